@@ -1,0 +1,1 @@
+"""Task planning for robots that share a world which never resets."""

@@ -1,0 +1,5 @@
+"""`python -m courteous`."""
+
+from courteous.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The live planner and the unified-planning engine."""

@@ -1,0 +1,1 @@
+"""PDDL in and out, states, scenarios, and the bundled worlds."""

@@ -1,0 +1,39 @@
+"""The errors that reach users. Each carries the exit code that Fast Downward gives its like."""
+
+from collections.abc import Iterable
+from enum import IntEnum
+
+
+class ExitCode(IntEnum):
+    UNSOLVABLE = 11
+    GAVE_UP = 12
+    MEMORY = 22
+    TIME = 23
+    BAD_INPUT = 31
+    UNSUPPORTED = 34
+
+
+class CourteousError(Exception):
+    """Work that could not be done. The message is complete, and meant for the user."""
+
+    code = ExitCode.GAVE_UP
+
+
+class InputError(CourteousError):
+    """A file, formula or name that is wrong."""
+
+    code = ExitCode.BAD_INPUT
+
+
+class UnsupportedError(InputError):
+    """Valid PDDL that lies outside classical planning with action costs."""
+
+    code = ExitCode.UNSUPPORTED
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """The end of a message that proposes the likely name; empty if none is near."""
+    import difflib
+
+    near = difflib.get_close_matches(name[:100], sorted(known), n=1)
+    return f"; did you mean '{near[0]}'?" if near else ""

@@ -1,0 +1,1 @@
+"""Learned estimates of future cost: labels, scene graphs, networks and training."""

@@ -1,0 +1,1 @@
+"""Task sequences, statistics and reports."""

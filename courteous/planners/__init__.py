@@ -1,0 +1,1 @@
+"""Solvers, sampling, plan choice, and options that run at the same time."""
