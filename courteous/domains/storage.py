@@ -35,7 +35,9 @@ def write_atomically(path: Path, content: str | bytes) -> None:
 
 def write_new_files(folder: Path, files: Mapping[str, str | bytes]) -> None:
     """Write files by name, unless that would replace one that says something else."""
-    encoded = {folder / name: text.encode() if isinstance(text, str) else text for name, text in files.items()}
+    encoded = {
+        folder / name: text.encode() if isinstance(text, str) else text for name, text in files.items()
+    }
     for path, content in encoded.items():
         if path.exists() and path.read_bytes() != content:
             raise InputError(f"{path} exists and would be overwritten; remove it or choose another folder")

@@ -1,0 +1,216 @@
+"""One layout of a scenario, made ground: its robots' tasks, and what happens around each task."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from itertools import product
+from typing import NamedTuple
+
+from courteous.domains.errors import InputError, suggestion
+from courteous.domains.formulas import FormulaReader, read_effect, read_goal
+from courteous.domains.grounding import Effect, Grounding, changeable_predicates
+from courteous.domains.model import TRUE, Atom, Change, Formula, Junction, Problem, Variable
+from courteous.domains.scenario import Scenario
+from courteous.domains.scenario_file import Key, TaskEntry, fault_at, line_of
+from courteous.domains.states import Action, Goal, State
+from courteous.domains.syntax import Source, fold, parse
+
+MAX_TASKS = 100_000
+
+
+class Task(NamedTuple):
+    robot: str
+    goal_text: str  # as the scenario spells it, with the variables of `each` filled in
+    after_text: str | None
+    weight: float
+    goal: Goal  # with `every_goal`
+    after: Effect
+    formula: Formula  # without `every_goal`
+
+
+class _Written(NamedTuple):
+    goal_text: str
+    after_text: str | None
+    weight: float
+    formula: Formula
+    after: tuple[Change, ...]
+
+
+class Layout:
+    """`start` is the problem's own start state, and `reset` goes back to `home`, by default the same."""
+
+    def __init__(self, scenario: Scenario, problem: Problem, home: Problem | None = None) -> None:
+        self.scenario, self.problem = scenario, problem
+        self.robots = tuple(scenario.file.robots)
+        self._check_robots()
+        file, vocabulary = scenario.file, problem.vocabulary
+        given = {
+            robot: read_effect(self._source(entry.given, "robots", robot, "given"), vocabulary)
+            if entry.given
+            else ()
+            for robot, entry in file.robots.items()
+        }
+        written = {robot: list(self._written(robot)) for robot in self.robots}
+        self.every_goal = (
+            read_goal(self._source(file.every_goal, "every_goal"), vocabulary) if file.every_goal else TRUE
+        )
+        effects = [*given.values(), *(task.after for tasks in written.values() for task in tasks)]
+        outside = list(dict.fromkeys(change for changes in effects for change in changes))
+        self.changeable = changeable_predicates(problem, outside)
+        home_atoms = [atom for atom in (home or problem).init if atom[0] in self.changeable]
+
+        grounding = self.grounding = Grounding(problem, outside, home_atoms)
+        self.start = grounding.start
+        self.home = grounding.state(home_atoms)
+        self.reset = grounding.atoms_of([self._predicate(fold(name), "reset") for name in file.reset])
+        self.given = {robot: grounding.effect(changes) for robot, changes in given.items()}
+        self.tasks: Mapping[str, tuple[Task, ...]] = {
+            robot: tuple(
+                Task(robot, *task[:3], self._goal(task.formula), grounding.effect(task.after), task.formula)
+                for task in tasks
+            )
+            for robot, tasks in written.items()
+        }
+        self.placements = self._placements()
+        """Each placement atom, by its index, as (thing, place)."""
+
+    @classmethod
+    def named(cls, scenario: Scenario, name: str) -> "Layout":
+        return cls(scenario, scenario.problem(name))
+
+    @classmethod
+    def around(cls, scenario: Scenario, problem: Problem) -> "Layout":
+        """For a problem that shows a world in mid-life: its home is the scenario's layout that it matches."""
+        layout = cls(scenario, problem)
+
+        def fixed(candidate: Problem) -> object:
+            facts = {atom for atom in candidate.init if atom[0] not in layout.changeable}
+            return candidate.vocabulary.objects, facts, candidate.numbers
+
+        matches = [home for home in map(scenario.problem, scenario.problems) if fixed(home) == fixed(problem)]
+        reset = set(map(fold, scenario.file.reset))
+        homes = [{atom for atom in each.init if atom[0] in reset} for each in [problem, *matches]]
+        return layout if not matches or homes[0] in homes[1:] else cls(scenario, problem, matches[0])
+
+    @cached_property
+    def things(self) -> frozenset[str]:
+        """The objects that have a placement, robots aside."""
+        return frozenset(thing for thing, _ in self.placements.values())
+
+    def task(self, robot: str, goal: Formula | Source, text: str = "") -> Task:
+        """A task from any goal. It has the `after` of the robot's listed task with that goal, if there is one."""
+        if isinstance(goal, Source):
+            goal, text = read_goal(goal, self.problem.vocabulary), goal.text
+        ground = self._goal(goal)
+        listed = next((task for task in self.tasks[robot] if set(task.goal.cases) == set(ground.cases)), None)
+        if listed and listed.goal.axioms == ground.axioms:
+            return listed._replace(goal_text=text or listed.goal_text, formula=goal)
+        return Task(robot, text, None, 1.0, ground, (), goal)
+
+    def actor(self, action: Action) -> str | None:
+        """The action's first robot argument."""
+        return next((name for name in action.call[1:] if name in self.robots), None)
+
+    def actions(self, robot: str) -> tuple[Action, ...]:
+        """The actions that a task of this robot may use."""
+        if self.scenario.file.actors == "all":
+            return self.grounding.actions
+        return tuple(action for action in self.grounding.actions if self.actor(action) in (robot, None))
+
+    def begin(self, robot: str, state: State) -> State:
+        """The state from which a task's plan starts."""
+        return self.grounding.apply(self.given[robot], state)
+
+    def finish(self, task: Task, end: State) -> State:
+        """The state that the next task finds, when a plan for this one ends in `end`."""
+        return self.grounding.apply(task.after, end) & ~self.reset | self.home & self.reset
+
+    def _goal(self, formula: Formula) -> Goal:
+        return self.grounding.goal(Junction(True, (self.every_goal, formula)))
+
+    def _source(self, text: str, *key: str | int) -> Source:
+        return Source(self.scenario.source.name, text, line_of(self.scenario.source, key))
+
+    def _fault(self, key: Key, message: str) -> InputError:
+        return fault_at(self.scenario.source, key, message)
+
+    def _predicate(self, name: str, key: str) -> str:
+        vocabulary = self.problem.vocabulary
+        if name not in vocabulary.predicates:
+            raise self._fault(
+                [key], f"the domain has no predicate '{name}'{suggestion(name, vocabulary.predicates)}"
+            )
+        if name in vocabulary.derived:
+            raise self._fault([key], f"'{name}' is a derived predicate, and {key} needs a basic one")
+        return name
+
+    def _check_robots(self) -> None:
+        """A domain for one robot often has no object for it, so robots need not be objects if none is."""
+        objects = self.problem.vocabulary.objects
+        for robot in self.robots:
+            hint = suggestion(robot, objects)
+            if robot not in objects and (hint or any(other in objects for other in self.robots)):
+                raise self._fault(["robots", robot], f"{self.problem.origin} has no object '{robot}'{hint}")
+
+    def _written(self, robot: str) -> Iterator[_Written]:
+        vocabulary, count = self.problem.vocabulary, 0
+        for number, entry in enumerate(self.scenario.file.robots[robot].tasks):
+            key = ("robots", robot, "tasks", number)
+            ranges = self._ranges(entry, (*key, "each"))
+            if (count := count + math.prod(map(len, ranges.values()))) > MAX_TASKS:
+                raise self._fault(
+                    key, f"{robot} has {count:,} tasks or more, past the limit of {MAX_TASKS:,}"
+                )
+            goal_source = self._source(entry.goal, *key, "goal")
+            after_source = self._source(entry.after or "()", *key, "after")
+            for values in product(*ranges.values()):
+                binding = dict(zip(ranges, values, strict=True))
+                goal, after = _filled(goal_source, binding), _filled(after_source, binding)
+                formula, changes = read_goal(goal, vocabulary), read_effect(after, vocabulary)
+                yield _Written(goal.text, after.text if entry.after else None, entry.weight, formula, changes)
+
+    def _ranges(self, entry: TaskEntry, key: Key) -> dict[str, list[str]]:
+        vocabulary, ranges = self.problem.vocabulary, {}
+        for variable, values in entry.each.items():
+            if not variable.startswith("?"):
+                raise self._fault(key, f"expected a variable such as \"?{variable}\", found '{variable}'")
+            if isinstance(values, str):
+                if (kind := fold(values)) not in vocabulary.types:
+                    raise self._fault(
+                        key, f"the domain has no type '{values}'{suggestion(kind, vocabulary.types)}"
+                    )
+                values = vocabulary.members(frozenset([kind]))
+            for name in map(fold, values):
+                if name not in vocabulary.objects:
+                    hint = suggestion(name, vocabulary.objects)
+                    raise self._fault(key, f"{self.problem.origin} has no object '{name}'{hint}")
+            ranges[fold(variable)] = list(map(fold, values))
+        return ranges
+
+    def _placements(self) -> dict[int, tuple[str, str]]:
+        if (text := self.scenario.file.placement) is None:
+            return {}
+        if "(" not in text:
+            text = f"({self._predicate(fold(text).strip(), 'placement')} ?thing ?place)"
+        scope = {name: Variable(name, frozenset(["object"])) for name in ("?thing", "?place")}
+        reader = FormulaReader(self.problem.vocabulary)
+        pattern = reader.basic_atom(parse(self._source(text, "placement")), scope)
+        reader.finish()
+        if not set(scope) <= set(pattern):
+            raise self._fault(["placement"], f"the placement {text} must have both ?thing and ?place")
+
+        def matches(atom: Atom) -> bool:
+            return all(term in (name, *scope) for term, name in zip(pattern, atom, strict=False))
+
+        thing, place = map(pattern.index, scope)
+        return {
+            index: (atom[thing], atom[place])
+            for index, atom in enumerate(self.grounding.atoms)
+            if matches(atom) and atom[thing] not in self.robots
+        }
+
+
+def _filled(source: Source, binding: Mapping[str, str]) -> Source:
+    text = re.sub(r"\?[^\s()?;]+", lambda found: binding.get(fold(found[0]), found[0]), source.text)
+    return Source(source.name, text, source.line)

@@ -1,0 +1,108 @@
+"""A scenario: a domain, its layouts, and what each robot may be asked to do."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from courteous.domains.errors import InputError, suggestion
+from courteous.domains.model import Problem
+from courteous.domains.reader import read_problem
+from courteous.domains.scenario_file import ScenarioFile, fault_at, read_scenario_file
+from courteous.domains.storage import digest
+from courteous.domains.syntax import Source, fold, parse, show
+from courteous.domains.worlds import WORLDS
+
+Split = Literal["training", "validation", "test"]
+
+
+@dataclass(frozen=True, eq=False)
+class Scenario:
+    """It holds the text of its files, so it can be sent to a machine that does not have them."""
+
+    source: Source
+    file: ScenarioFile
+    domain: Source
+    problems: Mapping[str, Source]  # by name, as the scenario spells it
+    shipped_estimators: Path | None = None
+
+    @classmethod
+    def load(cls, name: str | Path) -> "Scenario":
+        """The scenario in a file or, for `"home"` and `"restaurant"`, the bundled one."""
+        bundled = WORLDS.get(name) if isinstance(name, str) else None
+        path = bundled / "scenario.toml" if bundled else Path(name)
+        if path.is_dir():
+            path /= "scenario.toml"
+        if not path.exists():
+            raise InputError(f"{path}: there is no such scenario{suggestion(str(name), WORLDS)}")
+        source = Source.read(path)
+        file = read_scenario_file(source)
+
+        def read(key: str, name: str) -> Source:
+            if not (found := path.parent / name.replace("\\", "/")).is_file():
+                hint = suggestion(name, (each.name for each in path.parent.iterdir()))
+                raise fault_at(source, [key], f"there is no file '{name}' in {path.parent}{hint}")
+            return Source.read(found)
+
+        keys = ("problem", "validation_problem", "test_problem")
+        problems = {name: read(key, name) for key in keys for name in getattr(file, key)}
+        shipped = bundled / "estimators" if bundled and (bundled / "estimators").is_dir() else None
+        return cls(source, file, read("domain", file.domain), problems, shipped)
+
+    def layouts(self, split: Split) -> list[str]:
+        listed = {"validation": self.file.validation_problem, "test": self.file.test_problem}
+        return listed.get(split) or self.file.problem
+
+    def problem(self, layout: str) -> Problem:
+        if layout not in self.problems:
+            raise InputError(
+                f"{self.source.name} has no layout '{layout}'{suggestion(layout, self.problems)}"
+            )
+        return read_problem(self.domain, self.problems[layout])
+
+    def robot(self, name: str) -> str:
+        """A robot's own name, from one that a user typed."""
+        if fold(name) not in self.file.robots:
+            known = self.file.robots
+            hint = suggestion(fold(name), known) or f"; its robots are {', '.join(known)}"
+            raise InputError(f"{self.source.name} has no robot '{name}'{hint}")
+        return fold(name)
+
+    def team(self, names: Iterable[str] = ()) -> tuple[str, ...]:
+        """The named robots in the scenario's order; by default, all that have tasks."""
+        chosen = {self.robot(name) for name in names}
+        if idle := sorted(name for name in chosen if not self.file.robots[name].tasks):
+            raise InputError(f"{self.source.name} gives {idle[0]} no tasks")
+        team = tuple(n for n, entry in self.file.robots.items() if (n in chosen if chosen else entry.tasks))
+        if not team:
+            raise InputError(f"{self.source.name} gives no robot a task")
+        return team
+
+    def fingerprint(self, robot: str) -> dict[str, str]:
+        """What a robot's future cost means, part by part. Layouts, colleagues and spelling play no part."""
+        entry = self.file.robots[robot]
+        tasks = [
+            [_plain(task.goal), _plain(task.after), task.weight, fold(str(sorted(task.each.items())))]
+            for task in entry.tasks
+        ]
+        return {
+            "domain": digest(show(parse(self.domain))),
+            "robot": robot,
+            "tasks": digest(sorted(tasks)),
+            "given": digest(_plain(entry.given)),
+            "every_goal": digest(_plain(self.file.every_goal)),
+            "reset": digest(sorted(map(fold, self.file.reset))),
+            "actors": self.file.actors,
+        }
+
+    @cached_property
+    def identity(self) -> str:
+        """A fingerprint of the whole scenario with its files."""
+        texts = [self.domain.text, *(source.text for source in self.problems.values())]
+        return digest([self.file.model_dump(), *map(_plain, texts)])
+
+
+def _plain(pddl: str | None) -> str:
+    lines = (line.partition(";")[0] for line in fold(pddl or "").split("\n"))
+    return " ".join(" ".join(lines).replace("(", " ( ").replace(")", " ) ").split())

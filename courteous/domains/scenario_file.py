@@ -1,0 +1,94 @@
+"""The keys of a scenario file, and errors that point to the line at fault."""
+
+import re
+import tomllib
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from courteous.domains.errors import InputError, suggestion
+from courteous.domains.syntax import Source, fold
+
+Key = Sequence[str | int]
+"""The way to a value, such as `("robots", "cook", "tasks", 0, "goal")`."""
+
+_Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+_OneOrMore = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
+
+
+class TaskEntry(_Table):
+    goal: str
+    each: dict[str, str | list[str]] = {}
+    weight: _Positive = 1.0
+    after: str | None = None
+
+
+class RobotEntry(_Table):
+    given: str | None = None
+    tasks: list[TaskEntry] = []
+
+
+class ScenarioFile(_Table):
+    domain: str
+    problem: Annotated[_OneOrMore, Field(min_length=1)]
+    validation_problem: _OneOrMore = []
+    test_problem: _OneOrMore = []
+    placement: str | None = None
+    reset: _OneOrMore = []
+    every_goal: str | None = None
+    actors: Literal["own", "all"] = "own"
+    failure_cost: _Positive | None = None
+    robots: Annotated[dict[str, RobotEntry], Field(min_length=1)]
+
+
+def read_scenario_file(source: Source) -> ScenarioFile:
+    """The file's content, with robots under their lower-case names."""
+    try:
+        content = ScenarioFile.model_validate(tomllib.loads(source.text))
+    except tomllib.TOMLDecodeError as error:
+        found = re.search(r"line (\d+)", str(error))
+        line = found[1] if found else source.text.count("\n") + 1
+        hint = "; write paths with / or in 'single quotes'" if re.search("Unescaped|hex", str(error)) else ""
+        raise InputError(f"{source.name}:{line}: this is not valid TOML: {error}{hint}") from None
+    except RecursionError:
+        raise InputError(f"{source.name}: values are nested too deeply") from None
+    except ValidationError as error:
+        first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+        key = first["loc"]
+        if first["type"] == "extra_forbidden":
+            table = {1: ScenarioFile, 3: RobotEntry}.get(len(key), TaskEntry)
+            message = f"unknown key '{key[-1]}'{suggestion(str(key[-1]), table.model_fields)}"
+            if key[-1] in ScenarioFile.model_fields:
+                message = f"the key '{key[-1]}' belongs at the top of the file, above every [table]"
+        elif first["type"] == "missing":
+            message = f"the key '{key[-1]}' is missing"
+        else:
+            message = f"{'.'.join(map(str, key))} = {str(first['input'])[:60]}: {first['msg'].lower()}"
+        raise fault_at(source, key, message) from None
+    robots: dict[str, RobotEntry] = {}
+    for name, entry in content.robots.items():
+        if not re.fullmatch(r"\w[\w.-]*", fold(name)):
+            raise fault_at(source, ("robots", name), f"'{name}' cannot be the name of a robot")
+        if robots.setdefault(fold(name), entry) is not entry:
+            raise fault_at(source, ("robots", name), f"the robot '{name}' is listed twice")
+    return content.model_copy(update={"robots": robots})
+
+
+def line_of(source: Source, key: Key) -> int:
+    """The line of a value. The TOML reader keeps none, so this looks for each part of the key in turn."""
+    text, position, previous = re.sub(r"(?m)^[ \t]*#.*", "", fold(source.text)), 0, ""
+    for part in key:
+        name, skips = (previous, part) if isinstance(part, int) else (re.escape(fold(part)), 0)
+        matches = re.compile(rf"""(?<![\w-]){name}["']?[ \t]*[=.\]]""").finditer(text, position)
+        starts = [match.start() for match, _ in zip(matches, range(skips + 1), strict=False)]
+        position, previous = starts[-1] if starts else position, name
+    return text.count("\n", 0, position) + 1
+
+
+def fault_at(source: Source, key: Key, message: str) -> InputError:
+    return InputError(f"{source.name}:{line_of(source, key)}: {message}")

@@ -1,0 +1,91 @@
+"""Seeded floor plans on a grid, and the PDDL problems that are written from them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
+from random import Random
+
+import numpy as np
+from pddl.core import Problem
+from pddl.logic import Constant, Predicate
+from pddl.logic.base import And
+from pddl.logic.functions import EqualTo, Metric, NumericFunction, NumericValue
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import dijkstra
+
+from courteous.domains.model import Atom
+
+Cell = tuple[int, int]
+
+SEEDS = {
+    **{f"training-{number:02}": number for number in range(1, 61)},
+    **{f"validation-{number}": 1000 + number for number in range(1, 7)},
+    **{f"test-{number:02}": 2000 + number for number in range(1, 11)},
+}
+"""The seed of each bundled layout."""
+
+
+def distances(
+    rng: Random,
+    rooms: Sequence[Sequence[str]],
+    docks: Sequence[str],
+    widths: range,
+    depths: range,
+) -> dict[tuple[str, str], int]:
+    """Steps between places, in a row of rooms with one door from each to the next.
+
+    A room's furniture stands along its walls, and docks stand anywhere.
+    """
+    depth = rng.choice(depths)
+    walls = [0]
+    for _ in rooms:
+        walls.append(walls[-1] + rng.choice(widths) + 1)
+    floor = np.ones((walls[-1], depth), dtype=bool)
+    floor[walls[:-1]] = False
+    for wall in walls[1:-1]:
+        door = rng.randrange(depth - 2)
+        floor[wall, door : door + 3] = True
+
+    cells: dict[str, Cell] = {}
+    for (left, right), furniture in zip(pairwise(walls), rooms, strict=True):
+        edge = [
+            (x, y)
+            for x in range(left + 1, right)
+            for y in range(depth)
+            if x in (left + 1, right - 1) or y in (0, depth - 1)
+        ]
+        cells.update(zip(furniture, rng.sample(edge, len(furniture)), strict=True))
+    free = [(x, y) for x, y in np.argwhere(floor).tolist() if (x, y) not in cells.values()]
+    cells.update(zip(docks, rng.sample(free, len(docks)), strict=True))
+
+    number = np.arange(floor.size).reshape(floor.shape)
+    across, along = floor[:-1] & floor[1:], floor[:, :-1] & floor[:, 1:]
+    sources = np.concatenate([number[:-1][across], number[:, :-1][along]])
+    targets = np.concatenate([number[1:][across], number[:, 1:][along]])
+    grid = coo_array((np.ones(len(sources)), (sources, targets)), shape=(floor.size, floor.size))
+    steps = dijkstra(grid, directed=False, indices=[number[cell] for cell in cells.values()])
+    return {
+        (origin, target): int(row[number[cells[target]]])
+        for origin, row in zip(cells, steps, strict=True)
+        for target in cells
+        if target != origin and target not in docks
+    }
+
+
+def problem_text(
+    name: str,
+    domain: str,
+    objects: Mapping[str, str],
+    facts: Iterable[Atom],
+    steps: Mapping[tuple[str, str], int],
+) -> str:
+    """A problem with no goal. `objects` maps names to types, and leaves out the domain's constants."""
+    cost = NumericFunction("total-cost")
+    init = [EqualTo(cost, NumericValue(0))]
+    init += [Predicate(fact[0], *map(Constant, fact[1:])) for fact in facts]
+    init += [
+        EqualTo(NumericFunction("distance", *map(Constant, ends)), NumericValue(length))
+        for ends, length in steps.items()
+    ]
+    declared = [Constant(each, kind) for each, kind in objects.items()]
+    problem = Problem(name, domain_name=domain, objects=declared, init=init, goal=And(), metric=Metric(cost))
+    return str(problem).replace(") (", ")\n        (") + "\n"
