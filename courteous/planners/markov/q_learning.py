@@ -1,0 +1,126 @@
+"""SMDP Q-learning. The learner sees no model: it runs each multi-option step by step, and updates once."""
+
+from dataclasses import dataclass
+from typing import Generic, NamedTuple
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+from scipy.sparse import hstack
+
+from courteous.domains.errors import InputError
+from courteous.planners.markov.augmented import Vector
+from courteous.planners.markov.mdp import S
+from courteous.planners.markov.policies import Policy
+from courteous.planners.markov.smdp import SMDP
+
+Counts = NDArray[np.int64]
+
+
+@dataclass(frozen=True, eq=False)
+class Learning(Generic[S]):
+    policy: Policy[S]
+    steps: Counts
+    """The length of each episode from the start, exploration included."""
+
+
+class _Simulator(NamedTuple):
+    """Sparse rows as bare arrays, for numba. Successors past the last situation stand for decisions."""
+
+    choice_rows: NDArray[np.int32]
+    choices: NDArray[np.int32]
+    step_rows: NDArray[np.int32]
+    successors: NDArray[np.int32]
+    chances: Vector
+    rewards: Vector
+    discount: float
+
+
+def q_learning(
+    smdp: SMDP[S],
+    episodes: int,
+    seed: int,
+    *,
+    exploring_starts: int = 0,
+    exploration: float = 0.2,
+    decay: float = 0.6,
+    max_steps: int = 10_000,
+) -> Learning[S]:
+    """Learn from `episodes` that begin at the start, then from `exploring_starts` that begin anywhere.
+
+    Action values begin at 0. Without exploring starts, rare states keep untried choices that look best,
+    and the greedy policy may loop there.
+    A share `exploration` of the choices is random. The n-th update of a value has the rate n ** -decay.
+    An episode ends in a terminal state, or at the first decision from `max_steps` on.
+    """
+    if min(episodes, exploring_starts, seed) < 0 or max_steps < 1:
+        raise InputError("episodes, exploring_starts and seed must be at least 0, and max_steps at least 1")
+    if not (0 <= exploration <= 1 and 0 <= decay <= 1):
+        raise InputError(f"exploration and decay must be between 0 and 1, not {exploration} and {decay}")
+    steps = hstack([smdp.running_on, smdp.stopping], format="csr")
+    indices = (smdp.choices.indptr, smdp.choices.indices, steps.indptr, steps.indices)
+    choice_rows, choices, step_rows, successors = (array.astype(np.int32) for array in indices)
+    simulator = _Simulator(
+        choice_rows, choices, step_rows, successors, steps.data, smdp.augmented.rewards, float(smdp.discount)
+    )
+    random = np.random.default_rng(seed)
+    anywhere = random.choice(np.flatnonzero(smdp.has_choices), exploring_starts)
+    starts = np.concatenate([np.zeros(episodes, np.int64), anywhere])
+    action_values, lengths = _learn(simulator, starts, max_steps, float(exploration), float(decay), random)
+    return Learning(Policy(smdp, action_values), lengths[:episodes])
+
+
+@njit(cache=True)  # type: ignore[untyped-decorator]
+def _learn(
+    simulator: _Simulator,
+    starts: Counts,
+    max_steps: int,
+    exploration: float,
+    decay: float,
+    random: np.random.Generator,
+) -> tuple[Vector, Counts]:
+    action_values, updates = np.zeros_like(simulator.rewards), np.zeros_like(simulator.rewards)
+    lengths = np.zeros_like(starts)
+    rows = simulator.choice_rows
+    for episode, start in enumerate(starts):
+        choices = simulator.choices[rows[start] : rows[start + 1]]
+        while len(choices) and lengths[episode] < max_steps:
+            if random.random() < exploration:
+                choice = choices[int(random.random() * len(choices))]
+            else:
+                choice = _best(action_values, choices)
+            decision, target, discount, steps = _run(simulator, choice, random)
+            choices = simulator.choices[rows[decision] : rows[decision + 1]]
+            if len(choices):
+                target += discount * action_values[_best(action_values, choices)]
+            updates[choice] += 1
+            action_values[choice] += updates[choice] ** -decay * (target - action_values[choice])
+            lengths[episode] += steps
+    return action_values, lengths
+
+
+@njit(cache=True)  # type: ignore[untyped-decorator]
+def _best(action_values: Vector, choices: NDArray[np.int32]) -> int:
+    best: int = choices[0]
+    for choice in choices:
+        if action_values[choice] > action_values[best]:
+            best = choice
+    return best
+
+
+@njit(cache=True)  # type: ignore[untyped-decorator]
+def _run(simulator: _Simulator, situation: int, random: np.random.Generator) -> tuple[int, float, float, int]:
+    """One generative step: the next decision, the reward, the discount and the number of steps."""
+    size = len(simulator.rewards)
+    reward, discount, steps = 0.0, 1.0, 0
+    while situation < size:
+        reward += discount * simulator.rewards[situation]
+        discount *= simulator.discount
+        steps += 1
+        entry, last = simulator.step_rows[situation], simulator.step_rows[situation + 1] - 1
+        draw = random.random()
+        while entry < last and draw >= simulator.chances[entry]:
+            draw -= simulator.chances[entry]
+            entry += 1
+        situation = simulator.successors[entry]
+    return situation - size, reward, discount, steps
