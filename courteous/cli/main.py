@@ -43,7 +43,7 @@ class _Commands(click.Group):
         except KeyboardInterrupt:
             message, code = "interrupted", 128 + signal.SIGINT
         click.echo(f"error: {message}", err=True)
-        ctx.exit(code)
+        raise click.exceptions.Exit(code)
 
 
 @click.group(cls=_Commands, name="courteous", context_settings={"show_default": True})

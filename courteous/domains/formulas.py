@@ -119,9 +119,7 @@ class FormulaReader:
         if parts.head == "=":
             _, *terms = group(node, "(= TERM TERM)", 3)
             if any(isinstance(term, Group) for term in terms):
-                raise fault(
-                    node, f"numeric conditions are not supported: {show(node)[:80]}", UnsupportedError
-                )
+                raise fault(node, f"numeric conditions are not supported: {show(node)[:80]}", UnsupportedError)
             return Literal(("=", *(self._term(term, scope) for term in terms)), positive)
         return Literal(self.atom(node, scope), positive)
 
@@ -145,9 +143,7 @@ class FormulaReader:
             _, target, amount = group(node, "(increase (total-cost) AMOUNT)", 3)
             if show(target) not in ("(total-cost)", "total-cost"):
                 hint = suggestion(show(target), ["(total-cost)"])
-                message = (
-                    f"numeric fluents are not supported: only total-cost may increase, not {show(target)}"
-                )
+                message = f"numeric fluents are not supported: only total-cost may increase, not {show(target)}"
                 raise fault(node, message + hint, UnsupportedError)
             if variables or condition != TRUE:
                 raise fault(node, "a cost under 'when' or 'forall' is not supported", UnsupportedError)
@@ -190,9 +186,7 @@ class FormulaReader:
             raise fault(node, f"the {kind} '{name}' is not declared{suggestion(name, signatures)}")
         signature = signatures[name]
         if len(parts) - 1 != len(signature):
-            raise fault(
-                node, f"'{name}' takes {len(signature)} arguments, but {show(node)[:80]} has {len(parts) - 1}"
-            )
+            raise fault(node, f"'{name}' takes {len(signature)} arguments, but {show(node)[:80]} has {len(parts) - 1}")
         terms = [word(part, "an object or variable") for part in parts[1:]]
         atom = (str(name), *(self._term(term, scope) for term in terms))
         for index, (term, wanted) in enumerate(zip(terms, signature, strict=True)):

@@ -54,9 +54,7 @@ class InvalidPlanError(CourteousError):
 class Grounding:
     """`outside` lists the changes that may happen besides actions; `seeds` are further atoms that may hold."""
 
-    def __init__(
-        self, problem: Problem, outside: Sequence[Change] = (), seeds: Collection[Atom] = ()
-    ) -> None:
+    def __init__(self, problem: Problem, outside: Sequence[Change] = (), seeds: Collection[Atom] = ()) -> None:
         self.problem = problem
         self.changeable = changeable_predicates(problem, outside)
         for variables, condition, literal in outside:
@@ -168,9 +166,7 @@ class Grounding:
             for binding in self.problem.vocabulary.bindings(variables, {}):
                 if (atom := bind(literal.atom, binding)) in self.index:
                     bit = 1 << self.index[atom]
-                    parts.append(
-                        (self.goal(condition, binding), *((bit, 0) if literal.positive else (0, bit)))
-                    )
+                    parts.append((self.goal(condition, binding), *((bit, 0) if literal.positive else (0, bit))))
         return tuple(parts)
 
     def apply(self, effect: Effect, state: State) -> State:
@@ -217,13 +213,9 @@ class Grounding:
             for when, atom, is_added in effects:
                 changes[self._condition(when) if when else Condition()][not is_added] |= 1 << self.index[atom]
             add, delete = changes.pop(Condition(), (0, 0))
-            conditional = tuple(
-                sorted(When(c, *change) for c, change in changes.items() if not c.true & c.false)
-            )
+            conditional = tuple(sorted(When(c, *change) for c, change in changes.items() if not c.true & c.false))
             schema = schemas[call[0]]
-            binding = {
-                variable.name: name for variable, name in zip(schema.parameters, call[1:], strict=True)
-            }
+            binding = {variable.name: name for variable, name in zip(schema.parameters, call[1:], strict=True)}
             try:
                 cost = _evaluate(schema.cost, binding, self.problem)
             except KeyError as missing:

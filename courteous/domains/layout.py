@@ -46,9 +46,7 @@ class Layout:
         self._check_robots()
         file, vocabulary = scenario.file, problem.vocabulary
         given = {
-            robot: read_effect(self._source(entry.given, "robots", robot, "given"), vocabulary)
-            if entry.given
-            else ()
+            robot: read_effect(self._source(entry.given, "robots", robot, "given"), vocabulary) if entry.given else ()
             for robot, entry in file.robots.items()
         }
         written = {robot: list(self._written(robot)) for robot in self.robots}
@@ -72,6 +70,7 @@ class Layout:
             )
             for robot, tasks in written.items()
         }
+        self._durations = self._read_durations()
         self.placements = self._placements()
         """Each placement atom, by its index, as (thing, place)."""
 
@@ -101,7 +100,7 @@ class Layout:
     def task(self, robot: str, goal: Formula | Source, text: str = "") -> Task:
         """A task from any goal. It has the `after` of the robot's listed task with that goal, if there is one."""
         if isinstance(goal, Source):
-            goal, text = read_goal(goal, self.problem.vocabulary), goal.text
+            text, goal = goal.text, read_goal(goal, self.problem.vocabulary)
         ground = self._goal(goal)
         listed = next((task for task in self.tasks[robot] if set(task.goal.cases) == set(ground.cases)), None)
         if listed and listed.goal.axioms == ground.axioms:
@@ -117,6 +116,10 @@ class Layout:
         if self.scenario.file.actors == "all":
             return self.grounding.actions
         return tuple(action for action in self.grounding.actions if self.actor(action) in (robot, None))
+
+    def duration(self, action: Action) -> float:
+        """Its cost, unless the scenario says otherwise."""
+        return self._durations.get(action.call[0], action.cost)
 
     def begin(self, robot: str, state: State) -> State:
         """The state from which a task's plan starts."""
@@ -138,9 +141,7 @@ class Layout:
     def _predicate(self, name: str, key: str) -> str:
         vocabulary = self.problem.vocabulary
         if name not in vocabulary.predicates:
-            raise self._fault(
-                [key], f"the domain has no predicate '{name}'{suggestion(name, vocabulary.predicates)}"
-            )
+            raise self._fault([key], f"the domain has no predicate '{name}'{suggestion(name, vocabulary.predicates)}")
         if name in vocabulary.derived:
             raise self._fault([key], f"'{name}' is a derived predicate, and {key} needs a basic one")
         return name
@@ -159,9 +160,7 @@ class Layout:
             key = ("robots", robot, "tasks", number)
             ranges = self._ranges(entry, (*key, "each"))
             if (count := count + math.prod(map(len, ranges.values()))) > MAX_TASKS:
-                raise self._fault(
-                    key, f"{robot} has {count:,} tasks or more, past the limit of {MAX_TASKS:,}"
-                )
+                raise self._fault(key, f"{robot} has {count:,} tasks or more, past the limit of {MAX_TASKS:,}")
             goal_source = self._source(entry.goal, *key, "goal")
             after_source = self._source(entry.after or "()", *key, "after")
             for values in product(*ranges.values()):
@@ -177,9 +176,7 @@ class Layout:
                 raise self._fault(key, f"expected a variable such as \"?{variable}\", found '{variable}'")
             if isinstance(values, str):
                 if (kind := fold(values)) not in vocabulary.types:
-                    raise self._fault(
-                        key, f"the domain has no type '{values}'{suggestion(kind, vocabulary.types)}"
-                    )
+                    raise self._fault(key, f"the domain has no type '{values}'{suggestion(kind, vocabulary.types)}")
                 values = vocabulary.members(frozenset([kind]))
             for name in map(fold, values):
                 if name not in vocabulary.objects:
@@ -187,6 +184,14 @@ class Layout:
                     raise self._fault(key, f"{self.problem.origin} has no object '{name}'{hint}")
             ranges[fold(variable)] = list(map(fold, values))
         return ranges
+
+    def _read_durations(self) -> dict[str, float]:
+        durations = {fold(name): value for name, value in self.scenario.file.durations.items()}
+        known = [schema.name for schema in self.problem.schemas]
+        for name in durations:
+            if name not in known:
+                raise self._fault(["durations", name], f"the domain has no action '{name}'{suggestion(name, known)}")
+        return durations
 
     def _placements(self) -> dict[int, tuple[str, str]]:
         if (text := self.scenario.file.placement) is None:

@@ -57,9 +57,7 @@ def read_problem(domain_source: Source, problem_source: Source) -> Problem:
     domain, problem = _File(domain_source, "domain"), _File(problem_source, "problem")
     for named in problem.items(":domain"):
         if named != domain.name:
-            message = (
-                f"the problem is for the domain '{show(named)}', but {domain_source.name} is '{domain.name}'"
-            )
+            message = f"the problem is for the domain '{show(named)}', but {domain_source.name} is '{domain.name}'"
             raise fault(named, message)
     reader = FormulaReader(_vocabulary(domain, problem))
 
@@ -84,9 +82,7 @@ def read_problem(domain_source: Source, problem_source: Source) -> Problem:
         schemas = tuple(schema._replace(cost=1.0) for schema in schemas)
     vocabulary = _widened(reader.vocabulary, reader.also_takes)
     notes = tuple(reader.notes)
-    return Problem(
-        problem_source.name, vocabulary, schemas, definitions, constants, init, numbers, goal, notes
-    )
+    return Problem(problem_source.name, vocabulary, schemas, definitions, constants, init, numbers, goal, notes)
 
 
 def _vocabulary(domain: _File, problem: _File) -> Vocabulary:
@@ -202,9 +198,7 @@ def _init(nodes: Sequence[Node], reader: FormulaReader) -> tuple[frozenset[Atom]
                 continue
             if numbers.setdefault(reader.function(target, {}), value) != value:
                 raise fault(fact, f"{show(target)} is given two different values")
-        elif (
-            fact.head == "at" and len(fact) == 3 and isinstance(fact[2], Group) and isinstance(fact[1], Word)
-        ):
+        elif fact.head == "at" and len(fact) == 3 and isinstance(fact[2], Group) and isinstance(fact[1], Word):
             raise fault(fact, "timed initial literals are not supported", UnsupportedError)
         else:
             holds = fact.head != "not"

@@ -56,9 +56,7 @@ class Scenario:
 
     def problem(self, layout: str) -> Problem:
         if layout not in self.problems:
-            raise InputError(
-                f"{self.source.name} has no layout '{layout}'{suggestion(layout, self.problems)}"
-            )
+            raise InputError(f"{self.source.name} has no layout '{layout}'{suggestion(layout, self.problems)}")
         return read_problem(self.domain, self.problems[layout])
 
     def robot(self, name: str) -> str:

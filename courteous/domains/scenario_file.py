@@ -43,6 +43,7 @@ class ScenarioFile(_Table):
     every_goal: str | None = None
     actors: Literal["own", "all"] = "own"
     failure_cost: _Positive | None = None
+    durations: dict[str, _Positive] = {}
     robots: Annotated[dict[str, RobotEntry], Field(min_length=1)]
 
 
@@ -61,7 +62,7 @@ def read_scenario_file(source: Source) -> ScenarioFile:
         first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
         key = first["loc"]
         if first["type"] == "extra_forbidden":
-            table = {1: ScenarioFile, 3: RobotEntry}.get(len(key), TaskEntry)
+            table = ScenarioFile if len(key) == 1 else RobotEntry if len(key) == 3 else TaskEntry
             message = f"unknown key '{key[-1]}'{suggestion(str(key[-1]), table.model_fields)}"
             if key[-1] in ScenarioFile.model_fields:
                 message = f"the key '{key[-1]}' belongs at the top of the file, above every [table]"

@@ -74,6 +74,11 @@ class Action(NamedTuple):
         return spell(self.call)
 
     @property
+    def effects(self) -> tuple[When, ...]:
+        """All of them, the unconditional one first."""
+        return (When(Condition(), self.add, self.delete), *self.conditional)
+
+    @property
     def reads(self) -> int:
         return self.precondition.atoms | union(effect.condition.atoms for effect in self.conditional)
 

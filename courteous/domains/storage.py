@@ -35,9 +35,7 @@ def write_atomically(path: Path, content: str | bytes) -> None:
 
 def write_new_files(folder: Path, files: Mapping[str, str | bytes]) -> None:
     """Write files by name, unless that would replace one that says something else."""
-    encoded = {
-        folder / name: text.encode() if isinstance(text, str) else text for name, text in files.items()
-    }
+    encoded = {folder / name: text.encode() if isinstance(text, str) else text for name, text in files.items()}
     for path, content in encoded.items():
         if path.exists() and path.read_bytes() != content:
             raise InputError(f"{path} exists and would be overwritten; remove it or choose another folder")
@@ -60,8 +58,7 @@ def unstamped(kind: str, text: str | bytes, origin: object) -> dict[str, Any]:
         raise InputError(f"{origin} is not a courteous {kind}")
     if (version := document.pop("version", None)) != FORMAT_VERSION:
         raise InputError(
-            f"{origin} has format version {version}, and this release reads version {FORMAT_VERSION}; "
-            "upgrade courteous"
+            f"{origin} has format version {version}, and this release reads version {FORMAT_VERSION}; upgrade courteous"
         )
     return document
 

@@ -105,9 +105,7 @@ def parse(source: Source) -> Group:
             if isinstance(node, Group):
                 stack.append(node)
                 if len(stack) > MAX_NESTING:
-                    raise InputError(
-                        f"{where}: parentheses are nested deeper than the limit of {MAX_NESTING}"
-                    )
+                    raise InputError(f"{where}: parentheses are nested deeper than the limit of {MAX_NESTING}")
     if len(stack) > 1:
         culprit = _unclosed(stack[1]) or stack[-1]
         raise fault(culprit, f"'({culprit.head}' lacks a closing parenthesis")
@@ -115,9 +113,7 @@ def parse(source: Source) -> Group:
         raise InputError(f"{source.name}:{source.line}: empty, where PDDL is expected")
     expression = group(top[0], "an opening parenthesis")
     if len(top) > 1:
-        raise fault(
-            top[1], f"'{show(top[1])[:40]}' follows the end; is there a closing parenthesis too many?"
-        )
+        raise fault(top[1], f"'{show(top[1])[:40]}' follows the end; is there a closing parenthesis too many?")
     return expression
 
 

@@ -95,10 +95,7 @@ class Translation:
                 pddl.Effect(self._parameters(variables), self._condition(condition), self._condition(literal))
                 for variables, condition, literal in schema.changes
             ]
-            parameters, precondition = (
-                self._parameters(schema.parameters),
-                self._condition(schema.precondition),
-            )
+            parameters, precondition = (self._parameters(schema.parameters), self._condition(schema.precondition))
             actions.append(pddl.Action(schema.name, parameters, len(parameters), precondition, effects, None))
         axioms = [
             pddl.Axiom(predicate, self._parameters(parameters), len(parameters), self._condition(body))
@@ -119,9 +116,7 @@ class Translation:
 
     def _parameters(self, variables: Sequence[Variable]) -> list[Any]:
         labels = (self._types.setdefault(v.types, " ".join(["any", *sorted(v.types)])) for v in variables)
-        return [
-            pddl.TypedObject(variable.name, label) for variable, label in zip(variables, labels, strict=True)
-        ]
+        return [pddl.TypedObject(variable.name, label) for variable, label in zip(variables, labels, strict=True)]
 
     def _condition(self, formula: Formula) -> Any:
         if isinstance(formula, Literal):

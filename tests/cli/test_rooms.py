@@ -7,9 +7,7 @@ from courteous.cli.rooms import rooms
 def test_rooms_prints_a_row_for_each_scheme_and_plots(tmp_path, monkeypatch):
     monkeypatch.setattr("courteous.planners.markov.rooms.IN_HAND", 1)  # A smaller world.
     image = tmp_path / "new" / "curves.png"
-    result = CliRunner().invoke(
-        rooms, ["--plot", image, "--seeds=1", "--episodes=20", "--exploring-starts=0"]
-    )
+    result = CliRunner().invoke(rooms, ["--plot", image, "--seeds=1", "--episodes=20", "--exploring-starts=0"])
     assert result.exit_code == 0
     rows = [line.split() for line in result.stdout.splitlines()[1:]]
     assert [row[0] for row in rows] == ["sequential", "all", "continue", "any"]

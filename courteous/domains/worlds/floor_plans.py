@@ -25,11 +25,7 @@ SEEDS = {
 
 
 def distances(
-    rng: Random,
-    rooms: Sequence[Sequence[str]],
-    docks: Sequence[str],
-    widths: range,
-    depths: range,
+    rng: Random, rooms: Sequence[Sequence[str]], docks: Sequence[str], widths: range, depths: range
 ) -> dict[tuple[str, str], int]:
     """Steps between places, in a row of rooms with one door from each to the next.
 
@@ -72,11 +68,7 @@ def distances(
 
 
 def problem_text(
-    name: str,
-    domain: str,
-    objects: Mapping[str, str],
-    facts: Iterable[Atom],
-    steps: Mapping[tuple[str, str], int],
+    name: str, domain: str, objects: Mapping[str, str], facts: Iterable[Atom], steps: Mapping[tuple[str, str], int]
 ) -> str:
     """A problem with no goal. `objects` maps names to types, and leaves out the domain's constants."""
     cost = NumericFunction("total-cost")

@@ -39,9 +39,7 @@ class AugmentedMDP(Generic[S]):
     """The expected reward of that step."""
 
 
-def augment(
-    mdp: FactoredMDP[S], options: Sequence[Option[S]], max_situations: int = 1_000_000
-) -> AugmentedMDP[S]:
+def augment(mdp: FactoredMDP[S], options: Sequence[Option[S]], max_situations: int = 1_000_000) -> AugmentedMDP[S]:
     """Enumerate what the options can reach from the start. Incoherent ones are never run together."""
     mdp.check_variables(action for option in options for action in option.actions)
     if len({option.name for option in options}) < len(options):

@@ -72,12 +72,7 @@ def q_learning(
 
 @njit(cache=True)  # type: ignore[untyped-decorator]
 def _learn(
-    simulator: _Simulator,
-    starts: Counts,
-    max_steps: int,
-    exploration: float,
-    decay: float,
-    random: np.random.Generator,
+    simulator: _Simulator, starts: Counts, max_steps: int, exploration: float, decay: float, random: np.random.Generator
 ) -> tuple[Vector, Counts]:
     action_values, updates = np.zeros_like(simulator.rewards), np.zeros_like(simulator.rewards)
     lengths = np.zeros_like(starts)

@@ -50,9 +50,7 @@ def rooms_mdp() -> FactoredMDP[State]:
         chance = DROP if state.key == IN_HAND else 0.0
         return [(chance, {"key": STOWED}), (1 - chance, {})]
 
-    return FactoredMDP(
-        State(), lambda state: _CELLS[state.cell] == GOAL, drift=[Action("drop", {"key"}, drop)]
-    )
+    return FactoredMDP(State(), lambda state: _CELLS[state.cell] == GOAL, drift=[Action("drop", {"key"}, drop)])
 
 
 def rooms_options() -> list[Option[State]]:

@@ -63,9 +63,7 @@ class SMDP(Generic[S]):
         return self.augmented.numbers[situation]
 
     def choices_at(self, decision: int) -> NDArray[np.int32]:
-        choices: NDArray[np.int32] = self.choices.indices[
-            slice(*self.choices.indptr[decision : decision + 2])
-        ]
+        choices: NDArray[np.int32] = self.choices.indices[slice(*self.choices.indptr[decision : decision + 2])]
         return choices
 
     def best_values(self, action_values: Vector) -> Vector:

@@ -11,9 +11,7 @@ from courteous.planners.markov.policies import Policy
 from courteous.planners.markov.smdp import SMDP, can_reach
 
 
-def value_iteration(
-    smdp: SMDP[S], model: Model, tolerance: float = 1e-10, max_sweeps: int = 100_000
-) -> Policy[S]:
+def value_iteration(smdp: SMDP[S], model: Model, tolerance: float = 1e-10, max_sweeps: int = 100_000) -> Policy[S]:
     """The optimal policy, from the discounted model. It stops once no value moves by `tolerance`.
 
     Undiscounted, a decision is worth -inf if no policy is sure to reach a terminal state from it.

@@ -7,9 +7,7 @@ from tests.planners.markov.worlds import Pair, counter, reach
 
 def successors(augmented, state, running):
     row = augmented.transitions[[augmented.numbers[Situation(state, running)]]]
-    return {
-        augmented.situations[column]: chance for column, chance in zip(row.indices, row.data, strict=True)
-    }
+    return {augmented.situations[column]: chance for column, chance in zip(row.indices, row.data, strict=True)}
 
 
 def test_the_members_chances_multiply():

@@ -42,11 +42,7 @@ def test_without_noise_the_steps_can_be_counted(monkeypatch):
     monkeypatch.setattr(rooms, "DROP", 0)
     augmented = augment(rooms_mdp(), rooms_options())
     # By room c there are 14 moves and two unlockings. The key takes 6 steps, of which 5 can be spent walking.
-    for scheme, steps in [
-        (Scheme.SEQUENTIAL, 14 + 2 + 6),
-        (Scheme.ALL, 14 + 2 + 1),
-        (Scheme.ANY, 14 + 2 + 1),
-    ]:
+    for scheme, steps in [(Scheme.SEQUENTIAL, 14 + 2 + 6), (Scheme.ALL, 14 + 2 + 1), (Scheme.ANY, 14 + 2 + 1)]:
         smdp = decision_process(augmented, scheme)
         assert value_iteration(smdp, discounted_model(smdp)).value(State()) == pytest.approx(-steps)
 
@@ -80,9 +76,7 @@ def test_the_optimal_policy_takes_the_steps_that_it_promises(solved, scheme):
     def episode():
         state, running, steps = mdp.start, (), 0
         while not mdp.is_terminal(state):
-            outcome = generate(
-                mdp, state, policy.choice(state, running), scheme.termination, random, running=running
-            )
+            outcome = generate(mdp, state, policy.choice(state, running), scheme.termination, random, running=running)
             state, running, steps = outcome.state, outcome.running, steps + outcome.steps
         return steps
 

@@ -23,12 +23,7 @@ def generate(name: str, seed: int, items: int = 12, extra_robots: tuple[str, ...
     foods = ["pasta", "oats", "cereal", "milk", *(f"food{number + 1}" for number in range(4, items // 3))]
     others = ["sauce", "salt", *(f"jar{number + 1}" for number in range(2, items - len(dishes) - len(foods)))]
 
-    facts: list[Atom] = [
-        ("worktop", "stove"),
-        ("worktop", "counter"),
-        ("table", "table1"),
-        ("table", "table2"),
-    ]
+    facts: list[Atom] = [("worktop", "stove"), ("worktop", "counter"), ("table", "table1"), ("table", "table2")]
     facts += [(skill, robot) for robot, skill in SKILLS.items()]
     for robot, dock in zip(robots, docks, strict=True):
         facts += [("stands", robot, dock), ("hand-free", robot)]
@@ -37,8 +32,6 @@ def generate(name: str, seed: int, items: int = 12, extra_robots: tuple[str, ...
     facts += [("dirty", dish) for dish in dishes if rng.random() < 0.5]
     facts += [("used-up", food) for food in foods if rng.random() < 0.5]
 
-    objects = (
-        dict.fromkeys(robots, "robot") | dishes | dict.fromkeys(foods, "food") | dict.fromkeys(others, "item")
-    )
+    objects = dict.fromkeys(robots, "robot") | dishes | dict.fromkeys(foods, "food") | dict.fromkeys(others, "item")
     objects |= {place: "place" for place in [*places, *docks] if place not in ("sink", "pantry")}
     return problem_text(name, "restaurant", objects, facts, steps)

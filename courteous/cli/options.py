@@ -1,0 +1,120 @@
+"""Options that several commands share. Nothing here may be slow to import."""
+
+import functools
+import math
+from collections.abc import Callable
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+import click
+
+from courteous.planners.settings import IDLE_WEIGHT, SamplingSettings, SolverSettings
+from courteous.planners.workers import Workers
+
+Command = Callable[..., None]
+
+FOLDER = click.Path(file_okay=False, path_type=Path)
+FILE = click.Path(path_type=Path, readable=False)  # the reader reports faults, with the exit code for bad input
+COUNT = click.IntRange(1)
+
+
+class Amount(click.FloatRange):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        number: float = super().convert(value, param, ctx)
+        if not math.isfinite(number):
+            self.fail(f"{value} is not a finite number.", param, ctx)
+        return number
+
+
+class Listed(click.ParamType):  # type: ignore[type-arg, unused-ignore]
+    """Values with commas between them."""
+
+    name = "a,b,..."
+
+    def __init__(self, item: Any = click.STRING) -> None:
+        self._item = item
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> tuple[Any, ...]:
+        parts = [part.strip() for part in value.split(",")] if isinstance(value, str) else value
+        return tuple(dict.fromkeys(self._item.convert(part, param, ctx) for part in parts))
+
+
+def choice(values: type[StrEnum]) -> "click.Choice[str]":
+    return click.Choice([value.value for value in values], case_sensitive=False)
+
+
+def _bundle(
+    name: str, make: Callable[..., object], *options: Callable[[Command], Command]
+) -> Callable[[Command], Command]:
+    """Options that reach a command as the one argument `name`. They are the parameters of `make`."""
+    keys = make.__code__.co_varnames[: make.__code__.co_argcount]
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def bundled(**arguments: Any) -> None:
+            value = make(*(arguments.pop(key) for key in keys))
+            command(**arguments, **{name: value})
+
+        return functools.reduce(lambda inner, option: option(inner), reversed(options), bundled)  # type: ignore[arg-type]
+
+    return decorate
+
+
+scenario = click.argument("scenario_name", metavar="SCENARIO")
+out = click.option("--out", type=FOLDER, required=True, help="The folder to write to.")
+seed = click.option("--seed", type=click.IntRange(0, 2**32), default=0, help="Fixes every random choice.")
+tasks = click.option("--tasks", type=COUNT, default=30, help="The length of a task sequence.")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+jobs = click.option("--jobs", type=COUNT, help="Worker processes.  [default: all cores]")
+robots = click.option(
+    "--robots",
+    type=Listed(),
+    default=(),
+    help="The team: who gets tasks, and whose future cost counts.  [default: all]",
+)
+horizon = click.option(
+    "--horizon", type=Amount(0), help="The weight of future cost.  [default: as tuned with the estimators, else 1]"
+)
+estimators = click.option("--estimators", "estimators_folder", type=FOLDER, help="What `courteous train` wrote.")
+lookahead = click.option("--lookahead", is_flag=True, help="Find future costs by solving, even if estimators exist.")
+idle_weight = click.option(
+    "--idle-weight", type=Amount(0, min_open=True), default=IDLE_WEIGHT, help="What idle work counts for, beside tasks."
+)
+
+solver = _bundle(
+    "solver",
+    lambda solver_name, time_limit, memory_limit: SolverSettings(solver_name, time_limit, memory_limit),
+    click.option(
+        "--solver",
+        "solver_name",
+        default=SolverSettings.name,
+        help="auto (in process where possible), fast-downward, or an engine of unified-planning.",
+    ),
+    click.option(
+        "--time-limit",
+        type=Amount(0, 10**6, min_open=True),
+        default=SolverSettings.time_limit,
+        help="Seconds for one task in an outside planner.",
+    ),
+    click.option("--memory-limit", type=COUNT, default=SolverSettings.memory_limit, help="Megabytes for the same."),
+)
+sampling = _bundle(
+    "sampling",
+    lambda kind, errands, candidates: SamplingSettings(errands if kind == "errands" else 0, candidates),
+    click.option(
+        "--sampling",
+        "kind",
+        type=click.Choice(["errands", "placements"]),
+        default="errands",
+        help="`placements` only varies where the things that the task touches end up.",
+    ),
+    click.option("--errands", type=COUNT, default=SamplingSettings.errands, help="The most errands in one plan."),
+    click.option("--candidates", type=COUNT, default=SamplingSettings.candidates, help="The most plans to try."),
+)
+workers = _bundle(
+    "workers",
+    lambda jobs, cluster: Workers(jobs, cluster),
+    jobs,
+    click.option("--cluster", metavar="ADDRESS", help="Run on the dask.distributed scheduler there."),
+)

@@ -1,0 +1,177 @@
+"""Datasets: a folder for each robot, with its manifest and one file of labelled states for each walk."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing
+from itertools import groupby
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pydantic import TypeAdapter, ValidationError
+
+from courteous.domains.errors import InputError
+from courteous.domains.layout import Layout
+from courteous.domains.storage import (
+    claimed,
+    digest,
+    json_lines,
+    read_document,
+    read_json_lines,
+    stamped,
+    write_atomically,
+)
+from courteous.estimators.scenes import Scene
+from courteous.estimators.walks import SIBLINGS, Sample, Walk, Walker
+from courteous.planners.workers import Workers
+
+_SCENES = "scenes.json"  # written last, so it also marks a dataset as whole
+_STATES_PER_STEP = SIBLINGS - 1  # some siblings coincide
+_WALKS_PER_BATCH = 4  # of one layout, whose caches they share
+
+
+class Record(NamedTuple):
+    problem: str
+    state: tuple[str, ...]
+    value: float
+    sequence: int
+    step: int
+    cost: float
+    unproven: int
+    timeouts: int
+
+
+class Dataset(NamedTuple):
+    fingerprint: Mapping[str, str]
+    scenes: Mapping[str, Scene]
+    records: Sequence[Record]
+
+    @property
+    def robot(self) -> str:
+        return self.fingerprint["robot"]
+
+    @property
+    def identity(self) -> str:
+        return digest(self)
+
+    @classmethod
+    def read(cls, folder: Path) -> "Dataset":
+        """From one robot's folder."""
+        manifest = read_document("dataset", folder / "dataset.json")
+        if not (folder / _SCENES).exists():
+            raise InputError(f"{folder} is unfinished; run the same `courteous data` command again to resume it")
+        content = read_document("scenes", folder / _SCENES)
+        records = [record for path in sorted(folder.glob("*.jsonl")) for record in read_json_lines(path)]
+        if len(records) != content.get("states"):
+            raise InputError(f"{folder} is damaged: it has {len(records)} states, not {content.get('states')}")
+        try:
+            return TypeAdapter(cls).validate_python((manifest.get("fingerprint"), content.get("scenes"), records))
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise InputError(f"{folder} is damaged: {first['loc'][-1]}: {first['msg'].lower()}") from None
+
+
+def robots_in(folder: Path) -> list[str]:
+    if not (robots := sorted(path.parent.name for path in folder.glob("*/dataset.json"))):
+        raise InputError(f"{folder} holds no dataset; make one with `courteous data`")
+    return robots
+
+
+def write_datasets(folder: Path, walker: Walker, states: int, workers: Workers, advance: Callable[[int], None]) -> None:
+    """Label `states` distinct states for each of the walker's robots, or all that walks find if that is fewer.
+
+    Walks are stored in a fixed order, and one that is on disk is not run again, so neither an interruption nor
+    the number of workers changes the result.
+    """
+    scenario = walker.choosers.scenario
+    settings = {
+        "scenario": scenario.identity,
+        "team": walker.team,
+        "labelled": walker.robots,
+        "states": states,
+        "tasks": walker.tasks,
+        "seed": walker.seed,
+        "solver": walker.choosers.solver.record,
+        "failure_cost": walker.choosers.failure_cost,
+    }
+    with ExitStack() as stack:
+        for robot in walker.robots:
+            manifest = {"fingerprint": scenario.fingerprint(robot), **settings}
+            stack.enter_context(claimed(folder / robot, "dataset", manifest))
+        shelf = _Shelf(folder, walker.robots, states, advance)
+        for walks in _rounds(scenario.layouts("training"), walker.tasks, shelf):
+            due = [walk for walk in walks if not shelf.has(walk)]
+            with closing(workers.map(walker, _batches(due))) as batches:
+                fresh = (samples for batch in batches for samples in batch)
+                for walk in walks:
+                    if not shelf.missing:
+                        break
+                    if walk in due:
+                        shelf.store(walk, next(fresh))
+                    else:
+                        shelf.recall(walk)
+        _write_scenes(folder, walker, shelf.seen)
+
+
+class _Shelf:
+    """The states stored so far."""
+
+    def __init__(self, folder: Path, robots: Sequence[str], wanted: int, advance: Callable[[int], None]) -> None:
+        self._folders, self._wanted, self._advance = [folder / robot for robot in robots], wanted, advance
+        self.seen: set[tuple[str, str]] = set()
+
+    @property
+    def missing(self) -> int:
+        return self._wanted - len(self.seen)
+
+    def has(self, walk: Walk) -> bool:
+        return all(path.exists() for path in self._paths(walk))
+
+    def recall(self, walk: Walk) -> None:
+        records = read_json_lines(self._paths(walk)[0])
+        self.seen.update((walk.layout, digest(record["state"])) for record in records)
+        self._advance(len(records))
+
+    def store(self, walk: Walk, samples: Sequence[Sample]) -> None:
+        new = []
+        for sample in samples:
+            if self.missing and (key := (walk.layout, digest(sample.state))) not in self.seen:
+                self.seen.add(key)
+                new.append(sample)
+        for column, path in enumerate(self._paths(walk)):
+            write_atomically(path, json_lines(_record(walk, sample, column) for sample in new))
+        self._advance(len(new))
+
+    def _paths(self, walk: Walk) -> list[Path]:
+        return [folder / f"{walk.number:06}.jsonl" for folder in self._folders]
+
+
+def _record(walk: Walk, sample: Sample, column: int) -> dict[str, Any]:
+    value, unproven, timeouts = sample.labels[column]
+    return Record(walk.layout, sample.state, value, walk.number, sample.step, sample.cost, unproven, timeouts)._asdict()
+
+
+def _rounds(layouts: Sequence[str], tasks: int, shelf: _Shelf) -> Iterator[list[Walk]]:
+    """Each round aims at what is still missing, evenly over the layouts. They end when new states do."""
+    first, barren = 0, 0
+    while (missing := shelf.missing) and barren < 20:
+        rounds = math.ceil(missing / (len(layouts) * tasks * _STATES_PER_STEP))
+        steps = max(5, math.ceil(missing / (len(layouts) * rounds * _STATES_PER_STEP)))
+        count = min(len(layouts) * rounds, math.ceil(missing / (min(steps, tasks) * _STATES_PER_STEP)))
+        walks = (Walk(number, layouts[number % len(layouts)], steps) for number in range(first, first + count))
+        yield sorted(walks, key=lambda walk: walk.number % len(layouts))
+        first, barren = first + count, barren + count if shelf.missing == missing else 0
+
+
+def _batches(walks: Sequence[Walk]) -> list[list[Walk]]:
+    runs = (list(run) for _, run in groupby(walks, key=lambda walk: walk.layout))
+    return [run[start : start + _WALKS_PER_BATCH] for run in runs for start in range(0, len(run), _WALKS_PER_BATCH)]
+
+
+def _write_scenes(folder: Path, walker: Walker, seen: set[tuple[str, str]]) -> None:
+    scenes: dict[str, dict[str, object]] = {robot: {} for robot in walker.robots}
+    for name in sorted({layout for layout, _ in seen}):
+        layout = Layout.named(walker.choosers.scenario, name)
+        for robot in walker.robots:
+            scenes[robot][name] = Scene.of(layout, robot)._asdict()
+    for robot, own in scenes.items():
+        write_atomically(folder / robot / _SCENES, stamped("scenes", {"states": len(seen), "scenes": own}))

@@ -1,0 +1,87 @@
+"""A dataset as batches of siblings, split into what is trained on and what is held out."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from courteous.domains.model import unspell
+from courteous.estimators.datasets import Dataset, Record
+from courteous.estimators.graphs import Batch, SceneGraph, Truth, find_features
+
+_HELD_OUT = 8  # one in so many
+_SETS_PER_PIECE = 4
+_PIECES_PER_BATCH = 6
+
+
+class Siblings(NamedTuple):
+    """The end states that were found for one task."""
+
+    graph: SceneGraph
+    truth: Truth
+    records: Sequence[Record]
+
+
+class Examples(NamedTuple):
+    batch: Batch
+    values: torch.Tensor
+    costs: torch.Tensor
+    siblings: torch.Tensor  # the number of each state's set
+
+
+class Split:
+    """Holds out whole layouts where there are enough, else whole sequences, else single tasks."""
+
+    def __init__(self, dataset: Dataset, rng: Random) -> None:
+        spelt = {atom for record in dataset.records for atom in record.state}
+        self.features = find_features(dataset.scenes.values(), map(unspell, spelt))
+        sets = list(self._siblings(dataset))
+        for size in (1, 2, 3):
+            keys = [(first.problem, first.sequence, first.step)[:size] for *_, (first, *_) in sets]
+            if len(units := sorted(set(keys))) >= _HELD_OUT:
+                break
+        held = set(rng.sample(units, len(units) // _HELD_OUT))
+        self.training = [each for key, each in zip(keys, sets, strict=True) if key not in held]
+        # A world with a handful of states has nothing to generalise to.
+        self.held_out = [each for key, each in zip(keys, sets, strict=True) if key in held] or self.training
+
+    def _siblings(self, dataset: Dataset) -> Iterator[Siblings]:
+        by_layout = defaultdict(list)
+        for record in dataset.records:
+            by_layout[record.problem].append(record)
+        for layout, records in by_layout.items():
+            column = {atom: n for n, atom in enumerate(sorted({atom for record in records for atom in record.state}))}
+            graph = SceneGraph(dataset.scenes[layout], self.features, list(map(unspell, column)))
+            for _, run in groupby(records, key=lambda record: (record.sequence, record.step)):
+                siblings = list(run)
+                truth = np.zeros((len(siblings), len(column)), np.bool_)
+                for row, record in zip(truth, siblings, strict=True):
+                    row[[column[atom] for atom in record.state]] = True
+                yield Siblings(graph, truth, siblings)
+
+
+def batches(sets: Sequence[Siblings], device: torch.device, rng: Random | None = None) -> list[Examples]:
+    """Shuffled if `rng` is given. A batch draws on few layouts, since each must be encoded for it."""
+    pieces = []
+    for _, run in groupby(sets, key=lambda each: each.graph):
+        own = list(run)
+        if rng:
+            rng.shuffle(own)
+        pieces += [own[start : start + _SETS_PER_PIECE] for start in range(0, len(own), _SETS_PER_PIECE)]
+    if rng:
+        rng.shuffle(pieces)
+    starts = range(0, len(pieces), _PIECES_PER_BATCH)
+    return [_examples(pieces[start : start + _PIECES_PER_BATCH], device) for start in starts]
+
+
+def _examples(pieces: Sequence[Sequence[Siblings]], device: torch.device) -> Examples:
+    batch = Batch.of([(piece[0].graph, np.concatenate([each.truth for each in piece])) for piece in pieces], device)
+    sets = (each for piece in pieces for each in piece)
+    rows = [(record.value, record.cost, number) for number, each in enumerate(sets) for record in each.records]
+    values, costs, numbers = zip(*rows, strict=True)
+    exact = (torch.tensor(column, dtype=torch.float64) for column in (values, costs))
+    return Examples(batch, next(exact), next(exact), torch.tensor(numbers))

@@ -1,0 +1,173 @@
+"""Scene graphs for any domain: objects are nodes, and facts and numbers are their features and edges.
+
+What never changes between tasks is encoded once for a layout. A state adds one edge for each ordered pair of
+arguments of each true atom; an atom with one argument is a loop, and one with none a loop at the world's node.
+Facts and numbers that tie an object to a landmark, such as its distance to the sink, are features as well,
+which saves the network from having to find them.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import permutations
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from courteous.domains.model import Atom, unspell
+from courteous.estimators.cards import Features
+from courteous.estimators.scenes import Scene
+
+_WORLD = ""
+_MAX_LANDMARKS = 64
+
+Truth = NDArray[np.bool_]
+"""By state and atom."""
+
+
+def find_features(scenes: Iterable[Scene], atoms: Iterable[Atom]) -> Features:
+    """All that these scenes and changeable atoms show, with numbers scaled by their typical size."""
+    nodes: defaultdict[str, list[float]] = defaultdict(list)
+    edges: defaultdict[str, list[float]] = defaultdict(list)
+    reset: set[str] = set()
+    for scene in scenes:
+        reset.update(scene.reset)
+        for _, name, value in _node_features(scene):
+            nodes[name].append(abs(value))
+        for *_, name, value in _edge_features(scene):
+            edges[name].append(abs(value))
+
+    def scales(found: Mapping[str, list[float]]) -> dict[str, float]:
+        return {name: float(np.mean(values)) or 1.0 for name, values in sorted(found.items())}
+
+    relations = {name for atom in atoms if atom[0] not in reset for *_, name in _edges(atom)}
+    return Features(scales(nodes), scales(edges), sorted(relations))
+
+
+class SceneGraph:
+    """A layout as arrays. What `features` does not know is left out, and so are robots that it never saw."""
+
+    def __init__(self, scene: Scene, features: Features, atoms: Sequence[Atom]) -> None:
+        """`atoms` are the columns of the truth tables that will be given."""
+        strangers = {robot for robot in scene.robots if f"is {robot}" not in features.nodes}
+        node = {name: n for n, name in enumerate(name for name in (_WORLD, *scene.objects) if name not in strangers)}
+        column = {name: number for number, name in enumerate(features.nodes)}
+        self.nodes = np.zeros((len(node), len(column)), np.float32)
+        for name, feature, value in _node_features(scene):
+            if name in node and feature in column:
+                self.nodes[node[name], column[feature]] = value / features.nodes[feature]
+
+        column = {name: number for number, name in enumerate(features.edges)}
+        rows: defaultdict[tuple[int, int], list[float]] = defaultdict(lambda: [0.0] * len(column))
+        for source, target, feature, value in _edge_features(scene):
+            if source in node and target in node and feature in column:
+                rows[node[source], node[target]][column[feature]] = value / features.edges[feature]
+        self.fixed_edges = np.array(list(rows), np.int64).reshape(len(rows), 2)
+        self.fixed_values = np.array(list(rows.values()), np.float32).reshape(len(rows), len(column))
+
+        column = {name: number for number, name in enumerate(features.relations)}
+        edges = [
+            (index, node[source], node[target], column[relation])
+            for index, atom in enumerate(atoms)
+            if atom[0] not in scene.reset
+            for source, target, relation in _edges(atom)
+            if source in node and target in node and relation in column
+        ]
+        self.edges = np.array(edges, np.int64).reshape(len(edges), 4)
+        """Each is an atom, a source, a target and a relation."""
+        self.kinds = _kinds(scene, node)
+
+
+class Batch(NamedTuple):
+    """States of one or more layouts. Each layout's fixed part is there once, and `origin` points into it."""
+
+    fixed_nodes: torch.Tensor
+    fixed_edges: torch.Tensor
+    fixed_values: torch.Tensor
+    origin: torch.Tensor  # for each node of each state
+    graph: torch.Tensor  # its state's number
+    kind: torch.Tensor  # a number that it shares with the like objects of its state
+    edges: torch.Tensor
+    relations: torch.Tensor
+
+    @classmethod
+    def of(cls, parts: Sequence[tuple[SceneGraph, Truth]], device: torch.device | str = "cpu") -> "Batch":
+        columns, fixed, nodes, graphs, kinds = [], 0, 0, 0, 0
+        for scene, truth in parts:
+            count, size, kind_count = len(truth), len(scene.nodes), int(scene.kinds.max()) + 1
+            state, edge = np.nonzero(truth[:, scene.edges[:, 0]])
+            columns.append((
+                scene.nodes,
+                scene.fixed_edges + fixed,
+                scene.fixed_values,
+                np.tile(np.arange(size), count) + fixed,
+                np.repeat(np.arange(count), size) + graphs,
+                np.add.outer(np.arange(count) * kind_count, scene.kinds).ravel() + kinds,
+                scene.edges[edge, 1:3] + (state * size + nodes)[:, None],
+                scene.edges[edge, 3],
+            ))  # fmt: skip
+            fixed, nodes, graphs, kinds = fixed + size, nodes + count * size, graphs + count, kinds + count * kind_count
+        batch = cls(*(torch.from_numpy(np.concatenate(column)).to(device) for column in zip(*columns, strict=True)))
+        return batch._replace(fixed_edges=batch.fixed_edges.T.contiguous(), edges=batch.edges.T.contiguous())
+
+
+def _edges(atom: Atom) -> Iterator[tuple[str, str, str]]:
+    predicate, *names = atom
+    if len(names) < 2:
+        yield (name := names[0] if names else _WORLD), name, predicate
+    for (first, source), (second, target) in permutations(enumerate(names), 2):
+        yield source, target, f"{predicate} {first}>{second}"
+
+
+def _fixed(scene: Scene) -> list[tuple[Atom, float]]:
+    """Functions are marked, since one may share its name with a predicate."""
+    numbers = ((unspell(term), value) for term, value in scene.numbers.items())
+    return [*((unspell(fact), 1.0) for fact in scene.facts), *(((f"={f}", *rest), v) for (f, *rest), v in numbers)]
+
+
+def _edge_features(scene: Scene) -> Iterator[tuple[str, str, str, float]]:
+    for atom, value in _fixed(scene):
+        if len(atom) > 2:
+            yield from ((*edge, value) for edge in _edges(atom))
+
+
+def _node_features(scene: Scene) -> Iterator[tuple[str, str, float]]:
+    landmarks = _landmarks(scene)
+    for name, types in scene.objects.items():
+        yield from ((name, f"type {kind}", 1.0) for kind in types)
+        yield from ((name, f"is {role}", 1.0) for role in landmarks.get(name, ()))
+    for atom, value in _fixed(scene):
+        for source, target, relation in _edges(atom):
+            if len(atom) < 3:
+                yield target, relation, value
+            else:
+                yield from ((target, f"{relation} {role}", value) for role in landmarks.get(source, ()))
+
+
+def _landmarks(scene: Scene) -> dict[str, list[str]]:
+    """Objects by the roles that they play in every layout: their names, or being a robot's only dock."""
+    roles = defaultdict(list, {name: [name] for name in [*scene.robots, *scene.landmarks[:_MAX_LANDMARKS]]})
+    pairs = (atom[1:] for atom in map(unspell, scene.facts) if len(atom) == 3)
+    predicates = (atom[0] for atom in map(unspell, scene.facts) if len(atom) == 3)
+    ties = [
+        (f"{predicate} {robot}", other)
+        for predicate, pair in zip(predicates, pairs, strict=True)
+        for robot, other in (pair, pair[::-1])
+        if robot in scene.robots
+    ]
+    counts = Counter(role for role, _ in ties)
+    for role, other in ties:
+        if counts[role] == 1:
+            roles[other].append(role)
+    return roles
+
+
+def _kinds(scene: Scene, names: Collection[str]) -> NDArray[np.int64]:
+    """Objects are alike if they have the same types and the same fixed properties."""
+    marks = defaultdict(set, {name: set(types) for name, types in scene.objects.items()})
+    for predicate, *arguments in map(unspell, scene.facts):
+        if len(arguments) == 1:
+            marks[arguments[0]].add(predicate)
+    numbers: dict[frozenset[str], int] = {}
+    return np.array([numbers.setdefault(frozenset(marks[name]), len(numbers)) for name in names], np.int64)

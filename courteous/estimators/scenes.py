@@ -1,0 +1,40 @@
+"""Scenes: what an estimator is told about a layout, in plain names that can be stored beside its labels."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from courteous.domains.layout import Layout
+from courteous.domains.model import spell
+from courteous.domains.scenario import Scenario
+from courteous.domains.syntax import fold
+
+
+class Scene(NamedTuple):
+    objects: Mapping[str, Sequence[str]]  # each with its types
+    robots: Sequence[str]
+    landmarks: Sequence[str]  # the objects that the domain or the robot's tasks name, and so every layout has
+    facts: Sequence[str]  # the atoms that hold between any two tasks
+    numbers: Mapping[str, float]
+    reset: Sequence[str]  # the predicates whose atoms are among `facts` although plans change them
+
+    @classmethod
+    def of(cls, layout: Layout, robot: str) -> "Scene":
+        problem, scenario = layout.problem, layout.scenario
+        objects = {name: sorted(types) for name, types in sorted(problem.vocabulary.objects.items())}
+        static = [spell(atom) for atom in problem.init if atom[0] not in layout.changeable]
+        return cls(
+            objects,
+            [name for name in layout.robots if name in objects],
+            sorted((problem.constants | _words(scenario, robot)) & objects.keys()),
+            sorted([*static, *layout.grounding.spell(layout.home & layout.reset)]),
+            {spell(atom): value for atom, value in sorted(problem.numbers.items())},
+            sorted(map(fold, scenario.file.reset)),
+        )
+
+
+def _words(scenario: Scenario, robot: str) -> set[str]:
+    entry = scenario.file.robots[robot]
+    texts = [entry.given or "", *(task.goal for task in entry.tasks)]
+    texts += [" ".join(names) for task in entry.tasks for names in task.each.values() if isinstance(names, list)]
+    return set(re.findall(r"[^\s()]+", fold(" ".join(texts))))

@@ -1,0 +1,103 @@
+"""A run's folder. Each sequence is stored as it ends, so that the same command resumes an interrupted run."""
+
+import shutil
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from courteous.domains.errors import InputError
+from courteous.domains.storage import claimed, read_document, stamped, write_atomically
+from courteous.evaluation.steps import Step, read_steps, spell_steps
+from courteous.evaluation.summary import TURNS, Summary, summarise
+from courteous.evaluation.tables import as_csv
+from courteous.evaluation.trials import Arm, Idle, Trials
+from courteous.planners.choice import Policy
+from courteous.planners.settings import Planner, SamplingSettings
+from courteous.planners.workers import Workers
+
+_STEPS = "steps.jsonl"  # written last, so it also marks a run as whole
+_TURNS = "turns.jsonl"
+_PARTS = "sequences"
+
+
+class Run(NamedTuple):
+    settings: Mapping[str, Any]
+    steps: Sequence[Step]
+
+    @classmethod
+    def read(cls, folder: Path) -> "Run":
+        settings = read_document("run", folder / "run.json")
+        if not (folder / _STEPS).exists():
+            raise InputError(f"{folder} is unfinished; run the same `courteous evaluate` command again to resume it")
+        steps = read_steps(folder / _STEPS) + (read_steps(folder / _TURNS) if settings.get("concurrent") else [])
+        try:
+            wanted = len(settings["planners"]) * settings["sequences"] * settings["tasks"]
+        except (KeyError, TypeError):
+            raise InputError(f"{folder / 'run.json'} is damaged") from None
+        if (found := sum(step.kind == "task" for step in steps)) != wanted:
+            raise InputError(f"{folder} is damaged: it has {found} tasks, not {wanted}")
+        return cls(settings, steps)
+
+    @property
+    def summary(self) -> Summary:
+        return summarise(self.steps)
+
+
+def arms_for(policies: Sequence[Policy], idle: Idle, concurrent: bool) -> list[Arm]:
+    """Each policy, and what it is to be compared with."""
+    arms = [Arm(policy.planner.value, policy, concurrent=concurrent) for policy in policies]
+    if idle.robots:
+        courteous = next((policy for policy in policies if policy.planner is Planner.COURTEOUS), None)
+        if courteous is None or concurrent:
+            raise InputError("idle robots need the courteous planner, and a run in turns")
+        arms.append(Arm("prepared", courteous, idle))
+    return arms + [Arm(arm.name + TURNS, arm.policy) for arm in arms if concurrent]
+
+
+def write_run(
+    folder: Path, trials: Trials, sequences: int, estimators: object, workers: Workers, advance: Callable[[int], None]
+) -> Run:
+    """`estimators` identifies them in the manifest."""
+    choosers = trials.choosers
+    settings = {
+        "scenario": choosers.scenario.identity,
+        "domain": Path(choosers.scenario.domain.name).name,
+        "team": trials.team,
+        "planners": {arm.name: _describe(arm) for arm in trials.arms},
+        "concurrent": any(arm.concurrent for arm in trials.arms),
+        "estimators": estimators,
+        "sequences": sequences,
+        "tasks": trials.tasks,
+        "seed": trials.seed,
+        "solver": choosers.solver.record,
+        "failure_cost": choosers.failure_cost,
+    }
+    parts = [folder / _PARTS / f"{number:06}.jsonl" for number in range(sequences)]
+    with claimed(folder, "run", settings):
+        if not (folder / _STEPS).exists():
+            due = sorted((number for number, path in enumerate(parts) if not path.exists()), key=trials.layout)
+            advance(sequences - len(due))
+            with closing(workers.map(trials, due, in_order=False)) as results:
+                for by_arm in results:
+                    write_atomically(parts[by_arm[0][0].sequence], spell_steps(s for steps in by_arm for s in steps))
+                    advance(1)
+            _gather(folder, [step for path in parts for step in read_steps(path)])
+        shutil.rmtree(folder / _PARTS, ignore_errors=True)
+    return Run.read(folder)
+
+
+def _gather(folder: Path, steps: Sequence[Step]) -> None:
+    summary = summarise(steps)
+    write_atomically(folder / "summary.json", stamped("summary", summary.model_dump()))
+    write_atomically(folder / "summary.csv", as_csv(summary))
+    if turns := [step for step in steps if step.planner.endswith(TURNS)]:
+        write_atomically(folder / _TURNS, spell_steps(turns))
+    write_atomically(folder / _STEPS, spell_steps(step for step in steps if not step.planner.endswith(TURNS)))
+
+
+def _describe(arm: Arm) -> dict[str, object]:
+    sampling = arm.policy.sampling
+    described: dict[str, object] = {"horizon": arm.policy.horizon}
+    described |= vars(sampling) if isinstance(sampling, SamplingSettings) else {}
+    return described | ({"idle": arm.idle._asdict()} if arm.idle.robots else {})

@@ -1,0 +1,48 @@
+"""A line of `steps.jsonl`: one task, or one turn of an idle robot. Every table and report is made from these."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from courteous.domains.errors import InputError
+from courteous.domains.storage import json_lines, read_json_lines
+from courteous.planners.outcomes import Status
+
+
+class Step(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    planner: str
+    problem: str
+    sequence: int
+    step: int
+    kind: Literal["task", "prepare"]
+    robot: str
+    goal: str | None
+    after: str | None
+    status: Status
+    plan: list[str]
+    cost: int | float
+    optimal: bool
+    seconds: float
+    extra: int | float  # what the plan costs beyond the myopic one
+    added: list[str]  # how the next task finds the world changed
+    removed: list[str]
+    inexact: int  # unproven plans and time-outs within the future costs that lookahead gave
+    start: float | None = None  # an idle robot's turn takes place between tasks, and has no times
+    end: float | None = None
+    waiting: float | None = None
+
+
+def spell_steps(steps: Iterable[Step]) -> str:
+    return json_lines(step.model_dump(mode="json", exclude_defaults=True) for step in steps)
+
+
+def read_steps(path: Path) -> list[Step]:
+    try:
+        return [Step.model_validate(record) for record in read_json_lines(path)]
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(f"{path} is damaged: {'.'.join(map(str, first['loc']))}: {first['msg'].lower()}") from None

@@ -1,0 +1,117 @@
+"""Statistics of a run. Planners get the same sequences, so each saving is judged on pairs of sequences."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import combinations
+from math import fsum, sqrt
+from statistics import fmean, median, stdev
+
+from pydantic import BaseModel, ConfigDict
+from scipy.special import stdtrit
+
+from courteous.evaluation.steps import Step
+from courteous.planners.outcomes import Status
+
+TURNS = " in turns"
+"""Ends the name of a planner that takes turns, within a concurrent run."""
+
+_MEASURES: Mapping[str, Callable[[Sequence[Step]], float]] = {
+    "cost": lambda steps: fsum(step.cost for step in steps if step.kind == "task"),
+    "cost with idle work": lambda steps: fsum(step.cost for step in steps),
+    "makespan": lambda steps: max(step.end or 0.0 for step in steps),
+}
+
+
+class Figures(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    mean_cost: float  # of a task
+    idle_cost: float  # of idle robots' work, per task
+    cost_per_robot: dict[str, float]  # the mean of each robot's tasks
+    failures: int
+    timeouts: int  # those failures that are not proven impossible
+    optimal_share: float  # of the plans
+    inexact: int
+    seconds: float  # the median decision
+    makespan: float  # the mean over sequences
+    waiting: float  # the same, summed over the robots
+
+
+class Saving(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    planner: str
+    against: str
+    measure: str
+    saving: float | None  # a share; None if there was nothing to save
+    margin: float | None  # half the 95% interval; None for a single sequence
+
+
+class Summary(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    planners: dict[str, Figures]
+    savings: list[Saving]
+
+    @property
+    def is_concurrent(self) -> bool:
+        return any(name.endswith(TURNS) for name in self.planners)
+
+
+def by_planner(steps: Sequence[Step]) -> dict[str, list[list[Step]]]:
+    """Each planner's sequences, in order."""
+    grouped: defaultdict[str, defaultdict[int, list[Step]]] = defaultdict(lambda: defaultdict(list))
+    for step in steps:
+        grouped[step.planner][step.sequence].append(step)
+    return {name: [own[number] for number in sorted(own)] for name, own in grouped.items()}
+
+
+def summarise(steps: Sequence[Step]) -> Summary:
+    runs = by_planner(steps)
+    figures = {name: _figures(sequences) for name, sequences in runs.items()}
+    savings = []
+    for planner, against, measure in _comparisons(figures):
+        saving, margin = paired_saving(*(list(map(_MEASURES[measure], runs[name])) for name in (planner, against)))
+        savings.append(Saving(planner=planner, against=against, measure=measure, saving=saving, margin=margin))
+    return Summary(planners=figures, savings=savings)
+
+
+def paired_saving(ours: Sequence[float], theirs: Sequence[float]) -> tuple[float | None, float | None]:
+    """One less the ratio of the means, and half its 95% interval, by the delta method with Student's t."""
+    if not any(theirs):
+        return None, None
+    ratio, count = fsum(ours) / fsum(theirs), len(ours)
+    if count < 2:
+        return 1 - ratio, None
+    residuals = (one - ratio * other for one, other in zip(ours, theirs, strict=True))
+    return 1 - ratio, float(stdtrit(count - 1, 0.975)) * stdev(residuals) / sqrt(count) / fmean(theirs)
+
+
+def _comparisons(figures: Mapping[str, Figures]) -> Iterator[tuple[str, str, str]]:
+    names = [name for name in figures if not name.endswith(TURNS)]
+    for against, planner in combinations(names, 2):
+        yield planner, against, "cost"
+        if figures[planner].idle_cost:
+            yield planner, against, "cost with idle work"
+    for name in names:
+        if name + TURNS in figures:
+            yield from ((name, name + TURNS, measure) for measure in ("makespan", "cost"))
+
+
+def _figures(sequences: Sequence[Sequence[Step]]) -> Figures:
+    steps = [step for sequence in sequences for step in sequence]
+    tasks = [step for step in steps if step.kind == "task"]
+    solved = [step for step in tasks if step.status is Status.SOLVED]
+    robots = sorted({step.robot for step in tasks})
+    return Figures(
+        mean_cost=fmean(step.cost for step in tasks),
+        idle_cost=fsum(step.cost for step in steps if step.kind == "prepare") / len(tasks),
+        cost_per_robot={robot: fmean(step.cost for step in tasks if step.robot == robot) for robot in robots},
+        failures=len(tasks) - len(solved),
+        timeouts=sum(step.status not in (Status.SOLVED, Status.UNSOLVABLE) for step in tasks),
+        optimal_share=sum(step.optimal for step in solved) / max(1, len(solved)),
+        inexact=sum(step.inexact for step in steps),
+        seconds=median(step.seconds for step in tasks),
+        makespan=fmean(map(_MEASURES["makespan"], sequences)),
+        waiting=fsum(step.waiting or 0.0 for step in steps) / len(sequences),
+    )

@@ -1,0 +1,68 @@
+"""A summary as rows of text, as CSV and as LaTeX."""
+
+import csv
+import io
+from collections.abc import Sequence
+
+from courteous.evaluation.summary import Saving, Summary
+
+Rows = list[list[str]]
+"""The first is the heading."""
+
+_LATEX = str.maketrans(
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "±": r"$\pm$"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+)
+
+
+def amount(value: float) -> str:
+    """Four digits or more, whatever the user's units."""
+    return f"{value:.1f}" if abs(value) >= 100 else f"{value:.4g}"
+
+
+def percentage(saving: Saving) -> str:
+    if saving.saving is None:
+        return "n/a"
+    return f"{saving.saving:z.1%}" + ("" if saving.margin is None else f" ± {100 * saving.margin:.1f}")
+
+
+def planner_rows(summary: Summary) -> Rows:
+    has_idle = any(figures.idle_cost for figures in summary.planners.values())
+    rows = []
+    for name, figures in summary.planners.items():
+        cells = [("planner", name), ("mean cost", amount(figures.mean_cost))]
+        cells += [("idle work", amount(figures.idle_cost))] * has_idle
+        cells += [(robot, amount(cost)) for robot, cost in figures.cost_per_robot.items()]
+        cells += [("makespan", amount(figures.makespan)), ("waiting", amount(figures.waiting))] * summary.is_concurrent
+        cells += [("failures", str(figures.failures)), ("time-outs", str(figures.timeouts))]
+        cells += [("optimal", f"{figures.optimal_share:.1%}"), ("decision", f"{1000 * figures.seconds:.1f} ms")]
+        rows.append([text for _, text in cells])
+    return [[heading for heading, _ in cells], *rows]
+
+
+def saving_rows(summary: Summary) -> Rows:
+    rows = [[each.planner, each.against, each.measure, percentage(each)] for each in summary.savings]
+    return [["planner", "against", "in", "saves (95%)"], *rows]
+
+
+def as_csv(summary: Summary) -> str:
+    """A row for each planner. Users' names appear only after words of ours, so no cell can be a formula."""
+    rows = {}
+    for name, figures in summary.planners.items():
+        rows[name] = {"planner": name, **figures.model_dump(exclude={"cost_per_robot"})}
+        rows[name] |= {f"cost of {robot}": cost for robot, cost in figures.cost_per_robot.items()}
+    for each in summary.savings:
+        what = f"in {each.measure} against {each.against}"
+        rows[each.planner] |= {f"saving {what}": each.saving, f"margin {what}": each.margin}
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(dict.fromkeys(key for row in rows.values() for key in row)), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows.values())
+    return text.getvalue()
+
+
+def as_latex(rows: Sequence[Sequence[str]]) -> str:
+    heading, *body = (" & ".join(cell.translate(_LATEX) for cell in row) + r" \\" for row in rows)
+    lines = [rf"\begin{{tabular}}{{l{'r' * (len(rows[0]) - 1)}}}", r"\hline", heading, r"\hline", *body, r"\hline"]
+    return "\n".join([*lines, r"\end{tabular}", ""])

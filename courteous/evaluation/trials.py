@@ -1,0 +1,127 @@
+"""Runs one task sequence under one policy: in turns, perhaps with idle robots, or with all robots at once."""
+
+import math
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from courteous.domains.layout import Task
+from courteous.domains.scenario import Split
+from courteous.domains.sequences import draw_tasks
+from courteous.domains.states import Plan, plain_number
+from courteous.evaluation.steps import Step
+from courteous.planners.choice import Chooser, Decision, Policy
+from courteous.planners.choosers import Choosers
+from courteous.planners.schedules.operators import Timetable
+from courteous.planners.schedules.options import TICKS, Cutter
+from courteous.planners.settings import IDLE_WEIGHT
+
+
+class Idle(NamedTuple):
+    """Robots with no tasks, each of which gets a turn before every round of the team's."""
+
+    robots: tuple[str, ...] = ()
+    budget: float = math.inf  # for one turn
+    weight: float = IDLE_WEIGHT
+
+
+class Arm(NamedTuple):
+    """One of the ways of working that are compared."""
+
+    name: str
+    policy: Policy
+    idle: Idle = Idle()
+    concurrent: bool = False
+
+
+class Trials(NamedTuple):
+    """Called with a sequence's number, it gives each arm's steps on that same sequence."""
+
+    choosers: Choosers
+    arms: Sequence[Arm]
+    team: tuple[str, ...]
+    split: Split
+    tasks: int
+    seed: int
+
+    def layout(self, sequence: int) -> str:
+        layouts = self.choosers.scenario.layouts(self.split)
+        return layouts[sequence % len(layouts)]
+
+    def __call__(self, sequence: int) -> list[list[Step]]:
+        chooser = self.choosers[self.layout(sequence)]
+        tasks = draw_tasks(chooser.layout, self.team, self.tasks, self.split, self.seed, sequence)
+        trials = [_Trial(chooser, arm, self.layout(sequence), sequence) for arm in self.arms]
+        return [trial.concurrently(tasks) if trial.arm.concurrent else trial.in_turns(tasks) for trial in trials]
+
+
+class _Trial:
+    def __init__(self, chooser: Chooser, arm: Arm, problem: str, sequence: int) -> None:
+        self._chooser, self._layout, self.arm = chooser, chooser.layout, arm
+        self._problem, self._sequence = problem, sequence
+        self._state, self._steps = chooser.layout.start, list[Step]()
+
+    def in_turns(self, tasks: Sequence[Task]) -> list[Step]:
+        (robots, budget, weight), policy, now = self.arm.idle, self.arm.policy, 0.0
+        for number, task in enumerate(tasks):
+            for robot in () if number % len(policy.team) else robots:
+                self._take(robot, None, partial(self._chooser.prepare, self._state, robot, policy, budget, weight))
+            plan = self._take(task.robot, task, partial(self._chooser.choose, self._state, task, policy))
+            self._time(now, now := now + sum(map(self._layout.duration, plan or ())), 0)
+        return self._steps
+
+    def concurrently(self, tasks: Sequence[Task]) -> list[Step]:
+        """Whichever robot is free first plans its next task, from the state that all earlier plans will leave."""
+        queues: dict[str, deque[Task]] = {}
+        for task in tasks:
+            queues.setdefault(task.robot, deque()).append(task)
+        cutter, timetable, free = Cutter(self._layout), Timetable(), dict.fromkeys(self._layout.robots, 0)
+        while waiting := [robot for robot, queue in queues.items() if queue]:
+            robot = min(waiting, key=free.__getitem__)
+            task, before, now = queues[robot].popleft(), self._state, free[robot]
+            plan = self._take(robot, task, partial(self._chooser.choose, before, task, self.arm.policy))
+            if plan is None:
+                self._time(now / TICKS, now / TICKS, 0)
+                continue
+            options = cutter.cut(len(self._steps), task, before, plan, as_turn=True)
+            timetable, starts = timetable.add(options, now)
+            end, unhindered = starts[-1] + options[-1].duration, Timetable().add(options, now)[1][-1]
+            free |= dict.fromkeys(options[-1].classes, end)
+            self._time(now / TICKS, end / TICKS, (starts[-1] - unhindered) / TICKS)
+        return self._steps
+
+    def _take(self, robot: str, task: Task | None, decide: Callable[[], Decision]) -> Plan | None:
+        """Decide, record the step, and move on. A task with no plan leaves the state as it was."""
+        inexact, began = self._chooser.inexact, time.perf_counter()
+        decision = decide()
+        seconds, before = time.perf_counter() - began, self._state
+        chosen = decision.chosen if decision.candidates else None
+        if not chosen and not task:
+            return None
+        self._state, spell = chosen.state if chosen else before, self._layout.grounding.spell
+        step = Step(
+            planner=self.arm.name,
+            problem=self._problem,
+            sequence=self._sequence,
+            step=len(self._steps),
+            kind="task" if task else "prepare",
+            robot=robot,
+            goal=task.goal_text if task else None,
+            after=task.after_text if task else None,
+            status=decision.status,
+            plan=[str(action) for action in chosen.plan] if chosen else [],
+            cost=plain_number(chosen.cost if chosen else self._chooser.failure_cost),
+            optimal=bool(chosen and chosen.optimal),
+            seconds=round(seconds, 6),
+            extra=plain_number(decision.extra),
+            added=spell(self._state & ~before),
+            removed=spell(before & ~self._state),
+            inexact=self._chooser.inexact - inexact,
+        )
+        self._steps.append(step)
+        return chosen.plan if chosen else None
+
+    def _time(self, start: float, end: float, waiting: float) -> None:
+        self._steps[-1] = self._steps[-1].model_copy(update={"start": start, "end": end, "waiting": float(waiting)})

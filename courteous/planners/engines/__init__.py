@@ -1,0 +1,1 @@
+"""Outside planners: Fast Downward, and any engine of unified-planning."""

@@ -1,0 +1,81 @@
+"""Any one-shot engine that unified-planning knows, by its name there."""
+
+import warnings
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from unified_planning.engines import PlanGenerationResultStatus as Result
+from unified_planning.environment import get_environment
+from unified_planning.model import Fluent, InstantaneousAction, MinimizeActionCosts, Problem
+
+from courteous.domains.errors import CourteousError, InputError, UnsupportedError, suggestion
+from courteous.domains.states import Condition, bits, union
+from courteous.planners.outcomes import Effort, Outcome, Query, Status
+
+_FAILURES = {
+    Result.UNSOLVABLE_PROVEN: Status.UNSOLVABLE,
+    Result.UNSOLVABLE_INCOMPLETELY: Status.GAVE_UP,
+    Result.TIMEOUT: Status.TIMEOUT,
+    Result.MEMOUT: Status.MEMORY,
+}
+
+
+@dataclass(frozen=True)
+class UnifiedPlanningEngine:
+    name: str
+    time_limit: float
+
+    def __post_init__(self) -> None:
+        known = get_environment().factory.engines
+        if self.name not in known:
+            hint = suggestion(self.name, ["auto", *known])
+            raise InputError(f"unified-planning has no engine '{self.name}' installed{hint}")
+
+    def search(self, query: Query, effort: Effort) -> Outcome:
+        if query.strata:
+            raise UnsupportedError(f"'{self.name}' cannot be given derived predicates; use --solver auto")
+        problem, is_exact = _problem(query)
+        with get_environment().factory.engine(self.name)() as engine, warnings.catch_warnings():
+            if not engine.is_oneshot_planner() or not engine.supports(problem.kind):
+                raise UnsupportedError(f"'{self.name}' cannot solve classical tasks like this one")
+            warnings.simplefilter("ignore")  # engines without a time limit say so on every call
+            result = engine.solve(problem, timeout=self.time_limit)
+        if result.plan is not None:
+            plan = tuple(query.actions[int(step.action.name[1:])] for step in result.plan.actions)
+            return Outcome.of(plan, is_exact and result.status is Result.SOLVED_OPTIMALLY)
+        if result.status not in _FAILURES:
+            raise CourteousError(f"the engine '{self.name}' failed with {result.status.name}")
+        return Outcome(_FAILURES[result.status])
+
+
+def _problem(query: Query) -> tuple[Any, bool]:
+    """The query with whole-number costs, which most engines need, and whether those are exact."""
+    [goal] = query.goal.cases
+    problem, expressions = Problem("query"), get_environment().expression_manager
+    atoms = goal.atoms | union(action.reads | action.writes for action in query.actions)
+    fluents = {atom: Fluent(f"p{atom}") for atom in bits(atoms)}
+    for atom, fluent in fluents.items():
+        problem.add_fluent(fluent, default_initial_value=bool(query.start >> atom & 1))
+
+    def formula(condition: Condition) -> Any:
+        false = (expressions.Not(fluents[atom]) for atom in bits(condition.false))
+        return expressions.And(*(fluents[atom] for atom in bits(condition.true)), *false)
+
+    exact = [Fraction(str(action.cost)) for action in query.actions]
+    scale = Fraction(1 if all(cost.denominator == 1 for cost in exact) else 1000)
+    if max(exact) * scale > 2**20:
+        scale = 2**20 / max(exact)
+    costs = {}
+    for index, action in enumerate(query.actions):
+        converted = InstantaneousAction(f"a{index}")
+        converted.add_precondition(formula(action.precondition))
+        for condition, add, delete in action.effects:
+            for atom in bits(add | delete):
+                converted.add_effect(fluents[atom], bool(add >> atom & 1), formula(condition))
+        problem.add_action(converted)
+        costs[converted] = round(exact[index] * scale)
+    problem.add_goal(formula(goal))
+    if set(exact) != {1}:
+        problem.add_quality_metric(MinimizeActionCosts(costs))
+    return problem, all((cost * scale).denominator == 1 for cost in exact)

@@ -1,0 +1,76 @@
+"""What a solver is asked, and what it answers. Running out of budget is a status, not an error."""
+
+import math
+from enum import Enum, StrEnum, auto
+from typing import NamedTuple, Protocol
+
+from courteous.domains.errors import CourteousError, ExitCode
+from courteous.domains.states import Action, Goal, Plan, State, Strata, plan_cost
+
+
+class Status(StrEnum):
+    SOLVED = "solved"
+    UNSOLVABLE = "unsolvable"  # proven
+    TIMEOUT = "timeout"
+    MEMORY = "memory"
+    GAVE_UP = "gave-up"
+
+
+class UnsolvedError(CourteousError):
+    """For callers that cannot go on without a plan."""
+
+    def __init__(self, status: Status, what: str) -> None:
+        super().__init__(status, what)
+        self.code, self._reason = _FAILURES[status]
+        self._what = what
+
+    def __str__(self) -> str:
+        return f"no plan for {self._what}: {self._reason}"
+
+
+_FAILURES = {
+    Status.UNSOLVABLE: (ExitCode.UNSOLVABLE, "it is proven that there is none"),
+    Status.TIMEOUT: (ExitCode.TIME, "the search ran out of time"),
+    Status.MEMORY: (ExitCode.MEMORY, "the search ran out of memory"),
+    Status.GAVE_UP: (ExitCode.GAVE_UP, "the search gave up"),
+}
+
+
+class Effort(Enum):
+    QUICK = auto()  # a good plan soon: for the many candidates of one decision
+    POLISH = auto()  # a brief try at the optimum: for the candidate that won
+    PROVE = auto()  # the optimum, if the time limit allows
+
+
+class Outcome(NamedTuple):
+    status: Status
+    plan: Plan = ()
+    cost: float = math.inf
+    optimal: bool = False
+
+    @classmethod
+    def of(cls, plan: Plan, optimal: bool) -> "Outcome":
+        return cls(Status.SOLVED, plan, plan_cost(plan), optimal)
+
+    @property
+    def solved(self) -> bool:
+        return self.status is Status.SOLVED
+
+    @property
+    def proven(self) -> bool:
+        return self.optimal or self.status is Status.UNSOLVABLE
+
+
+class Query(NamedTuple):
+    """One ground classical planning task."""
+
+    actions: tuple[Action, ...]
+    strata: Strata
+    start: State
+    goal: Goal
+
+
+class Engine(Protocol):
+    """An outside planner. Its queries have one non-empty case, no axioms in the goal, and some actions."""
+
+    def search(self, query: Query, effort: Effort) -> Outcome: ...

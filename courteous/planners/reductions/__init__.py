@@ -1,0 +1,1 @@
+"""Ways to make a task smaller that hold in any domain, and serve every solver."""

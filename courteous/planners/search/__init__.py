@@ -1,0 +1,1 @@
+"""Optimal search in process, on projections."""

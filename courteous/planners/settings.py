@@ -1,0 +1,47 @@
+"""What a user may choose about planning. These are plain values, so they can be stored and sent."""
+
+from dataclasses import asdict, dataclass
+from enum import StrEnum
+
+from courteous.planners.engines.fast_downward import FastDownward
+from courteous.planners.outcomes import Engine
+
+IDLE_WEIGHT = 0.1
+"""What an idle robot's work counts for, beside the same work during a task."""
+
+
+class Planner(StrEnum):
+    """Whose future cost counts: nobody's, the acting robot's, or the whole team's."""
+
+    MYOPIC = "myopic"
+    SELFISH = "selfish"
+    COURTEOUS = "courteous"
+
+    def counts(self, robot: str, team: tuple[str, ...]) -> tuple[str, ...]:
+        return {Planner.MYOPIC: (), Planner.SELFISH: (robot,), Planner.COURTEOUS: team}[self]
+
+
+@dataclass(frozen=True)
+class SolverSettings:
+    name: str = "auto"  # in process where possible; or "fast-downward"; or an engine of unified-planning
+    time_limit: float = FastDownward.time_limit
+    memory_limit: int = FastDownward.memory_limit
+
+    @property
+    def record(self) -> dict[str, object]:
+        """For the manifest of a stored result."""
+        return asdict(self)
+
+    def engine(self) -> Engine:
+        if self.name in ("auto", "fast-downward"):
+            return FastDownward(self.time_limit, self.memory_limit)
+        from courteous.planners.engines.unified import UnifiedPlanningEngine
+
+        return UnifiedPlanningEngine(self.name, self.time_limit)
+
+
+@dataclass(frozen=True)
+class SamplingSettings:
+    errands: int = 8  # the most things, untouched by the task, that one plan may see to
+    candidates: int = 60  # the most plans to solve for one decision
+    edits: int = 600  # the most edited states to score in one batch
