@@ -23,9 +23,7 @@ from courteous.planners.workers import Workers
 @options.robots
 @options.horizon
 @click.option("--concurrent", is_flag=True, help="Let the robots work at the same time, and compare that with turns.")
-@click.option(
-    "--idle", type=options.Listed(), default=(), help="Robots that get no tasks, and a turn to prepare each round."
-)
+@click.option("--idle", type=options.Listed(), default=(), help="Robots that get no tasks, but prepare each round.")
 @click.option("--budget", type=options.Amount(0), help="The most that such a turn may cost.")
 @options.idle_weight
 @options.sampling

@@ -27,7 +27,7 @@ class Amount(click.FloatRange):
         return number
 
 
-class Listed(click.ParamType):  # type: ignore[type-arg, unused-ignore]
+class Listed(click.ParamType):  # type: ignore[type-arg]
     """Values with commas between them."""
 
     name = "a,b,..."
@@ -56,7 +56,10 @@ def _bundle(
             value = make(*(arguments.pop(key) for key in keys))
             command(**arguments, **{name: value})
 
-        return functools.reduce(lambda inner, option: option(inner), reversed(options), bundled)  # type: ignore[arg-type]
+        decorated: Command = bundled
+        for option in reversed(options):
+            decorated = option(decorated)
+        return decorated
 
     return decorate
 

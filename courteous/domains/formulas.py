@@ -3,7 +3,7 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import permutations
 
 from courteous.domains.errors import InputError, UnsupportedError, suggestion
@@ -227,6 +227,13 @@ def read_goal(source: Source, vocabulary: Vocabulary) -> Formula:
     formula = reader.condition(parse(source), {})
     reader.finish()
     return formula
+
+
+def read_facts(sources: Iterable[Source], vocabulary: Vocabulary) -> frozenset[Atom]:
+    reader = FormulaReader(vocabulary)
+    facts = frozenset(reader.basic_atom(parse(source), {}) for source in sources)
+    reader.finish()
+    return facts
 
 
 def read_effect(source: Source, vocabulary: Vocabulary) -> tuple[Change, ...]:

@@ -95,7 +95,28 @@ class Layout:
     @cached_property
     def things(self) -> frozenset[str]:
         """The objects that have a placement, robots aside."""
-        return frozenset(thing for thing, _ in self.placements.values())
+        return frozenset(self.places)
+
+    @cached_property
+    def places(self) -> Mapping[str, int]:
+        """Each thing's placement atoms."""
+        places: dict[str, int] = {}
+        for atom, (thing, _) in self.placements.items():
+            places[thing] = places.get(thing, 0) | 1 << atom
+        return places
+
+    def facts(self, state: State) -> frozenset[Atom]:
+        """All basic atoms that hold, static ones too."""
+        static = (atom for atom in self.problem.init if atom[0] not in self.changeable)
+        return frozenset([*static, *self.grounding.atoms_in(state)])
+
+    def can_hold(self, facts: frozenset[Atom]) -> bool:
+        """Whether some state of this grounding has just these facts."""
+        return facts == self.facts(self.grounding.state(atom for atom in facts if atom in self.grounding.index))
+
+    def idle(self, robot: str) -> Task:
+        """The task that asks for nothing."""
+        return Task(robot, "", None, 1.0, self._goal(TRUE), (), TRUE)
 
     def task(self, robot: str, goal: Formula | Source, text: str = "") -> Task:
         """A task from any goal. It has the `after` of the robot's listed task with that goal, if there is one."""

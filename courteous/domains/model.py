@@ -94,6 +94,9 @@ class Vocabulary:
 @dataclass(frozen=True)
 class Problem:
     origin: str  # the problem's file
+    domain: str  # its name
+    objects_text: str  # the problem's own declarations
+    has_costs: bool  # if not, every action costs 1
     vocabulary: Vocabulary
     schemas: tuple[Schema, ...]
     definitions: tuple[Definition, ...]

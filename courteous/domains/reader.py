@@ -53,7 +53,8 @@ class _File:
         return next(iter(self.sections[name]), None)
 
 
-def read_problem(domain_source: Source, problem_source: Source) -> Problem:
+def read_problem(domain_source: Source, problem_source: Source, goal_source: Source | None = None) -> Problem:
+    """`goal_source` replaces the problem's own goal."""
     domain, problem = _File(domain_source, "domain"), _File(problem_source, "problem")
     for named in problem.items(":domain"):
         if named != domain.name:
@@ -68,9 +69,12 @@ def read_problem(domain_source: Source, problem_source: Source) -> Problem:
     reader.lenient = False
 
     init, numbers = _init(problem.items(":init"), reader)
-    if (goal_section := problem.only(":goal")) is None:
+    if goal_source:
+        goal = reader.condition(parse(goal_source), {})
+    elif goal_section := problem.only(":goal"):
+        goal = reader.condition(group(goal_section, "(:goal CONDITION)", 2)[1], {})
+    else:
         raise fault(problem.root, "the problem has no :goal; write (:goal (and)) if there is none")
-    goal = reader.condition(group(goal_section, "(:goal CONDITION)", 2)[1], {})
     reader.finish()
 
     has_costs = any(schema.cost != Arithmetic("+", ()) for schema in schemas)
@@ -81,8 +85,8 @@ def read_problem(domain_source: Source, problem_source: Source) -> Problem:
     if not has_costs:
         schemas = tuple(schema._replace(cost=1.0) for schema in schemas)
     vocabulary = _widened(reader.vocabulary, reader.also_takes)
-    notes = tuple(reader.notes)
-    return Problem(problem_source.name, vocabulary, schemas, definitions, constants, init, numbers, goal, notes)
+    heading = problem_source.name, str(domain.name), " ".join(map(show, problem.items(":objects"))), has_costs
+    return Problem(*heading, vocabulary, schemas, definitions, constants, init, numbers, goal, tuple(reader.notes))
 
 
 def _vocabulary(domain: _File, problem: _File) -> Vocabulary:

@@ -98,7 +98,7 @@ class Scenario:
     def identity(self) -> str:
         """A fingerprint of the whole scenario with its files."""
         texts = [self.domain.text, *(source.text for source in self.problems.values())]
-        return digest([self.file.model_dump(), *map(_plain, texts)])
+        return digest([self.file.model_dump(exclude_defaults=True), *map(_plain, texts)])
 
 
 def _plain(pddl: str | None) -> str:

@@ -31,6 +31,11 @@ class Condition(NamedTuple):
     true: int = 0
     false: int = 0
 
+    @classmethod
+    def of(cls, state: State, atoms: int) -> "Condition":
+        """That `atoms` have the values that they have in `state`."""
+        return cls(atoms & state, atoms & ~state)
+
     @property
     def atoms(self) -> int:
         return self.true | self.false

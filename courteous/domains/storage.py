@@ -1,10 +1,11 @@
 """Files that survive a crash: atomic writes, versioned documents, and folders that hold one run."""
 
+import glob
 import hashlib
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -88,17 +89,26 @@ def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> AbstractContextManager[None]:
     """Keep other commands out of `folder`, and clear away the writes that a killed one left unfinished."""
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / _LOCK, blocking=False)
+    return _locked(folder, folder / _LOCK, f"**/.*{_PARTIAL}")
+
+
+def locked_file(path: Path) -> AbstractContextManager[None]:
+    """The same for one file."""
+    return _locked(path, path.with_name(f".{path.name}{_LOCK}"), f".{glob.escape(path.name)}.*{_PARTIAL}")
+
+
+@contextmanager
+def _locked(guarded: Path, lock_file: Path, leftovers: str) -> Iterator[None]:
+    lock_file.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(lock_file, blocking=False)
     try:
         lock.acquire()
     except Timeout:
-        raise InputError(f"another command is writing to {folder}") from None
+        raise InputError(f"another command is writing to {guarded}") from None
     try:
-        for leftover in folder.rglob(f".*{_PARTIAL}"):
+        for leftover in lock_file.parent.glob(leftovers):
             leftover.unlink()
         yield
     finally:

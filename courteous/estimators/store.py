@@ -4,6 +4,7 @@ Reading one runs no code and needs no torch.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -46,7 +47,8 @@ def estimator_path(folder: Path, robot: str) -> Path:
     return folder / f"{robot}.safetensors"
 
 
-class Estimators(NamedTuple):
+@dataclass(frozen=True)
+class Estimators:
     """Trained estimators as a value that can be sent to workers."""
 
     trained: Mapping[str, Trained]

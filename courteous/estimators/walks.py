@@ -7,6 +7,7 @@ prefers, at a horizon drawn for the walk, and so visits both untidy worlds and t
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple
 
@@ -36,7 +37,8 @@ class Sample(NamedTuple):
     labels: tuple[Label, ...]  # one for each labelled robot
 
 
-class Walker(NamedTuple):
+@dataclass(frozen=True)
+class Walker:
     choosers: Choosers
     team: tuple[str, ...]  # who gets tasks
     robots: tuple[str, ...]  # whose future cost is labelled
@@ -67,7 +69,8 @@ class Walker(NamedTuple):
         return samples
 
 
-class _RandomErrands(NamedTuple):
+@dataclass(frozen=True)
+class _RandomErrands:
     """A sampler that adds one errand after another to the best plan so far."""
 
     errands: Errands

@@ -62,7 +62,7 @@ def write_run(
     choosers = trials.choosers
     settings = {
         "scenario": choosers.scenario.identity,
-        "domain": Path(choosers.scenario.domain.name).name,
+        "domain": choosers.scenario.problem(trials.layout(0)).domain,
         "team": trials.team,
         "planners": {arm.name: _describe(arm) for arm in trials.arms},
         "concurrent": any(arm.concurrent for arm in trials.arms),

@@ -4,6 +4,7 @@ import math
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -36,7 +37,8 @@ class Arm(NamedTuple):
     concurrent: bool = False
 
 
-class Trials(NamedTuple):
+@dataclass(frozen=True)
+class Trials:
     """Called with a sequence's number, it gives each arm's steps on that same sequence."""
 
     choosers: Choosers
@@ -65,9 +67,10 @@ class _Trial:
 
     def in_turns(self, tasks: Sequence[Task]) -> list[Step]:
         (robots, budget, weight), policy, now = self.arm.idle, self.arm.policy, 0.0
+        idle_policy = policy.for_idle(weight)
         for number, task in enumerate(tasks):
             for robot in () if number % len(policy.team) else robots:
-                self._take(robot, None, partial(self._chooser.prepare, self._state, robot, policy, budget, weight))
+                self._take(robot, None, partial(self._chooser.prepare, self._state, robot, idle_policy, budget))
             plan = self._take(task.robot, task, partial(self._chooser.choose, self._state, task, policy))
             self._time(now, now := now + sum(map(self._layout.duration, plan or ())), 0)
         return self._steps

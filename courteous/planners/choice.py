@@ -6,14 +6,13 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from courteous.domains.layout import Layout, Task
-from courteous.domains.model import TRUE
 from courteous.domains.states import Condition, State
 from courteous.planners.candidates import Candidate, Pool
 from courteous.planners.errands import Errands
 from courteous.planners.future import Estimator, Lookahead
-from courteous.planners.outcomes import Status
+from courteous.planners.outcomes import Outcome, Status
 from courteous.planners.sampling import FocusedSampler
-from courteous.planners.settings import IDLE_WEIGHT, Planner, SamplingSettings, SolverSettings
+from courteous.planners.settings import Planner, SamplingSettings, SolverSettings
 from courteous.planners.solver import solvers_for
 
 Sampler = Callable[[Pool], None]
@@ -27,6 +26,10 @@ class Policy(NamedTuple):
     horizon: float = 1.0
     sampling: SamplingSettings | Sampler = SamplingSettings()
 
+    def for_idle(self, weight: float) -> "Policy":
+        """For work whose cost counts only `weight` times."""
+        return self._replace(horizon=self.horizon / weight)
+
 
 class Decision(NamedTuple):
     status: Status
@@ -36,6 +39,10 @@ class Decision(NamedTuple):
     @property
     def chosen(self) -> Candidate:
         return self.candidates[0]
+
+    @property
+    def outcome(self) -> Outcome:
+        return Outcome.of(self.chosen.plan, self.chosen.optimal) if self.candidates else Outcome(self.status)
 
     @property
     def extra(self) -> float:
@@ -50,7 +57,7 @@ class Chooser:
         self,
         layout: Layout,
         failure_cost: float,
-        solver: SolverSettings = SolverSettings(),  # noqa: B008 (immutable)
+        solver: SolverSettings = SolverSettings(),
         estimators: EstimatorSource | None = None,
     ) -> None:
         """Future costs come from lookahead unless `estimators` are given."""
@@ -87,10 +94,9 @@ class Chooser:
             sampler(pool)
         return Decision(Status.SOLVED, tuple(pool.ranked()), myopic)
 
-    def prepare(self, state: State, robot: str, policy: Policy, budget: float, weight: float = IDLE_WEIGHT) -> Decision:
-        """Errands for a robot with no task, which together cost at most `budget`. Their cost counts `weight` times."""
-        idle = self.layout.task(robot, TRUE)._replace(after=())
-        return self.choose(state, idle, policy._replace(horizon=policy.horizon / weight), budget)
+    def prepare(self, state: State, robot: str, policy: Policy, budget: float) -> Decision:
+        """Errands for a robot with no task, which together cost at most `budget`."""
+        return self.choose(state, self.layout.idle(robot), policy, budget)
 
     def future(self, state: State, team: tuple[str, ...]) -> dict[str, float]:
         return {robot: self.estimator(robot)([state])[0] for robot in team}

@@ -33,9 +33,7 @@ class Errands:
         deletable = union(effect.delete for effect in effects) & lasting
 
         rivals: defaultdict[int, int] = defaultdict(int)
-        places: defaultdict[str, int] = defaultdict(int)
-        for atom, (name, _) in layout.placements.items():
-            places[name] |= 1 << atom
+        places = layout.places
         placed = union(places.values())
         for group in [*mutex_groups, *(own for own in places.values() if (own & layout.start).bit_count() < 2)]:
             for atom in bits(group):

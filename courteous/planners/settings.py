@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass
 from enum import StrEnum
 
+from courteous.domains.errors import InputError
 from courteous.planners.engines.fast_downward import FastDownward
 from courteous.planners.outcomes import Engine
 
@@ -17,8 +18,14 @@ class Planner(StrEnum):
     SELFISH = "selfish"
     COURTEOUS = "courteous"
 
+    @classmethod
+    def named(cls, name: str) -> "Planner":
+        if name not in list(cls):
+            raise InputError(f"there is no planner '{name}'; choose one of {', '.join(cls)}")
+        return cls(name)
+
     def counts(self, robot: str, team: tuple[str, ...]) -> tuple[str, ...]:
-        return {Planner.MYOPIC: (), Planner.SELFISH: (robot,), Planner.COURTEOUS: team}[self]
+        return {Planner.MYOPIC: (), Planner.SELFISH: (robot,) * (robot in team), Planner.COURTEOUS: team}[self]
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from courteous.domains.errors import CourteousError, InputError, UnsupportedErro
 from courteous.domains.states import Condition, bits, union
 from courteous.planners.outcomes import Effort, Outcome, Query, Status
 
-_FAILURES = {
+FAILURES = {
     Result.UNSOLVABLE_PROVEN: Status.UNSOLVABLE,
     Result.UNSOLVABLE_INCOMPLETELY: Status.GAVE_UP,
     Result.TIMEOUT: Status.TIMEOUT,
@@ -44,9 +44,9 @@ class UnifiedPlanningEngine:
         if result.plan is not None:
             plan = tuple(query.actions[int(step.action.name[1:])] for step in result.plan.actions)
             return Outcome.of(plan, is_exact and result.status is Result.SOLVED_OPTIMALLY)
-        if result.status not in _FAILURES:
+        if result.status not in FAILURES:
             raise CourteousError(f"the engine '{self.name}' failed with {result.status.name}")
-        return Outcome(_FAILURES[result.status])
+        return Outcome(FAILURES[result.status])
 
 
 def _problem(query: Query) -> tuple[Any, bool]:

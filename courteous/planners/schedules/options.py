@@ -99,7 +99,7 @@ class Cutter:
         before, after = steps[0].before, steps[-1].after
         plan: tuple[Action, ...] = tuple(action for step in steps for action in step.plan)
         duration = max(SEPARATION, round(TICKS * sum(map(self._layout.duration, plan))))
-        initiation = Condition(reads & before, reads & ~before)
+        initiation = Condition.of(before, reads)
         return Option(number, steps[0].classes, plan, initiation, writes & after, writes & ~after, duration)
 
     def _goal_reads(self, task: Task, end: State, held: frozenset[str], written: int) -> int:

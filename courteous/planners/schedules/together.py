@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from courteous.domains.grounding import InvalidPlanError
 from courteous.domains.layout import Layout, Task
-from courteous.domains.states import Condition, Goal, State, derive
+from courteous.domains.states import Condition, Goal, Plan, State, derive
 from courteous.planners.outcomes import Outcome, Status, UnsolvedError
 from courteous.planners.schedules.operators import Schedule, fuse
 from courteous.planners.schedules.options import Cutter, Option
@@ -29,6 +29,10 @@ class Together(NamedTuple):
     schedule: Schedule
     kept: Condition  # the literals of the goals that still hold at the end
     undone: tuple[int, ...]  # the tasks whose goals are reached, and then had to give way to others
+
+    @property
+    def plan(self) -> Plan:
+        return tuple(action for option in self.schedule.expansion() for action in option.plan)
 
     def check(self) -> None:
         """Replay the expansion in the user's domain. Each goal must hold when its task closes."""

@@ -179,7 +179,7 @@ def best_first(
                 continue
 
             slot = _slot(nodes, count, slots, size)
-            child = np.int64(slots[slot])
+            child: int = slots[slot] + 0  # widened to 64 bits, as the queue needs
             if child < 0:
                 for table in range(tables):
                     next_rows[table] = rows[table]

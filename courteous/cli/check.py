@@ -1,0 +1,48 @@
+"""`courteous check`: what is wrong with a scenario."""
+
+from collections import defaultdict
+
+import click
+
+from courteous.cli import options
+from courteous.cli.display import progress, tell
+from courteous.domains.errors import ExitCode
+from courteous.planners.settings import SolverSettings
+
+
+@click.command()
+@options.scenario
+@options.solver
+def check(scenario_name: str, solver: SolverSettings) -> None:
+    """Check a scenario and all its layouts.
+
+    Reports impossible tasks, tasks that cost nothing for ever, and robots with no actions. The exit code is 11 if a
+    task is impossible.
+
+    \b
+    Example:
+      courteous check restaurant/scenario.toml
+    """
+    from courteous.domains.layout import Layout
+    from courteous.domains.scenario import Scenario
+    from courteous.planners.checks import Finding, check_layout
+
+    scenario = Scenario.load(scenario_name)
+    found: defaultdict[Finding, list[str]] = defaultdict(list)
+    notes: dict[str, None] = {}
+    with progress("layouts", len(scenario.problems)) as advance:
+        for name in scenario.problems:
+            layout = Layout.named(scenario, name)
+            notes |= dict.fromkeys(layout.problem.notes)
+            for finding in check_layout(layout, solver):
+                found[finding].append(name)
+            advance(1)
+    for note in notes:
+        tell(f"note: {note}")
+    for finding, names in found.items():
+        where = "all layouts" if len(set(names)) == len(scenario.problems) > 1 else ", ".join(dict.fromkeys(names))
+        click.echo(f"{finding.robot}: {finding.message} [{where}]")
+    counts = ", ".join(f"{robot} {len(tasks)}" for robot, tasks in layout.tasks.items())
+    click.echo(f"layouts: {len(scenario.problems)}; tasks: {counts}; findings: {len(found) or 'none'}")
+    if any(finding.is_impossible for finding in found):
+        raise click.exceptions.Exit(ExitCode.UNSOLVABLE)

@@ -1,0 +1,101 @@
+"""What `plan` and `prepare` share: a robot in a world in mid-life, and the reasons for its choice."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from courteous.cli.display import table, tell
+from courteous.domains.layout import Layout, Task
+from courteous.domains.model import Problem
+from courteous.domains.scenario import Scenario
+from courteous.domains.states import Condition, union
+from courteous.domains.storage import write_new_files
+from courteous.domains.syntax import Source
+from courteous.domains.writer import spell_formula, spell_plan, write_problem
+from courteous.estimators.store import Estimators, horizon_for
+from courteous.evaluation.tables import amount
+from courteous.planners.candidates import Candidate
+from courteous.planners.choice import Decision, Policy
+from courteous.planners.choosers import Choosers
+from courteous.planners.settings import Planner, SamplingSettings, SolverSettings
+
+
+class Situation:
+    def __init__(
+        self,
+        scenario_name: str,
+        domain: Source,
+        problem: Problem,
+        robot: str | None,
+        robots: Sequence[str],
+        estimators_folder: Path | None,
+        lookahead: bool,
+        solver: SolverSettings,
+    ) -> None:
+        scenario = replace(Scenario.load(scenario_name), domain=domain)
+        if not robot and len(scenario.file.robots) > 1:
+            raise click.UsageError(f"say whose task this is with --robot: {', '.join(scenario.file.robots)}")
+        self.robot = scenario.robot(robot or next(iter(scenario.file.robots)))
+        self._team = scenario.team(robots)
+        self._estimators = Estimators.find(scenario, self._team, estimators_folder, lookahead)
+        self.layout = Layout.around(scenario, problem)
+        self.chooser = Choosers.of(scenario, solver, self._estimators).new(self.layout)
+
+    def policy(self, planner: Planner, horizon: float | None, sampling: SamplingSettings) -> Policy:
+        return Policy(planner, self._team, horizon_for(planner, self._team, self._estimators, horizon), sampling)
+
+    def explain(self, decision: Decision, policy: Policy) -> dict[str, float]:
+        """Tell why the chosen plan won, and return the future costs that it leaves."""
+        if decision.myopic is None:
+            return {}
+        shown = {"chosen": decision.chosen}
+        if len(decision.candidates) > 1 and decision.candidates[1].state != decision.myopic.state:
+            shown["runner-up"] = decision.candidates[1]
+        if decision.chosen.state != decision.myopic.state:
+            shown["myopic"] = decision.myopic
+        futures = {name: self.chooser.future(candidate.state, self._team) for name, candidate in shown.items()}
+        counted = policy.planner.counts(self.robot, self._team)
+        rows = [["plan", "now", *(f"{robot} later" for robot in self._team), "total"]]
+        for name, candidate in shown.items():
+            total = candidate.cost + policy.horizon * sum(futures[name][robot] for robot in counted)
+            rows.append([name, *map(amount, (candidate.cost, *futures[name].values(), total))])
+
+        source = "estimators" if self._estimators else "lookahead"
+        tell(f"{policy.planner}: best of {len(decision.candidates)}, at horizon {policy.horizon:g}, by {source}")
+        if "myopic" in shown:
+            saved = (f"{robot} {amount(futures['myopic'][robot] - cost)}" for robot, cost in futures["chosen"].items())
+            tell(f"pays {amount(decision.extra)} extra now; saves on each next task: {', '.join(saved)}")
+        elif counted:
+            tell("the cheapest plan is also the best in the long run")
+        tell(table(rows))
+        for name, candidate in shown.items():
+            if candidate.state != decision.myopic.state:
+                tell(f"{name}, unlike myopic, leaves {self._difference(candidate, decision.myopic)}")
+        if self.chooser.inexact:
+            tell(f"note: lookahead met {self.chooser.inexact} tasks whose cost it could not prove")
+        return futures["chosen"]
+
+    def export(self, decision: Decision, task: Task, folder: Path) -> None:
+        """Each goal fixes all that the plan changes for good, so another planner's plan ends the same way."""
+        layout, grounding = self.layout, self.layout.grounding
+        start, files = layout.begin(self.robot, layout.start), {"domain.pddl": layout.scenario.domain.text}
+        for rank, candidate in enumerate(decision.candidates, 1):
+            changed = (start ^ candidate.end) & ~layout.reset
+            goals = [spell_formula(task.formula), spell_formula(layout.every_goal)]
+            goals += grounding.spell_condition(candidate.errands.also(Condition.of(candidate.end, changed)))
+            name = f"candidate-{rank:02}"
+            files |= {
+                f"{name}.pddl": write_problem(grounding, name, start, goals),
+                f"{name}.plan": spell_plan(candidate.plan),
+            }
+        write_new_files(folder, files)
+
+    def _difference(self, candidate: Candidate, other: Candidate) -> str:
+        """A thing's new place implies that it left the old one."""
+        layout, differing = self.layout, candidate.state ^ other.state
+        moved = differing & ~candidate.state & union(layout.places.values())
+        return " ".join(
+            layout.grounding.spell_condition(Condition.of(candidate.state, differing & ~moved or differing))
+        )

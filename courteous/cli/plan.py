@@ -1,0 +1,101 @@
+"""`courteous plan`: one task. Without a scenario it starts quickly, so the rest is imported only when needed."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
+import click
+
+from courteous.cli import options
+from courteous.cli.display import tell
+from courteous.domains.grounding import Grounding
+from courteous.domains.reader import read_problem
+from courteous.domains.states import plain_number
+from courteous.domains.syntax import Source
+from courteous.domains.writer import spell_plan
+from courteous.planners.classical import solve_problem
+from courteous.planners.outcomes import Outcome, UnsolvedError
+from courteous.planners.settings import Planner, SamplingSettings, SolverSettings
+
+
+@click.command()
+@click.argument("domain_path", metavar="DOMAIN", type=options.FILE)
+@click.argument("problem_path", metavar="PROBLEM", type=options.FILE)
+@click.option("--scenario", "scenario_name", help="The robots and their future tasks: a file, home or restaurant.")
+@click.option("--robot", help="Whose task this is.")
+@click.option("--goal", help="A PDDL formula to use in place of PROBLEM's goal.")
+@click.option("--planner", type=options.choice(Planner), help="[default: courteous with a scenario, else myopic]")
+@options.estimators
+@options.lookahead
+@options.robots
+@options.horizon
+@click.option("--export", type=options.FOLDER, help="Write each candidate there, as a PDDL problem with its plan.")
+@options.as_json
+@options.sampling
+@options.solver
+def plan(
+    domain_path: Path,
+    problem_path: Path,
+    scenario_name: str | None,
+    robot: str | None,
+    goal: str | None,
+    planner: str | None,
+    estimators_folder: Path | None,
+    lookahead: bool,
+    robots: tuple[str, ...],
+    horizon: float | None,
+    export: Path | None,
+    as_json: bool,
+    sampling: SamplingSettings,
+    solver: SolverSettings,
+) -> None:
+    """Plan one task, from the state in PROBLEM to its goal.
+
+    With a scenario, the plan has the least cost now plus future cost for the team, and standard error says why.
+    Without one, it is the cheapest plan.
+
+    \b
+    Example:
+      courteous plan restaurant/domain.pddl restaurant/layouts/test-01.pddl \\
+        --scenario restaurant --robot cleaner --goal "(not (dirty mug1))"
+    """
+    needs_scenario = robot or robots or estimators_folder or lookahead or horizon is not None or export
+    if not scenario_name and (needs_scenario or planner not in (None, Planner.MYOPIC)):
+        raise click.UsageError("these options are about future tasks, so they need --scenario")
+    domain = Source.read(domain_path)
+    problem = read_problem(domain, Source.read(problem_path), Source("--goal", goal) if goal is not None else None)
+    for note in problem.notes:
+        tell(f"note: {note}")
+    if not scenario_name:
+        outcome = solve_problem(Grounding(problem), solver.engine())
+        show_result(outcome, {}, int(outcome.solved), as_json)
+        return
+
+    from courteous.cli.decisions import Situation
+
+    situation = Situation(scenario_name, domain, problem, robot, robots, estimators_folder, lookahead, solver)
+    policy = situation.policy(Planner(planner or Planner.COURTEOUS), horizon, sampling)
+    task = situation.layout.task(situation.robot, problem.goal)
+    decision = situation.chooser.choose(situation.layout.start, task, policy)
+    if export:
+        situation.export(decision, task, export)
+    show_result(decision.outcome, situation.explain(decision, policy), len(decision.candidates), as_json)
+
+
+def show_result(outcome: Outcome, future: Mapping[str, float], candidates: int, as_json: bool) -> None:
+    if as_json:
+        result = {
+            "status": outcome.status,
+            "plan": list(map(str, outcome.plan)),
+            "cost": plain_number(outcome.cost) if outcome.solved else None,
+            "optimal": outcome.optimal,
+            "future": {robot: plain_number(value) for robot, value in future.items()},
+            "candidates": candidates,
+        }
+        click.echo(json.dumps(result))
+    elif outcome.solved:
+        click.echo(spell_plan(outcome.plan), nl=False)
+    if not outcome.solved:
+        raise UnsolvedError(outcome.status, "this task")
+    if not outcome.optimal:
+        tell("note: unproven; the search ended before it could rule out a cheaper plan")

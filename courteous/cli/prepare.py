@@ -1,0 +1,59 @@
+"""`courteous prepare`: work for a robot with no task."""
+
+from pathlib import Path
+
+import click
+
+from courteous.cli import options
+from courteous.cli.plan import show_result
+from courteous.domains.reader import read_problem
+from courteous.domains.syntax import Source
+from courteous.planners.settings import Planner, SamplingSettings, SolverSettings
+
+
+@click.command()
+@click.argument("domain_path", metavar="DOMAIN", type=options.FILE)
+@click.argument("problem_path", metavar="PROBLEM", type=options.FILE)
+@click.option("--scenario", "scenario_name", required=True, help="A scenario file, home or restaurant.")
+@click.option("--robot", help="The idle robot.")
+@click.option("--budget", type=options.Amount(0), required=True, help="The most that its plan may cost.")
+@options.idle_weight
+@options.estimators
+@options.lookahead
+@options.robots
+@options.horizon
+@options.as_json
+@options.sampling
+@options.solver
+def prepare(
+    domain_path: Path,
+    problem_path: Path,
+    scenario_name: str,
+    robot: str | None,
+    budget: float,
+    idle_weight: float,
+    estimators_folder: Path | None,
+    lookahead: bool,
+    robots: tuple[str, ...],
+    horizon: float | None,
+    as_json: bool,
+    sampling: SamplingSettings,
+    solver: SolverSettings,
+) -> None:
+    """Plan errands for an idle robot that lower the team's future cost.
+
+    The plan starts from the state in PROBLEM, whose goal plays no part. It is empty if nothing is worth doing.
+
+    \b
+    Example:
+      courteous prepare restaurant/domain.pddl restaurant/layouts/test-01.pddl \\
+        --scenario restaurant --robot cleaner --budget 300
+    """
+    from courteous.cli.decisions import Situation
+
+    domain = Source.read(domain_path)
+    problem = read_problem(domain, Source.read(problem_path))
+    situation = Situation(scenario_name, domain, problem, robot, robots, estimators_folder, lookahead, solver)
+    policy = situation.policy(Planner.COURTEOUS, horizon, sampling).for_idle(idle_weight)
+    decision = situation.chooser.prepare(situation.layout.start, situation.robot, policy, budget)
+    show_result(decision.outcome, situation.explain(decision, policy), len(decision.candidates), as_json)

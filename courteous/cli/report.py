@@ -1,0 +1,31 @@
+"""`courteous report`: a run, for people to read."""
+
+from pathlib import Path
+
+import click
+
+from courteous.cli import options
+
+
+@click.command()
+@click.argument("folder", metavar="RUN", type=options.FOLDER)
+@click.option("--sequence", type=click.IntRange(0), default=0, help="The sequence to show step by step.")
+def report(folder: Path, sequence: int) -> None:
+    """Write a run's report as an HTML page and as LaTeX tables.
+
+    They go into the run's folder, as report.html and report.tex.
+
+    \b
+    Example:
+      courteous report run
+    """
+    from courteous.domains.storage import write_atomically
+    from courteous.evaluation.report import as_html
+    from courteous.evaluation.runs import Run
+    from courteous.evaluation.tables import as_latex, planner_rows, saving_rows
+
+    run = Run.read(folder)
+    tables = [as_latex(rows) for rows in (planner_rows(run.summary), saving_rows(run.summary)) if len(rows) > 1]
+    for name, text in (("report.html", as_html(run, sequence)), ("report.tex", "\n".join(tables))):
+        write_atomically(folder / name, text)
+        click.echo(folder / name)

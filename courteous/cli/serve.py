@@ -1,0 +1,69 @@
+"""`courteous serve`: the live planner for any program."""
+
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+
+import click
+
+from courteous.cli import options
+from courteous.cli.display import tell
+from courteous.planners.settings import Planner, SamplingSettings, SolverSettings
+
+
+@click.command()
+@options.scenario
+@click.option("--layout", help="The problem to start from, as the scenario spells it.  [default: the first]")
+@click.option(
+    "--state",
+    "state_file",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Save there before each reply, and resume from there.",
+)
+@click.option("--planner", type=options.choice(Planner), default=Planner.COURTEOUS.value, help="Whose future counts.")
+@options.estimators
+@options.lookahead
+@options.robots
+@options.horizon
+@options.sampling
+@options.solver
+def serve(
+    scenario_name: str,
+    layout: str | None,
+    state_file: Path | None,
+    planner: str,
+    estimators_folder: Path | None,
+    lookahead: bool,
+    robots: tuple[str, ...],
+    horizon: float | None,
+    sampling: SamplingSettings,
+    solver: SolverSettings,
+) -> None:
+    """Answer requests, one line of JSON each, on standard input and output.
+
+    A request's "op" is plan, prepare, done, failed, observe, state, save or restore.
+
+    \b
+    Example:
+      echo '{"op": "plan", "robot": "cleaner", "goal": "(not (dirty mug1))"}' | courteous serve restaurant
+    """
+    from courteous.api.live import LivePlanner
+    from courteous.api.requests import reply_to
+    from courteous.domains.storage import locked_file
+
+    with locked_file(state_file) if state_file else nullcontext():
+        live = LivePlanner(
+            scenario_name,
+            layout,
+            planner=planner,
+            estimators=estimators_folder,
+            lookahead=lookahead,
+            horizon=horizon,
+            robots=robots,
+            sampling=sampling,
+            solver=solver,
+            state_file=state_file,
+        )
+        tell("ready")
+        for line in sys.stdin.buffer:
+            click.echo(reply_to(live, line))
