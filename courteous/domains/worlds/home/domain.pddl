@@ -26,7 +26,7 @@
     :effect (and (holds ?r ?i) (not (hand-free ?r)) (not (at ?i ?p))
                  (increase (total-cost) 10)))
 
-  (:action place
+  (:action put
     :parameters (?r - robot ?i - item ?p - place)
     :precondition (and (stands ?r ?p) (furniture ?p) (holds ?r ?i))
     :effect (and (at ?i ?p) (hand-free ?r) (not (holds ?r ?i))

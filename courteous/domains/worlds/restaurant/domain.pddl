@@ -37,7 +37,7 @@
     :effect (and (holds ?r ?i) (not (hand-free ?r)) (not (at ?i ?p))
                  (increase (total-cost) 10)))
 
-  (:action place
+  (:action put
     :parameters (?r - robot ?i - item ?p - place)
     :precondition (and (working ?r) (stands ?r ?p) (reaches ?r ?p) (holds ?r ?i))
     :effect (and (at ?i ?p) (hand-free ?r) (not (holds ?r ?i))
