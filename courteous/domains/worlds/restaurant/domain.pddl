@@ -43,7 +43,7 @@
     :effect (and (at ?i ?p) (hand-free ?r) (not (holds ?r ?i))
                  (increase (total-cost) 10)))
 
-  (:action cook
+  (:action heat
     :parameters (?r - robot ?f - food ?d - dish ?p - place)
     :precondition (and (working ?r) (can-cook ?r) (stands ?r ?p) (worktop ?p)
                        (at ?d ?p) (not (dirty ?d)) (holds ?r ?f) (not (used-up ?f)))
