@@ -7,7 +7,7 @@ import click
 from courteous.cli import options
 from courteous.cli.display import progress, table, tell
 from courteous.domains.errors import InputError
-from courteous.planners.settings import Planner, SamplingSettings, SolverSettings
+from courteous.planners.settings import DELAY_WEIGHT, Planner, SamplingSettings, SolverSettings
 from courteous.planners.workers import Workers
 
 
@@ -23,6 +23,12 @@ from courteous.planners.workers import Workers
 @options.robots
 @options.horizon
 @click.option("--concurrent", is_flag=True, help="Let the robots work at the same time, and compare that with turns.")
+@click.option(
+    "--delay-weight",
+    type=options.Amount(0),
+    default=DELAY_WEIGHT,
+    help="With --concurrent: the cost that a choice sees in each unit of time that robots are held idle.",
+)
 @click.option("--idle", type=options.Listed(), default=(), help="Robots that get no tasks, but prepare each round.")
 @click.option("--budget", type=options.Amount(0), help="The most that such a turn may cost.")
 @options.idle_weight
@@ -41,6 +47,7 @@ def evaluate(
     robots: tuple[str, ...],
     horizon: float | None,
     concurrent: bool,
+    delay_weight: float,
     idle: tuple[str, ...],
     budget: float | None,
     idle_weight: float,
@@ -73,7 +80,7 @@ def evaluate(
     chosen = [planner for planner in Planner if planner in planners]
     estimators = Estimators.find(scenario, team, estimators_folder, lookahead or chosen == [Planner.MYOPIC])
     policies = [Policy(each, team, horizon_for(each, team, estimators, horizon), sampling) for each in chosen]
-    arms = arms_for(policies, idlers, concurrent)
+    arms = arms_for(policies, idlers, concurrent, delay_weight)
     trials = Trials(Choosers.of(scenario, solver, estimators), arms, team, "test", tasks, seed)
     with progress("sequences", sequences) as advance:
         summary = write_run(out, trials, sequences, estimators and estimators.identity, workers, advance).summary

@@ -14,7 +14,9 @@ from courteous.planners.workers import Workers
 @options.scenario
 @options.estimators
 @options.lookahead
-@click.option("--horizons", type=options.Listed(options.Amount(0)), default="0.5,1,2,3,5,8", help="Those to try.")
+@click.option(
+    "--horizons", type=options.Listed(options.Amount(0)), default="0.5,0.75,1,1.5,2,3,5", help="Those to try."
+)
 @click.option("--sequences", type=options.COUNT, default=12, help="Task sequences for each planner and horizon.")
 @options.tasks
 @options.seed

@@ -33,7 +33,7 @@ class Training(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     network: Network = Network.GINE
-    epochs: int = 60  # at most
+    epochs: int = 30  # at most
     seed: int = 0
 
 

@@ -26,6 +26,7 @@ from courteous.planners.workers import Workers
 
 _SCENES = "scenes.json"  # written last, so it also marks a dataset as whole
 _STATES_PER_STEP = SIBLINGS - 1  # some siblings coincide
+_PATIENCE = 24  # walks in a row that find no new state
 _WALKS_PER_BATCH = 4  # of one layout, whose caches they share
 
 
@@ -153,10 +154,10 @@ def _record(walk: Walk, sample: Sample, column: int) -> dict[str, Any]:
 def _rounds(layouts: Sequence[str], tasks: int, shelf: _Shelf) -> Iterator[list[Walk]]:
     """Each round aims at what is still missing, evenly over the layouts. They end when new states do."""
     first, barren = 0, 0
-    while (missing := shelf.missing) and barren < 20:
+    while (missing := shelf.missing) and barren < _PATIENCE:
         rounds = math.ceil(missing / (len(layouts) * tasks * _STATES_PER_STEP))
         steps = max(5, math.ceil(missing / (len(layouts) * rounds * _STATES_PER_STEP)))
-        count = min(len(layouts) * rounds, math.ceil(missing / (min(steps, tasks) * _STATES_PER_STEP)))
+        count = min(len(layouts) * min(rounds, _PATIENCE), math.ceil(missing / (min(steps, tasks) * _STATES_PER_STEP)))
         walks = (Walk(number, layouts[number % len(layouts)], steps) for number in range(first, first + count))
         yield sorted(walks, key=lambda walk: walk.number % len(layouts))
         first, barren = first + count, barren + count if shelf.missing == missing else 0

@@ -44,9 +44,9 @@ class Run(NamedTuple):
         return summarise(self.steps)
 
 
-def arms_for(policies: Sequence[Policy], idle: Idle, concurrent: bool) -> list[Arm]:
+def arms_for(policies: Sequence[Policy], idle: Idle, concurrent: bool, delay_weight: float) -> list[Arm]:
     """Each policy, and what it is to be compared with."""
-    arms = [Arm(policy.planner.value, policy, concurrent=concurrent) for policy in policies]
+    arms = [Arm(policy.planner.value, policy, Idle(), concurrent, delay_weight) for policy in policies]
     if idle.robots:
         courteous = next((policy for policy in policies if policy.planner is Planner.COURTEOUS), None)
         if courteous is None or concurrent:
@@ -100,4 +100,5 @@ def _describe(arm: Arm) -> dict[str, object]:
     sampling = arm.policy.sampling
     described: dict[str, object] = {"horizon": arm.policy.horizon}
     described |= vars(sampling) if isinstance(sampling, SamplingSettings) else {}
+    described |= {"delay_weight": arm.delay_weight} if arm.concurrent else {}
     return described | ({"idle": arm.idle._asdict()} if arm.idle.robots else {})

@@ -15,9 +15,8 @@ from courteous.domains.states import Plan, plain_number
 from courteous.evaluation.steps import Step
 from courteous.planners.choice import Chooser, Decision, Policy
 from courteous.planners.choosers import Choosers
-from courteous.planners.schedules.operators import Timetable
-from courteous.planners.schedules.options import TICKS, Cutter
-from courteous.planners.settings import IDLE_WEIGHT
+from courteous.planners.schedules.floor import Floor
+from courteous.planners.settings import DELAY_WEIGHT, IDLE_WEIGHT
 
 
 class Idle(NamedTuple):
@@ -35,6 +34,7 @@ class Arm(NamedTuple):
     policy: Policy
     idle: Idle = Idle()
     concurrent: bool = False
+    delay_weight: float = DELAY_WEIGHT
 
 
 @dataclass(frozen=True)
@@ -80,19 +80,12 @@ class _Trial:
         queues: dict[str, deque[Task]] = {}
         for task in tasks:
             queues.setdefault(task.robot, deque()).append(task)
-        cutter, timetable, free = Cutter(self._layout), Timetable(), dict.fromkeys(self._layout.robots, 0)
+        floor = Floor(self._layout)
         while waiting := [robot for robot, queue in queues.items() if queue]:
-            robot = min(waiting, key=free.__getitem__)
-            task, before, now = queues[robot].popleft(), self._state, free[robot]
-            plan = self._take(robot, task, partial(self._chooser.choose, before, task, self.arm.policy))
-            if plan is None:
-                self._time(now / TICKS, now / TICKS, 0)
-                continue
-            options = cutter.cut(len(self._steps), task, before, plan, as_turn=True)
-            timetable, starts = timetable.add(options, now)
-            end, unhindered = starts[-1] + options[-1].duration, Timetable().add(options, now)[1][-1]
-            free |= dict.fromkeys(options[-1].classes, end)
-            self._time(now / TICKS, end / TICKS, (starts[-1] - unhindered) / TICKS)
+            task, before = queues[min(waiting, key=floor.free_at)].popleft(), self._state
+            delay = partial(floor.delay, task, before, self.arm.delay_weight)
+            choose = partial(self._chooser.choose, before, task, self.arm.policy, delay=delay)
+            self._time(*floor.commit(task, before, self._take(task.robot, task, choose)))
         return self._steps
 
     def _take(self, robot: str, task: Task | None, decide: Callable[[], Decision]) -> Plan | None:

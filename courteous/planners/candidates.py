@@ -1,7 +1,8 @@
 """The plans found for one task, each ending in a different state, and the rule that ranks them."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from courteous.domains.layout import Layout, Task
@@ -9,6 +10,9 @@ from courteous.domains.states import Condition, Goal, Plan, State
 from courteous.planners.future import Estimator
 from courteous.planners.outcomes import Effort, Outcome
 from courteous.planners.solver import Solver
+
+Delay = Callable[[Plan], float]
+"""What it is worth, in cost, that a plan keeps robots waiting while others are at work."""
 
 
 class Candidate(NamedTuple):
@@ -36,10 +40,12 @@ class Pool:
         estimators: Mapping[str, Estimator],
         horizon: float,
         budget: float = math.inf,
+        delay: Delay | None = None,
     ) -> None:
-        """No candidate may cost more than `budget`."""
+        """No candidate may cost more than `budget`. A plan's `delay` is added to its total."""
         self.layout, self.solver, self.task, self.start, self.budget = layout, solver, task, start, budget
         self._estimators, self._horizon = estimators, horizon
+        self._delay = cache(delay) if delay else lambda _: 0.0
         self._by_state: dict[State, Candidate] = {}
         self._later: dict[State, float] = {}
         self.solves = 0
@@ -77,6 +83,9 @@ class Pool:
     def ranked(self, candidates: Sequence[Candidate] | None = None) -> list[Candidate]:
         """Best first. Of equal totals, the one that costs less now wins, and then the one found first."""
         among = list(self._by_state.values()) if candidates is None else candidates
-        totals = (c.cost + later for c, later in zip(among, self.later([c.state for c in among]), strict=True))
+        totals = (
+            c.cost + self._delay(c.plan) + later
+            for c, later in zip(among, self.later([c.state for c in among]), strict=True)
+        )
         order = sorted((float(f"{total:.12g}"), among[n].cost, n) for n, total in enumerate(totals))
         return [among[number] for *_, number in order]

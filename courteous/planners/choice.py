@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from courteous.domains.layout import Layout, Task
 from courteous.domains.states import Condition, State
-from courteous.planners.candidates import Candidate, Pool
+from courteous.planners.candidates import Candidate, Delay, Pool
 from courteous.planners.errands import Errands
 from courteous.planners.future import Estimator, Lookahead
 from courteous.planners.outcomes import Outcome, Status
@@ -79,11 +79,13 @@ class Chooser:
     def errands(self, robot: str, state: State) -> Errands:
         return self._errands(tuple(self.solvers[robot].mutex_groups(state)))
 
-    def choose(self, state: State, task: Task, policy: Policy, budget: float = math.inf) -> Decision:
+    def choose(
+        self, state: State, task: Task, policy: Policy, budget: float = math.inf, delay: Delay | None = None
+    ) -> Decision:
         """`state` is the world as the last task left it. No plan that costs more than `budget` is chosen."""
         start, solver = self.layout.begin(task.robot, state), self.solvers[task.robot]
         estimators = {robot: self.estimator(robot) for robot in policy.planner.counts(task.robot, policy.team)}
-        pool = Pool(self.layout, solver, task, start, estimators, policy.horizon, budget)
+        pool = Pool(self.layout, solver, task, start, estimators, policy.horizon, budget, delay)
         outcome = solver.solve(start, task.goal)
         if not (myopic := pool.add(outcome, task.goal, Condition())):
             return Decision(Status.GAVE_UP if outcome.solved else outcome.status)

@@ -10,6 +10,9 @@ from courteous.planners.outcomes import Engine
 IDLE_WEIGHT = 0.1
 """What an idle robot's work counts for, beside the same work during a task."""
 
+DELAY_WEIGHT = 0.3
+"""When robots work at the same time: what a unit of time for which a plan holds robots idle counts for, in cost."""
+
 
 class Planner(StrEnum):
     """Whose future cost counts: nobody's, the acting robot's, or the whole team's."""

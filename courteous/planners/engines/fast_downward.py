@@ -27,7 +27,7 @@ _OPTIMAL = "optimal"
 _STAGES = {
     Effort.PROVE: ((_OPTIMAL, 0.1), (_GREEDY, 0.6), (_WEIGHTED, 0.05), (_NEAR_OPTIMAL, 0.25), (_OPTIMAL, 1.0)),
     Effort.POLISH: ((_OPTIMAL, 0.1),),
-    Effort.QUICK: ((_WEIGHTED, 0.1),),
+    Effort.QUICK: ((_OPTIMAL, 0.01), (_WEIGHTED, 0.1)),
 }
 _FAILURES: dict[int, Status] = {
     ExitCode.UNSOLVABLE: Status.UNSOLVABLE,

@@ -18,6 +18,7 @@ _ATTEMPTS: dict[Effort, Attempts] = {
     Effort.POLISH: ((1.0, 50_000), (1.2, 30_000)),
     Effort.PROVE: ((1.0, 100_000), (1.5, 30_000), (3.0, 100_000), (10.0, 200_000)),
 }
+_MAX_PROVABLE = 8  # subjects; the orders in which to see to more are too many for a longer search to pay
 
 
 class Sketch(NamedTuple):
@@ -59,6 +60,8 @@ class Sketcher:
             return first
         if first.cost <= self._coarse_bound(state, goal, atoms, wanted) < math.inf:
             return first._replace(proven=True)
+        if first.status is Status.SOLVED and len(subjects) > _MAX_PROVABLE:
+            return first
         if (second := search([(1.0, MAX_NODES)])).proven:
             return second
         # What defeats the tables seldom yields to the engine, so with a plan in hand it gets a brief try.

@@ -1,0 +1,45 @@
+"""Robots that each take a new task as soon as they are free, under the `continue` termination."""
+
+from typing import NamedTuple
+
+from courteous.domains.layout import Layout, Task
+from courteous.domains.states import Plan, State
+from courteous.planners.schedules.operators import Timetable
+from courteous.planners.schedules.options import TICKS, Cutter, Option
+
+
+class Span(NamedTuple):
+    start: float  # when the robot took the task
+    end: float
+    waiting: float  # how much sooner it would have ended with no other task under way
+
+
+class Floor:
+    """Tasks must come in the order in which their robots get free, each with the state that the earlier ones leave."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._cutter, self._timetable, self._free = Cutter(layout), Timetable(), dict.fromkeys(layout.robots, 0)
+
+    def free_at(self, robot: str) -> int:
+        return self._free[robot]
+
+    def delay(self, task: Task, state: State, weight: float, plan: Plan) -> float:
+        """`weight` times the time for which the plan would hold robots that are not acting."""
+        options, _, end = self._place(task, state, plan, self._timetable)
+        held = sum(end - max(self._free[robot], self._free[task.robot]) for robot in options[-1].classes)
+        return weight * (held - sum(option.duration * len(option.classes) for option in options)) / TICKS
+
+    def commit(self, task: Task, state: State, plan: Plan | None) -> Span:
+        """A task with no plan takes no time."""
+        start = self._free[task.robot]
+        if plan is None:
+            return Span(start / TICKS, start / TICKS, 0.0)
+        *_, unhindered = self._place(task, state, plan, Timetable())
+        options, self._timetable, end = self._place(task, state, plan, self._timetable)
+        self._free |= dict.fromkeys(options[-1].classes, end)
+        return Span(start / TICKS, end / TICKS, (end - unhindered) / TICKS)
+
+    def _place(self, task: Task, state: State, plan: Plan, timetable: Timetable) -> tuple[list[Option], Timetable, int]:
+        options = self._cutter.cut(0, task, state, plan, as_turn=True)
+        timetable, starts = timetable.add(options, self._free[task.robot])
+        return options, timetable, starts[-1] + options[-1].duration

@@ -1,0 +1,63 @@
+"""Answers that share no code with the reader, the solvers or the replay under test."""
+
+import heapq
+import re
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+
+from unified_planning.io import PDDLReader
+from unified_planning.shortcuts import PlanValidator, get_environment
+
+from courteous.domains.states import derive
+from courteous.planners.engines.fast_downward import installation
+
+get_environment().credits_stream = None
+
+
+def blind_cost(domain, problem):
+    """By Fast Downward's own driver, translator and blind search. None if there is no plan."""
+    with tempfile.TemporaryDirectory() as folder:
+        for name, text in (("d.pddl", domain), ("p.pddl", problem)):
+            (Path(folder) / name).write_text(text)
+        command = [
+            sys.executable,
+            installation() / "fast-downward.py",
+            "d.pddl",
+            "p.pddl",
+            "--search",
+            "astar(blind())",
+        ]
+        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    assert done.returncode in (0, 10, 11), done.stdout + done.stderr
+    return None if done.returncode else int(re.search(r"Plan cost: (\d+)", done.stdout)[1])
+
+
+def validated_cost(domain, problem, plan):
+    """By unified-planning's reader and validator, which must accept the plan."""
+    reader = PDDLReader()
+    task = reader.parse_problem_string(domain, problem)
+    with PlanValidator(name="sequential_plan_validator") as validator:
+        validator.skip_checks = True  # it declines problems that leave the distance from a place to itself undefined
+        result = validator.validate(task, reader.parse_plan_string(task, "\n".join(plan)))
+    assert result, result
+    [cost] = result.metric_evaluations.values()
+    return cost
+
+
+def reachable(grounding, actions, start):
+    """Brute force: the least cost of every state that can be reached."""
+    by_atom = defaultdict(list)
+    for action in actions:
+        by_atom[action.precondition.true & -action.precondition.true].append(action)
+    costs, queue = {}, [(0, start)]
+    while queue:
+        cost, state = heapq.heappop(queue)
+        if state not in costs:
+            costs[state], full = cost, derive(grounding.strata, state)
+            for action in (action for atom, some in by_atom.items() if atom & full == atom for action in some):
+                if not action.precondition.unmet(full):
+                    heapq.heappush(queue, (cost + action.cost, action.apply(state, full)))
+    return costs

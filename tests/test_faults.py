@@ -1,0 +1,170 @@
+"""Real processes and real signals."""
+
+import os
+import resource
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from random import Random
+
+import psutil
+import pytest
+
+from tests.harness import BISTRO, TRAY, WARD, records, run, start
+
+COMMANDS = {
+    "data": ("data", WARD, "--states", 1500, "--tasks", 8),
+    "evaluate": ("evaluate", WARD, "--sequences", 100, "--tasks", 4, "--planners", "myopic,courteous"),
+}
+
+
+@pytest.fixture(scope="module", params=COMMANDS)
+def job(request, tmp_path_factory):
+    """A command, and the records of its unbroken run in one process."""
+    folder = tmp_path_factory.mktemp("unbroken")
+    run(*COMMANDS[request.param], "--out", folder, "--jobs", 1)
+    return COMMANDS[request.param], records(folder)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.002)
+    return result
+
+
+def finished(folder):
+    return {path: path.stat().st_ino for path in folder.glob("*/*.jsonl")}
+
+
+def survivors(process):
+    """Workers share the command's session, and so do solvers."""
+    found = []
+    for other in psutil.process_iter():
+        with suppress(OSError, psutil.Error):
+            if os.getsid(other.pid) == process.pid and other.status() != psutil.STATUS_ZOMBIE:
+                found.append(other)
+    return found
+
+
+def start_and_await_progress(command, folder, jobs, **options):
+    before, process = len(finished(folder)), start(*command, "--out", folder, "--jobs", jobs, **options)
+    wait_until(lambda: len(finished(folder)) > before or process.poll() is not None)
+    return process
+
+
+def assert_resumes(job, folder):
+    command, expected = job
+    run(*command, "--out", folder, "--jobs", 1)
+    assert records(folder) == expected and not list(folder.rglob("*.partial"))
+
+
+def test_ten_kills_at_random_moments_lose_nothing_and_change_nothing(job, tmp_path):
+    rng, kept = Random(0), {}
+    for number in range(10):
+        process = start_and_await_progress(job[0], tmp_path, jobs=1 + (number % 5 == 4))
+        time.sleep(rng.uniform(0, 0.02))
+        process.kill()
+        assert process.wait() == -signal.SIGKILL
+        wait_until(lambda: not survivors(process))  # noqa: B023 (used at once)
+        process.communicate()
+        complete = {path: inode for path, inode in finished(tmp_path).items() if path in kept}
+        assert complete == kept
+        # A walk counts as finished once every robot has its file.
+        found = finished(tmp_path)
+        folders = {path.parent for path in found} | {path.parent for path in tmp_path.glob("*/dataset.json")}
+        kept = {path: inode for path, inode in found.items() if all(each / path.name in found for each in folders)}
+    assert_resumes(job, tmp_path)
+
+
+def test_ctrl_c_stops_the_workers_quietly(job, tmp_path):
+    (scratch := tmp_path / "scratch").mkdir()
+    process = start_and_await_progress(job[0], tmp_path / "out", jobs=2, env=os.environ | {"TMPDIR": str(scratch)})
+    os.killpg(process.pid, signal.SIGINT)
+    errors = process.communicate()[1]
+    assert process.returncode == 130 and "Traceback" not in errors
+    wait_until(lambda: not survivors(process))
+    assert not list(scratch.iterdir())
+    assert_resumes(job, tmp_path / "out")
+
+
+def test_a_dead_worker_is_reported(job, tmp_path):
+    process = start_and_await_progress(job[0], tmp_path, jobs=2)
+    next(each for each in survivors(process) if "LokyProcess" in " ".join(each.cmdline())).kill()
+    assert "a worker died" in process.communicate()[1] and process.returncode == 12
+    assert_resumes(job, tmp_path)
+
+
+def test_a_write_that_fails_is_reported_and_leaves_no_part(job, tmp_path):
+    def fill_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (6000, 6000))
+
+    process = start(*job[0], "--out", tmp_path, "--jobs", 1, preexec_fn=fill_disk)
+    errors = process.communicate()[1]
+    assert process.returncode == 12 and str(tmp_path) in errors and "Traceback" not in errors
+    assert_resumes(job, tmp_path)
+
+
+def test_a_second_command_is_kept_out_of_a_folder_in_use(job, tmp_path):
+    process = start_and_await_progress(job[0], tmp_path, jobs=1)
+    process.send_signal(signal.SIGSTOP)
+    try:
+        assert "another command is writing" in run(*job[0], "--out", tmp_path, code=31).stderr
+    finally:
+        process.kill()
+        process.communicate()
+
+
+@pytest.mark.parametrize("command", [("data", TRAY, "--states", 5), ("evaluate", TRAY, "--sequences", 2)])
+def test_another_runs_folder_is_left_as_it_is(command, tmp_path):
+    run(*command, "--out", tmp_path, "--jobs", 1)
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+    assert "differs in seed" in run(*command, "--out", tmp_path, "--seed", 1, code=31).stderr
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()} == before
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_no_solver_or_file_outlives_an_interrupted_plan(number, tmp_path):
+    goal = "(forall (?i - item) (at ?i cart))"
+    files = BISTRO / "domain.pddl", BISTRO / "layout-1.pddl"
+    process = start(
+        "plan", *files, "--goal", goal, "--time-limit", 6000, cwd=tmp_path, env=os.environ | {"TMPDIR": "."}
+    )
+    wait_until(lambda: any(each.name() == "downward" for each in survivors(process)))
+    process.send_signal(number)
+    assert "Traceback" not in process.communicate()[1]
+    wait_until(lambda: not survivors(process))
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    """A scheduler and two workers, each in an empty folder of its own."""
+    from distributed import Client
+
+    def launch(module, *arguments):
+        command = [sys.executable, "-m", f"distributed.cli.{module}", "--host", "127.0.0.1", "--no-dashboard"]
+        command += ["--dashboard-address", "127.0.0.1:0", "--scheduler-file", card, *arguments]
+        return subprocess.Popen(command, cwd=tmp_path_factory.mktemp(module), stderr=subprocess.DEVNULL)
+
+    card = tmp_path_factory.mktemp("cluster") / "scheduler.json"
+    processes = [launch("dask_scheduler", "--port", "0")]
+    processes += [launch("dask_worker", "--nthreads", threads, "--no-nanny") for threads in "12"]
+    try:
+        with Client(scheduler_file=card, set_as_default=False, timeout=120) as client:
+            client.wait_for_workers(2, timeout=120)
+            yield client.scheduler.address
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def test_a_cluster_gives_the_same_records_without_seeing_the_files(job, cluster, tmp_path, monkeypatch):
+    (name, _, *options), expected = job
+    monkeypatch.chdir(WARD)  # the workers cannot resolve a path from here
+    run(name, "scenario.toml", *options, "--out", tmp_path, "--cluster", cluster)
+    assert records(tmp_path) == expected

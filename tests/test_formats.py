@@ -1,0 +1,51 @@
+"""Files of each format version, as they were written then. Later releases must open them unchanged."""
+
+import json
+import shutil
+
+import pytest
+
+from courteous import LivePlanner
+from courteous.estimators.datasets import Dataset
+from courteous.evaluation.runs import Run
+from tests.harness import SAMPLES, TRAY, plan_in, run
+
+
+@pytest.fixture(params=sorted((SAMPLES / "formats").iterdir()), ids=lambda folder: folder.name)
+def stored(request, tmp_path):
+    return shutil.copytree(request.param, tmp_path / "stored")
+
+
+def test_a_dataset_opens_whole_and_trains(stored):
+    values = {record.state: record.value for record in Dataset.read(stored / "dataset" / "cleaner").records}
+    assert len(values) == 7 and values["(at bowl1 cart)", "(dirty bowl1)"] == 7
+    assert (
+        "cleaner"
+        in run("train", stored / "dataset", "--out", stored / "new", "--network", "linear", "--jobs", 1).stdout
+    )
+
+
+def test_estimators_give_the_same_answers_at_their_tuned_horizon(stored):
+    result = plan_in(TRAY, "cook", "--estimators", stored / "estimators", "--json")
+    assert "horizon 2," in result.stderr
+    assert json.loads(result.stdout)["future"] == pytest.approx({"cook": 0, "cleaner": 3}, abs=0.5)
+
+
+def test_a_run_gives_the_same_summary_and_a_report(stored):
+    summary = json.loads((stored / "run" / "summary.json").read_text())
+    assert Run.read(stored / "run").summary.model_dump()["planners"] == summary["planners"]
+    run("report", stored / "run")
+    assert "(not (dirty bowl1))" in (stored / "run" / "report.html").read_text()
+
+
+def test_a_saved_state_keeps_its_observations_and_its_pending_plan(stored):
+    planner = LivePlanner(TRAY, planner="myopic", state_file=stored / "state.json")
+    planner.done()
+    assert planner.state == ("(at bowl1 sink)", "(dirty bowl1)")
+    assert planner.plan("cleaner", "(at bowl1 shelf)").cost == 9
+
+
+def test_a_later_version_is_refused_by_name(stored):
+    manifest = stored / "run" / "run.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"version": 99}))
+    assert "format version 99" in run("report", stored / "run", code=31).stderr
