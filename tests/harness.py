@@ -43,7 +43,8 @@ def variant(world, folder, **replacements):
     copy = Path(shutil.copytree(world, folder / "world"))
     for stem, (old, new) in replacements.items():
         [path] = copy.glob(f"{stem}.*")
-        assert old in (text := path.read_text())
+        text = path.read_text()
+        assert old in text
         path.write_text(text.replace(old, new, 1))
     return copy
 

@@ -12,7 +12,7 @@ from random import Random
 import psutil
 import pytest
 
-from tests.harness import BISTRO, TRAY, WARD, records, run, start
+from tests.harness import BISTRO, TRAY, WARD, records, run, start, variant
 
 COMMANDS = {
     "data": ("data", WARD, "--states", 1500, "--tasks", 8),
@@ -168,3 +168,18 @@ def test_a_cluster_gives_the_same_records_without_seeing_the_files(job, cluster,
     monkeypatch.chdir(WARD)  # the workers cannot resolve a path from here
     run(name, "scenario.toml", *options, "--out", tmp_path, "--cluster", cluster)
     assert records(tmp_path) == expected
+
+
+def test_a_run_that_stopped_on_bad_input_can_be_run_again_once_that_is_mended(tmp_path):
+    world = variant(BISTRO, tmp_path, scenario=("(on-duty cook)", "(on-duty cok)"))
+    command = "evaluate", world, "--out", tmp_path / "run", "--planners", "myopic", "--sequences", 1, "--tasks", 3
+    run(*command, code=31)
+    (world / "scenario.toml").write_text((BISTRO / "scenario.toml").read_text())
+    run(*command)
+    assert len(records(tmp_path / "run")) == 3
+
+
+def test_a_folder_of_other_files_is_refused(tmp_path):
+    (tmp_path / "steps.jsonl").write_text("mine")
+    run("evaluate", TRAY, "--out", tmp_path, code=31)
+    assert (tmp_path / "steps.jsonl").read_text() == "mine"

@@ -21,7 +21,7 @@ def check(scenario_name: str, solver: SolverSettings) -> None:
 
     \b
     Example:
-      courteous check restaurant/scenario.toml
+      courteous check mine/scenario.toml
     """
     from courteous.domains.layout import Layout
     from courteous.domains.scenario import Scenario

@@ -23,7 +23,7 @@ def init(domain_path: Path, problem_path: Path, out: Path) -> None:
 
     \b
     Example:
-      courteous init restaurant/domain.pddl restaurant/layouts/test-01.pddl --out draft.toml
+      courteous init mine/domain.pddl mine/layouts/test-01.pddl --out draft.toml
     """
     from courteous.domains.drafts import draft_scenario
     from courteous.domains.storage import write_new_files

@@ -56,7 +56,7 @@ def plan(
 
     \b
     Example:
-      courteous plan restaurant/domain.pddl restaurant/layouts/test-01.pddl \\
+      courteous plan mine/domain.pddl mine/layouts/test-01.pddl \\
         --scenario restaurant --robot cleaner --goal "(not (dirty mug1))"
     """
     needs_scenario = robot or robots or estimators_folder or lookahead or horizon is not None or export

@@ -46,7 +46,7 @@ def prepare(
 
     \b
     Example:
-      courteous prepare restaurant/domain.pddl restaurant/layouts/test-01.pddl \\
+      courteous prepare mine/domain.pddl mine/layouts/test-01.pddl \\
         --scenario restaurant --robot cleaner --budget 300
     """
     from courteous.cli.decisions import Situation

@@ -16,7 +16,7 @@ def world(name: str, out: Path) -> None:
 
     \b
     Example:
-      courteous world restaurant --out restaurant
+      courteous world restaurant --out mine
     """
     from courteous.domains.storage import write_new_files
 

@@ -120,17 +120,19 @@ def claimed(folder: Path, kind: str, settings: Mapping[str, Any]) -> Iterator[No
     """Lock a folder that is new, or that holds this very run, whose settings stand in `KIND.json`."""
     manifest = folder / f"{kind}.json"
     with locked(folder):
-        if manifest.exists():
-            stored, wanted = read_document(kind, manifest), json.loads(json.dumps(settings))
-            if differing := [key for key in stored | wanted if stored.get(key) != wanted.get(key)]:
-                key = differing[0]
-                raise InputError(
-                    f"{folder} holds another {kind}, which differs in {', '.join(differing)} "
-                    f"({key} is {str(stored.get(key))[:80]} there and {str(wanted.get(key))[:80]} here); "
-                    "choose another folder"
-                )
-        elif any(not entry.name.startswith(".") for entry in folder.iterdir()):
-            raise InputError(f"{folder} holds files that belong to no {kind}; choose another folder")
-        else:
+        # A run that stopped before its first result, on a fault in its input for one, claims nothing.
+        if not any(path.is_file() and path != manifest for path in folder.rglob("[!.]*")):
+            if manifest.exists():
+                read_document(kind, manifest)  # refuses a file that merely has the name
             write_atomically(manifest, stamped(kind, settings))
+        elif not manifest.exists():
+            raise InputError(f"{folder} holds files that belong to no {kind}; choose another folder")
+        stored, wanted = read_document(kind, manifest), json.loads(json.dumps(settings))
+        if differing := [key for key in stored | wanted if stored.get(key) != wanted.get(key)]:
+            key = differing[0]
+            raise InputError(
+                f"{folder} holds another {kind}, which differs in {', '.join(differing)} "
+                f"({key} is {str(stored.get(key))[:80]} there and {str(wanted.get(key))[:80]} here); "
+                "choose another folder"
+            )
         yield

@@ -62,7 +62,7 @@ class Estimators:
         trained = {}
         for robot in robots:
             if not (path := estimator_path(folder, robot)).is_file():
-                raise InputError(f"{folder} has no estimator for {robot}; train one, or use lookahead")
+                raise InputError(f"{folder} has no estimator for {robot}; train one, leave it out, or use lookahead")
             trained[robot] = Trained.read(path)
             stored = trained[robot].card.fingerprint
             if keys := [key for key, value in scenario.fingerprint(robot).items() if stored.get(key) != value]:

@@ -1,0 +1,172 @@
+"""Measures courteous beside Fast Downward and unified-planning, in one run. Leave the machine otherwise idle.
+
+python benchmarks/speed.py [labels] [jobs] [start] [items]
+"""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from collections.abc import Iterator
+from contextlib import chdir
+from pathlib import Path
+from random import Random
+from statistics import fmean, median
+from typing import NamedTuple
+
+from unified_planning.io import PDDLReader
+from unified_planning.shortcuts import OneshotPlanner, get_environment
+
+from courteous.domains.layout import Layout, Task
+from courteous.domains.model import unspell
+from courteous.domains.scenario import Scenario
+from courteous.domains.sequences import draw_tasks
+from courteous.domains.states import State
+from courteous.domains.storage import write_new_files
+from courteous.domains.worlds import restaurant, world_files
+from courteous.domains.writer import write_problem
+from courteous.estimators.datasets import Dataset
+from courteous.estimators.store import Estimators, horizon_for
+from courteous.planners.choice import Policy
+from courteous.planners.choosers import Choosers
+from courteous.planners.engines.fast_downward import installation
+from courteous.planners.settings import Planner, SolverSettings
+from courteous.planners.solver import solvers_for
+
+SAMPLES = Path(__file__).resolve().parent.parent / "tests" / "samples"
+BISTRO = SAMPLES / "worlds" / "bistro"
+COURTEOUS = Path(sys.executable).with_name("courteous")
+DRIVER = (sys.executable, installation() / "fast-downward.py")
+CAP = 8
+
+
+class Usage(NamedTuple):
+    wall: float
+    cpu: float
+    megabytes: int
+    output: str
+
+
+def measure(*command: object, **environment: str) -> Usage:
+    """The peak memory is the child's own: a small launcher keeps it from inheriting ours."""
+    launcher = (
+        "import os, subprocess, sys, time; began = time.perf_counter(); child = subprocess.Popen(sys.argv[1:]); "
+        "use = os.wait4(child.pid, 0)[2]; "
+        "print(time.perf_counter() - began, use.ru_utime + use.ru_stime, use.ru_maxrss // 1024)"
+    )
+    arguments = [sys.executable, "-c", launcher, *map(str, command)]
+    done = subprocess.run(arguments, env=os.environ | environment, capture_output=True, text=True, check=True)
+    *lines, last = done.stdout.splitlines()
+    wall, cpu, megabytes = last.split()
+    return Usage(float(wall), float(cpu), int(megabytes), "\n".join(lines))
+
+
+def label(scenario: object, folder: str, states: int, jobs: int = 1, **environment: str) -> Usage:
+    usage = measure(COURTEOUS, "data", scenario, "--out", folder, "--states", states, "--jobs", jobs, **environment)
+    assert f": {states} states" in usage.output
+    return usage
+
+
+def solves(folder: Path) -> Iterator[tuple[Layout, Task, State]]:
+    """Each task twice, from states that `data` labelled."""
+    scenario, rng = Scenario.load(BISTRO), Random(0)
+    layouts = {name: Layout.named(scenario, name) for name in scenario.problems}
+    for robot in scenario.team():
+        records = Dataset.read(folder / robot).records
+        for number in [*range(len(layouts[records[0].problem].tasks[robot]))] * 2:
+            layout = layouts[(record := rng.choice(records)).problem]
+            state = layout.begin(robot, layout.grounding.state(map(unspell, record.state)))
+            yield layout, layout.tasks[robot][number], state
+
+
+def through_unified_planning(problem: str) -> float:
+    """Wall-clock seconds, without reading the problem."""
+    task = PDDLReader().parse_problem_string((BISTRO / "domain.pddl").read_text(), problem)
+    began = time.perf_counter()
+    with OneshotPlanner(name="fast-downward", params={"fast_downward_search_config": "astar(ff())"}) as planner:
+        with warnings.catch_warnings(action="ignore"):
+            result = planner.solve(task, timeout=CAP)
+        assert result.plan or result.status.name == "TIMEOUT", result
+    return time.perf_counter() - began
+
+
+def decision_seconds(scenario: Scenario, tasks: int) -> float:
+    """The median courteous decision with the restaurant's estimators, after one to warm up."""
+    team, name = scenario.team(), scenario.layouts("validation")[0]
+    estimators = Estimators.read(Scenario.load("restaurant").shipped_estimators, scenario, team)
+    chooser = Choosers.of(scenario, SolverSettings(), estimators)[name]
+    policy = Policy(Planner.COURTEOUS, team, horizon_for(Planner.COURTEOUS, team, estimators, None))
+    state, seconds = chooser.layout.start, []
+    for task in draw_tasks(chooser.layout, team, tasks + 1, "validation", 0, 0):
+        began = time.perf_counter()
+        state = chooser.choose(state, task, policy).chosen.state
+        seconds.append(time.perf_counter() - began)
+    return median(seconds[1:])
+
+
+def labels() -> None:
+    runs = {when: label(BISTRO, when, 1000, NUMBA_CACHE_DIR="compiled") for when in ("first", "later")}
+    driver, library, dearer, capped = [], [], 0, 0
+    for layout, task, state in solves(Path("later")):
+        problem = write_problem(layout.grounding, "solve", state, [task.goal_text, layout.scenario.file.every_goal])
+        Path("solve.pddl").write_text(problem)
+        search = BISTRO / "domain.pddl", "solve.pddl", "--search", "astar(ff())"
+        driver.append(usage := measure(*DRIVER, "--overall-time-limit", f"{CAP}s", *search))
+        library.append(through_unified_planning(problem))
+        ours = solvers_for(layout, SolverSettings())[task.robot].solve(state, task.goal)
+        theirs = re.search(r"Plan cost: (\d+)", usage.output)
+        assert ours.optimal and (ours.cost <= int(theirs[1]) if theirs else usage.cpu > CAP / 2)
+        dearer, capped = dearer + bool(theirs and ours.cost < int(theirs[1])), capped + (not theirs)
+
+    baseline, typical = fmean(each.cpu for each in driver), median(each.cpu for each in driver)
+    print(f"Fast Downward, {len(driver)} solves: mean {1000 * baseline:.0f} ms, median {1000 * typical:.0f} ms of CPU")
+    print(f"  {capped} hit the cap, and {dearer} plans cost more than ours")
+    print(f"unified-planning, the same solves: mean {1000 * fmean(library):.0f} ms")
+    for when, usage in runs.items():
+        each = usage.cpu / 57_000
+        print(f"data, {when} run: {usage.cpu:.1f} s of CPU, {usage.megabytes} MB, {1e6 * each:.0f} µs a solve", end="")
+        print(f": {baseline / each:.0f} times Fast Downward, {fmean(library) / each:.0f} times unified-planning")
+    seconds = decision_seconds(Scenario.load("restaurant"), 90)
+    print(f"a courteous decision: median {1000 * seconds:.0f} ms, 1/{51 * baseline / seconds:.0f} of 51 solves")
+
+
+def jobs() -> None:
+    one, two = (label("restaurant", f"jobs-{count}", 10_000, count).wall for count in (1, 2))
+    print(f"data, restaurant, 10,000 states: one job {one:.0f} s, two {two:.0f} s: {one / two:.2f} times as fast")
+
+
+def start() -> None:
+    files = [SAMPLES / "cases" / "base" / f"{name}.pddl" for name in ("domain", "problem")]
+    commands = (COURTEOUS, "plan", *files), (*DRIVER, *files, "--search", "astar(lmcut())")
+    runs = [[measure(*command) for command in commands] for _ in range(21)]
+    assert "cost = 6" in runs[0][0].output and "Plan cost: 6" in runs[0][1].output
+    ours, theirs = (median(usage.wall for usage in column) for column in zip(*runs, strict=True))
+    print(
+        f"a cold plan: {1000 * ours:.0f} ms, Fast Downward's driver {1000 * theirs:.0f} ms: {ours / theirs:.2f} times"
+    )
+
+
+def items() -> None:
+    files = world_files("restaurant")
+    text = 'problem = "layout.pddl"\n' + re.sub(r"(?ms)^\w*problem = \[.*?\]\n", "", files["scenario.toml"].decode())
+    for count in (12, 40, 120):
+        own = {"scenario.toml": text, "layout.pddl": restaurant.generate("layout", 1, count)}
+        write_new_files(folder := Path(f"items-{count}"), {"domain.pddl": files["domain.pddl"], **own})
+        usage, scenario = label(folder, f"labels-{count}", 150), Scenario.load(folder)
+        tasks = sum(map(len, Layout.named(scenario, "layout.pddl").tasks.values()))
+        inexact = sum(map(int, re.findall(r"(\d+) rest on unproven", usage.output)))
+        print(f"{count} items, {tasks} tasks: 150 states in {usage.wall:.0f} s and {usage.megabytes} MB", end="")
+        print(f", {inexact} of 450 labels inexact; a decision in {1000 * decision_seconds(scenario, 30):.0f} ms")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (labels, jobs, start, items)}
+    if not set(sys.argv[1:]) <= set(parts):
+        sys.exit(__doc__)
+    get_environment().credits_stream = None
+    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
+        for part_name in sys.argv[1:] or parts:
+            parts[part_name]()
