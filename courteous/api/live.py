@@ -91,6 +91,7 @@ class LivePlanner:
             self._chooser = self._ground(name, None)
             state = self._spell(self._layout.start)
             self._saved = _Saved(domain=self._layout.problem.domain, layout=name, state=state)
+        self._chooser.future(self._state, team)  # so that the first task does not wait for imports and tables
         self._file = Path(state_file) if state_file else None
         self._commit()
 

@@ -29,7 +29,7 @@ from courteous.planners.workers import Workers
     default=DELAY_WEIGHT,
     help="With --concurrent: the cost that a choice sees in each unit of time that robots are held idle.",
 )
-@click.option("--idle", type=options.Listed(), default=(), help="Robots that get no tasks, but prepare each round.")
+@click.option("--idle", type=options.Listed(), default=(), help="Robots that get no tasks, but prepare before each.")
 @click.option("--budget", type=options.Amount(0), help="The most that such a turn may cost.")
 @options.idle_weight
 @options.sampling

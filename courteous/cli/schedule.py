@@ -72,7 +72,7 @@ def schedule(
     validate(temporal.problem, temporal.plan)
 
     described, files = {"termination": termination, **_describe(together)}, temporal.files()
-    chart = Chart().gantt(schedule_bars(together.schedule))
+    chart = Chart().gantt(schedule_bars(together.schedule), tasks=[f"{task.robot}: {task.goal_text}" for task in tasks])
     extras = {"expansion.txt": spell_plan(together.plan), "schedule.json": stamped("schedule", described)}
     write_new_files(out, {**files, **extras, "gantt.svg": chart})
     click.echo(json.dumps(described) if as_json else files["plan.txt"].rstrip())

@@ -16,7 +16,7 @@ def draft_scenario(problem: Problem, domain_path: str, problem_path: str) -> str
     robots = _robots(problem)
     changeable = changeable_predicates(problem, ())
     facts = sorted(atom for atom in problem.init if atom[0] in changeable)
-    placement = _placement(facts, robots)
+    placement = _placement(facts, robots, {each.atom[0] for each in literals(problem.goal)})
     others = {atom[0] for atom in facts if not set(atom[1:]) & set(robots)}
     positions = sorted({atom[0] for atom in facts if len(atom) == 3} - others)
     hands = sorted({atom for atom in facts if len(atom) == 2 and atom[0] not in others})
@@ -59,22 +59,24 @@ def _robots(problem: Problem) -> list[str]:
     for word in _ROBOT_WORDS:
         if named := [members for kind, members in kinds.items() if kind.strip("()s").endswith(word) and members]:
             return max(named, key=len)
-    firsts = Counter(schema.parameters[0].types for schema in problem.schemas if schema.parameters)
+    signatures = [[variable.types for variable in schema.parameters] for schema in problem.schemas]
+    paired = {kind for kinds in signatures for kind in kinds if kinds.count(kind) > 1}  # as places are, in a move
+    firsts = Counter(kinds[0] for kinds in signatures if kinds and kinds[0] not in paired)
     kind, count = next(iter(firsts.most_common(1)), (frozenset(["object"]), 0))
     # Things that are handled also come first in actions, but the goal is about those.
     members, wanted = vocabulary.members(kind), {name for each in literals(problem.goal) for name in each.atom[1:]}
     return members if "object" not in kind and 2 * count > len(problem.schemas) and not wanted & set(members) else []
 
 
-def _placement(facts: Sequence[Atom], robots: Collection[str]) -> str | None:
-    """The changeable relation that gives the most objects one partner each."""
+def _placement(facts: Sequence[Atom], robots: Collection[str], asked: Collection[str]) -> str | None:
+    """The changeable relation that gives the most objects one partner each. One that the goal asks for comes first."""
     pairs = [atom for atom in facts if len(atom) == 3 and not set(atom[1:]) & set(robots)]
-    best, most = None, 0
+    best, most = None, (False, 0)
     for predicate in dict.fromkeys(atom[0] for atom in pairs):
         for position, pattern in ((1, "?thing ?place"), (2, "?place ?thing")):
             things = [atom[position] for atom in pairs if atom[0] == predicate]
-            if len(set(things)) == len(things) > most:
-                best, most = f"({predicate} {pattern})", len(things)
+            if len(set(things)) == len(things) and (merit := (predicate in asked, len(things))) > most:
+                best, most = f"({predicate} {pattern})", merit
     return best
 
 

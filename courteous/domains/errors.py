@@ -31,9 +31,9 @@ class UnsupportedError(InputError):
     code = ExitCode.UNSUPPORTED
 
 
-def suggestion(name: str, known: Iterable[str]) -> str:
+def suggestion(name: str, known: Iterable[str], likeness: float = 0.6) -> str:
     """The end of a message that proposes the likely name; empty if none is near."""
     import difflib
 
-    near = difflib.get_close_matches(name[:100], sorted(known), n=1)
+    near = difflib.get_close_matches(name[:100], sorted(known), n=1, cutoff=likeness)
     return f"; did you mean '{near[0]}'?" if near else ""

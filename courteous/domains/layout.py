@@ -171,8 +171,9 @@ class Layout:
         """A domain for one robot often has no object for it, so robots need not be objects if none is."""
         objects = self.problem.vocabulary.objects
         for robot in self.robots:
-            hint = suggestion(robot, objects)
-            if robot not in objects and (hint or any(other in objects for other in self.robots)):
+            is_meant = suggestion(robot, objects, likeness=0.8) or any(other in objects for other in self.robots)
+            if robot not in objects and is_meant:
+                hint = suggestion(robot, objects)
                 raise self._fault(["robots", robot], f"{self.problem.origin} has no object '{robot}'{hint}")
 
     def _written(self, robot: str) -> Iterator[_Written]:

@@ -4,11 +4,13 @@ import io
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from statistics import fmean
+from textwrap import shorten
 from typing import NamedTuple
 
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 
 from courteous.evaluation.steps import Step
 from courteous.evaluation.summary import Summary
@@ -41,8 +43,8 @@ def schedule_bars(schedule: Schedule) -> list[Bar]:
     for operator in schedule.operators:
         for number, resumes, stops in operator.members:
             option, start, end = schedule.options[number], operator.start, operator.start + stops - resumes
-            label = option.plan[-1].call[0] if option.plan else ""
-            bars += [Bar(row, start / TICKS, end / TICKS, label, option.task) for row in sorted(option.classes)]
+            for row in sorted(option.classes) if option.plan else ():
+                bars.append(Bar(row, start / TICKS, end / TICKS, option.plan[-1].call[0], option.task))
     return bars
 
 
@@ -73,17 +75,21 @@ class Chart:
             axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
         return self._image.getvalue()
 
-    def gantt(self, bars: Sequence[Bar], until: float = 0.0) -> bytes:
+    def gantt(self, bars: Sequence[Bar], until: float = 0.0, tasks: Sequence[str] = ()) -> bytes:
+        """`tasks` name the colours, in a legend."""
         rows, until = sorted({bar.row for bar in bars}), max(until, 1e-3, *(bar.end for bar in bars))
-        with self._axes(0.9 + 0.5 * len(rows), "time", "") as axes:
+        with self._axes(0.9 + 0.5 * len(rows) + 0.25 * len(tasks), "time", "") as axes:
             for row, start, end, label, colour in bars:
-                height, shade = rows.index(row), matplotlib.colormaps["Set3"](colour % 12)
-                axes.barh(height, end - start, 0.7, start, color=shade, edgecolor="#444", linewidth=0.4)
+                height = rows.index(row)
+                axes.barh(height, end - start, 0.7, start, color=_shade(colour), edgecolor="#444", linewidth=0.4)
                 if (end - start) / until > 0.008 * (len(label) + 1):
                     axes.text((start + end) / 2, height, label, ha="center", va="center", fontsize=7)
             axes.set_yticks(range(len(rows)), rows)
             axes.set_xlim(0, until)
             axes.invert_yaxis()
+            if tasks:
+                keys = [Patch(color=_shade(number)) for number in range(len(tasks))]
+                axes.figure.legend(keys, [shorten(task, 110) for task in tasks], loc="outside lower left")
         return self._image.getvalue()
 
     @contextmanager
@@ -93,6 +99,10 @@ class Chart:
             yield figure.add_subplot(xlabel=across, ylabel=up)
             self._image = io.BytesIO()
             figure.savefig(self._image, format=self._format, metadata={"Date": None})
+
+
+def _shade(task: int) -> tuple[float, float, float, float]:
+    return matplotlib.colormaps["Set3"](task % 12)
 
 
 def _colour(planner: str) -> str:

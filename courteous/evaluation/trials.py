@@ -20,7 +20,7 @@ from courteous.planners.settings import DELAY_WEIGHT, IDLE_WEIGHT
 
 
 class Idle(NamedTuple):
-    """Robots with no tasks, each of which gets a turn before every round of the team's."""
+    """Robots with no tasks, each of which gets a turn before every task of the team's."""
 
     robots: tuple[str, ...] = ()
     budget: float = math.inf  # for one turn
@@ -68,8 +68,8 @@ class _Trial:
     def in_turns(self, tasks: Sequence[Task]) -> list[Step]:
         (robots, budget, weight), policy, now = self.arm.idle, self.arm.policy, 0.0
         idle_policy = policy.for_idle(weight)
-        for number, task in enumerate(tasks):
-            for robot in () if number % len(policy.team) else robots:
+        for task in tasks:
+            for robot in robots:
                 self._take(robot, None, partial(self._chooser.prepare, self._state, robot, idle_policy, budget))
             plan = self._take(task.robot, task, partial(self._chooser.choose, self._state, task, policy))
             self._time(now, now := now + sum(map(self._layout.duration, plan or ())), 0)

@@ -55,6 +55,12 @@ class Pool:
         self.solves += 1
         return self.add(self.solver.solve(self.start, goal, effort), goal, errands)
 
+    def append(self, base: Candidate, goal: Goal, errands: Condition) -> Candidate | None:
+        """The same, with the errands run after `base`'s plan: dearer, but far easier to find."""
+        self.solves += 1
+        rest = self.solver.solve(base.end, goal, Effort.QUICK)
+        return self.add(Outcome.of(base.plan + rest.plan, False) if rest.solved else rest, goal, errands)
+
     def add(self, outcome: Outcome, goal: Goal, errands: Condition) -> Candidate | None:
         if not outcome.solved or outcome.cost > self.budget:
             return None

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Collection, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from courteous.domains.states import Condition, Goal, union
@@ -46,7 +47,8 @@ class FocusedSampler:
         options = errands.undone(current.end)
         if not settings.errands:
             options = [errand for errand in options if errand.is_placement]
-        is_first_round = True
+        # A task that is beyond a quick search on its own is beyond it with errands too.
+        is_hard, is_first_round = not pool.solver.solve(pool.start, goal, Effort.QUICK).solved, True
         while pool.solves < settings.candidates:
             if len(errands.subjects(current.errands.atoms) - touched) >= settings.errands:
                 busy = touched | errands.subjects(current.errands.atoms)
@@ -56,11 +58,11 @@ class FocusedSampler:
                 leads += self._leads(pool, current, goal, _combined(leads, options), touched)
             leads = sorted((lead for lead in leads if lead.gain > 0), key=lambda lead: -lead.promise)
 
-            found = [current]
+            found, plan = [current], partial(pool.append, current) if is_hard else pool.solve
             # Bounds overprice a thing that is in hand anyway, so its errands are tried whatever they promise.
             for lead in _varied([x for x in leads if x.promise > 0 or x.errand.subject in touched], _TRIES):
                 chosen = lead.errand.literals.also(current.errands.within(~_overruled(lead.errand)))
-                if pool.solves < settings.candidates and (candidate := pool.solve(goal.also(chosen), chosen)):
+                if pool.solves < settings.candidates and (candidate := plan(goal.also(chosen), chosen)):
                     found.append(candidate)
             if (best := pool.ranked(found)[0]) is current:
                 return

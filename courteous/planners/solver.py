@@ -11,6 +11,7 @@ from courteous.planners.classical import solve_query, verified
 from courteous.planners.outcomes import Effort, Engine, Outcome, Query
 from courteous.planners.reductions.plain import NotPlainError, Unfolder
 from courteous.planners.reductions.refinement import Refinement
+from courteous.planners.reductions.sketches import is_provable
 from courteous.planners.reductions.structure import Structure
 from courteous.planners.reductions.symmetry import Symmetry
 from courteous.planners.settings import SolverSettings
@@ -45,7 +46,10 @@ class Solver:
         """Any plan returned has been replayed from `state`."""
         cases = self._cases(goal)
         answer = None if cases is None else self._refinement(state).solve(state, cases, effort, with_plan=True)
-        outcome = answer.outcome if answer else self._whole(state, goal, effort)
+        if answer is None:
+            outcome = self._whole(state, goal, effort)
+        elif not (outcome := answer.outcome).proven and effort is Effort.PROVE and self._in_process:
+            outcome = self._second_opinion(state, goal, outcome)
         return verified(outcome, self._grounding, state, goal)
 
     def cost_meter(self, goals: Sequence[Goal]) -> Callable[[State], list[Outcome]]:
@@ -63,16 +67,15 @@ class Solver:
         def solve(state: State, number: int, memo: _Memo) -> Outcome:
             cases = unfolded[number]
             answer = None if cases is None else self._refinement(state).solve(state, cases, Effort.PROVE, False)
-            if answer is None:
+            # An unproven cost may rest on the engine's view of the whole state, so it is not remembered here.
+            if answer is None or not answer.outcome.proven:
                 return self.solve(state, goals[number])
             support = next(iter(memo)) | answer.also_read
             if support in memo or len(memo) < _METER_SUPPORTS:
                 known = memo.setdefault(support, {})
                 if len(known) > capacity:
                     known.clear()
-                # An unproven cost could differ with the way that it was found, so it is not passed on.
-                if answer.outcome.proven:
-                    known[state & support] = answer.outcome._replace(plan=()) if answer.also_read else answer.outcome
+                known[state & support] = answer.outcome._replace(plan=()) if answer.also_read else answer.outcome
             return answer.outcome
 
         def measure(state: State) -> list[Outcome]:
@@ -104,6 +107,13 @@ class Solver:
             return None if self._plain is None else self._unfolder.goal(goal).cases
         except NotPlainError:
             return None
+
+    def _second_opinion(self, state: State, goal: Goal, first: Outcome) -> Outcome:
+        """What defeats the tables may suit the engine's heuristics. With a plan in hand, it gets only a brief try."""
+        if first.solved and not any(is_provable(case, state) for case in goal.cases):
+            return first
+        second = self._whole(state, goal, Effort.POLISH if first.solved else Effort.PROVE)
+        return second if second.proven or second.cost <= first.cost else first
 
     def _solve_whole(self, state: State, goal: Goal, effort: Effort) -> Outcome:
         return solve_query(Query(self._actions, self._grounding.strata, state, goal), self._engine, effort)

@@ -1,11 +1,15 @@
 import pytest
 
 from courteous.domains.sequences import draw_tasks
+from courteous.domains.syntax import Source
 from courteous.planners.choice import Chooser, Policy
 from courteous.planners.future import Lookahead, failure_cost
-from courteous.planners.outcomes import Outcome, Status
+from courteous.planners.outcomes import Effort, Outcome, Status
+from courteous.planners.reductions import sketches
 from courteous.planners.settings import Planner, SamplingSettings, SolverSettings
 from tests.harness import BISTRO, TRAY, WARD, first_layout, variant
+
+THREE_MOVES = "(and (at pump2 bed2) (at monitor2 bed3) (at monitor1 store))"
 
 
 def decide(world, planner, horizon=1.0):
@@ -34,6 +38,15 @@ def test_an_end_state_that_strands_a_colleague_is_charged_the_failure_cost(tmp_p
     world = variant(TRAY, tmp_path, domain=no_asking)
     assert decide(world, Planner.MYOPIC) == (2, 10 * 2)
     assert decide(world, Planner.COURTEOUS) == (8, 3)
+
+
+def test_a_task_that_is_beyond_a_quick_search_still_gets_errands(monkeypatch):
+    monkeypatch.setitem(sketches._ATTEMPTS, Effort.QUICK, ((1.0, 30),))
+    layout = first_layout(WARD)
+    chooser, task = Chooser(layout, 1000), layout.task("porter", Source("goal", THREE_MOVES))
+    assert not chooser.solvers["porter"].solve(layout.start, task.goal, Effort.QUICK).solved
+    decision = chooser.choose(layout.start, task, Policy(Planner.COURTEOUS, layout.robots, 5.0))
+    assert decision.extra > 0 and layout.grounding.meets(task.goal, decision.chosen.end)
 
 
 def test_a_time_out_counts_as_a_typical_task_and_never_as_an_impossible_one():

@@ -8,6 +8,7 @@ from courteous.planners.choice import Chooser
 from courteous.planners.classical import solve_problem
 from courteous.planners.engines.fast_downward import FastDownward
 from courteous.planners.outcomes import Effort, Status
+from courteous.planners.reductions import sketches
 from courteous.planners.settings import SolverSettings
 from courteous.planners.solver import solvers_for
 from tests.harness import BISTRO, first_layout, ground
@@ -49,6 +50,20 @@ def test_caches_and_bounds_agree_with_brute_force_from_many_states(seed):
         for atom in layout.placements:
             true_cost = next((cost for end, cost in costs.items() if end >> atom & 1), math.inf)
             assert solver.lower_bound(state, Condition(1 << atom)) <= true_cost
+
+
+@pytest.mark.seeds(12)
+@pytest.mark.parametrize("attempts", [((1.0, 3),), ((1.0, 3), (5.0, 10_000))], ids=["no plan", "a poor plan"])
+def test_a_search_that_is_out_of_nodes_is_backed_up_and_never_called_optimal_wrongly(seed, attempts, monkeypatch):
+    monkeypatch.setitem(sketches._ATTEMPTS, Effort.PROVE, attempts)
+    monkeypatch.setattr(sketches, "MAX_NODES", 4)
+    world = RandomWorld(2000 + seed)
+    layout = world.layout()
+    grounding, solver = layout.grounding, solvers_for(layout, SolverSettings())["r0"]
+    goals = [layout.task("r0", Source("goal", world.goal())).goal for _ in range(6)]
+    costs = reachable(grounding, grounding.actions, layout.start)
+    least = [next((cost for end, cost in costs.items() if grounding.meets(goal, end)), None) for goal in goals]
+    assert list(map(proven_cost, solver.cost_meter(goals)(layout.start))) == least
 
 
 def test_future_costs_at_the_start_of_the_bistro():

@@ -1,8 +1,11 @@
 """Any one-shot engine that unified-planning knows, by its name there."""
 
+import threading
 import warnings
+from contextlib import chdir
 from dataclasses import dataclass
 from fractions import Fraction
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from unified_planning.engines import PlanGenerationResultStatus as Result
@@ -19,6 +22,8 @@ FAILURES = {
     Result.TIMEOUT: Status.TIMEOUT,
     Result.MEMOUT: Status.MEMORY,
 }
+
+_one_at_a_time = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,9 @@ class UnifiedPlanningEngine:
             if not engine.is_oneshot_planner() or not engine.supports(problem.kind):
                 raise UnsupportedError(f"'{self.name}' cannot solve classical tasks like this one")
             warnings.simplefilter("ignore")  # engines without a time limit say so on every call
-            result = engine.solve(problem, timeout=self.time_limit)
+            # Some engines write files of fixed names where they run, and would read each other's.
+            with _one_at_a_time, TemporaryDirectory() as folder, chdir(folder):
+                result = engine.solve(problem, timeout=self.time_limit)
         if result.plan is not None:
             plan = tuple(query.actions[int(step.action.name[1:])] for step in result.plan.actions)
             return Outcome.of(plan, is_exact and result.status is Result.SOLVED_OPTIMALLY)

@@ -1,4 +1,4 @@
-"""Solves one projection: in process where the node budgets allow, and otherwise with the engine."""
+"""Solves one projection: in process within node budgets, or with the engine."""
 
 import math
 from collections.abc import Sequence
@@ -18,7 +18,6 @@ _ATTEMPTS: dict[Effort, Attempts] = {
     Effort.POLISH: ((1.0, 50_000), (1.2, 30_000)),
     Effort.PROVE: ((1.0, 100_000), (1.5, 30_000), (3.0, 100_000), (10.0, 200_000)),
 }
-_MAX_PROVABLE = 8  # subjects; the orders in which to see to more are too many for a longer search to pay
 
 
 class Sketch(NamedTuple):
@@ -48,25 +47,18 @@ class Sketcher:
             found = astar.search(state, goal, self._tables.for_goal(goal), attempts, ceiling)
             return _sketch(projection, state, goal, found, Status.TIMEOUT)
 
-        def ask_engine(effort: Effort) -> Sketch:
+        if not self._in_process:
             outcome = solve_query(projection.query(state, goal), self._engine, effort)
             found = Found(projection.step_numbers(outcome.plan) if outcome.solved else None, outcome.proven)
             return _sketch(projection, state, goal, found, outcome.status)
-
-        if not self._in_process:
-            return ask_engine(effort)
         first = search(_ATTEMPTS[effort])
-        if first.proven or effort is not Effort.PROVE:
+        if first.proven or effort is not Effort.PROVE or first.status is not Status.SOLVED:
             return first
-        if first.cost <= self._coarse_bound(state, goal, atoms, wanted) < math.inf:
+        if first.cost <= self._coarse_bound(state, goal, atoms, wanted):
             return first._replace(proven=True)
-        if first.status is Status.SOLVED and len(subjects) > _MAX_PROVABLE:
-            return first
-        if (second := search([(1.0, MAX_NODES)])).proven:
+        if is_provable(goal, state) and (second := search([(1.0, MAX_NODES)])).proven:
             return second
-        # What defeats the tables seldom yields to the engine, so with a plan in hand it gets a brief try.
-        third = ask_engine(Effort.POLISH if first.status is Status.SOLVED else Effort.PROVE)
-        return third if third.proven or third.cost <= first.cost else first
+        return first
 
     def _project(self, atoms: int, wanted: Condition) -> tuple[Projection, AStar]:
         projection = Projection(self._structure, atoms, wanted)
@@ -81,6 +73,11 @@ class Sketcher:
         projection, astar = self._projection(coarse, wanted)
         sketch = _sketch(projection, state, goal, astar.search(state, goal, (), [(1.0, 100_000)]), Status.TIMEOUT)
         return sketch.cost if sketch.proven else 0.0
+
+
+def is_provable(goal: Condition, state: State) -> bool:
+    """With more unmet literals, the orders in which to meet them are too many for a longer search to pay."""
+    return goal.unmet(state).bit_count() <= 8
 
 
 def _sketch(projection: Projection, state: State, goal: Condition, found: Found, failure: Status) -> Sketch:

@@ -63,9 +63,10 @@ class Cutter:
             self._shared, seen = self._shared | seen & atoms, seen | atoms
 
     def cut(self, number: int, task: Task, state: State, plan: Plan, as_turn: bool) -> list[Option]:
-        """The last option checks the goal, and holds every robot that the task used.
+        """The last option checks the goal.
 
-        With `as_turn`, the first option includes the robot's `given`, and the last its `after` and the reset.
+        With `as_turn`, the first option includes the robot's `given`. The last then includes the task's `after` and
+        the reset, and so holds every robot that the task used.
         """
         layout, own, steps = self._layout, frozenset([task.robot]), list[_Step]()
         if as_turn and layout.given[task.robot]:
@@ -82,7 +83,7 @@ class Cutter:
         reads, writes = self._footprint(task.after if as_turn else (), state)
         reads |= self._goal_reads(task, state, held, union(step.writes for step in steps))
         left = layout.finish(task, state) if as_turn else state
-        closing = _Step(held, (), reads, writes | left ^ state, state, left)
+        closing = _Step(held if as_turn else own, (), reads, writes | left ^ state, state, left)
         return [self._option(number, stretch) for stretch in (*self._stretches(steps), [closing])]
 
     def _stretches(self, steps: Sequence[_Step]) -> Iterator[Sequence[_Step]]:

@@ -93,9 +93,12 @@ def test_runs_in_one_folder_leave_no_file_and_keep_their_own_plans(tmp_path, mon
 
 
 @pytest.mark.parametrize("solver", ["fast-downward", "fast-downward-opt"])
-def test_any_solver_gives_the_courteous_plan(solver):
+def test_any_solver_gives_the_courteous_plan_and_keeps_out_of_the_users_folder(solver, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "output.sas").write_text("mine")
     result = json.loads(plan_in(TRAY, "cook", "--solver", solver, "--json").stdout)
     assert (result["cost"], result["future"]) == (8, {"cook": 0, "cleaner": 3})
+    assert (tmp_path / "output.sas").read_text() == "mine"
 
 
 def test_an_unknown_solver_is_refused():
