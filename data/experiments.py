@@ -92,10 +92,15 @@ def ablations() -> None:
         "gin": f"{PAIR} --estimators gin {horizon}",
         "linear": f"{PAIR} --estimators linear {horizon}",
         "selfish-3x": f"--planners myopic,selfish --horizon {3 * tuned_horizon(Planner.COURTEOUS):g}",
-        "fast-downward": f"{PAIR} --solver fast-downward",
     }
     for name, options in rows.items():
         evaluate(name, "restaurant", f"--sequences 30 {options}")
+
+
+def outside_solver() -> None:
+    """Few sequences, since a decision takes seconds."""
+    evaluate("in-process", "restaurant", f"--sequences 10 {PAIR}")
+    evaluate("fast-downward", "restaurant", f"--sequences 10 {PAIR} --solver fast-downward")
 
 
 def teams() -> None:
@@ -144,7 +149,10 @@ def other_worlds() -> None:
 
 
 if __name__ == "__main__":
-    groups = {"headline": [headline], "other": [teams, concurrency, other_worlds, ablations, modularity]}
+    groups = {
+        "headline": [headline],
+        "other": [teams, concurrency, other_worlds, ablations, modularity, outside_solver],
+    }
     if len(sys.argv) != 2 or sys.argv[1] not in groups:
         sys.exit(__doc__)
     WORK.mkdir(parents=True, exist_ok=True)

@@ -100,7 +100,8 @@ TABLES = {
             "gin": "the paper's GIN",
             "linear": "linear",
             "selfish-3x": "selfish, at three times the courteous horizon",
-            "fast-downward": "every plan from `--solver fast-downward`",
+            "in-process": "as shipped, first 10 sequences",
+            "fast-downward": "every plan from `--solver fast-downward`, the same 10",
         }
     ),
     "modularity": lambda: savings(

@@ -21,14 +21,18 @@ from courteous.planners.outcomes import Effort, Outcome, Query, Status
 _GREEDY = "let(h, eval_modify_costs(ff(), cost_type=one), lazy_greedy([h], preferred=[h], cost_type=one))"
 _WEIGHTED = "let(h, ff(), lazy_wastar([h], preferred=[h], w=2))"
 _NEAR_OPTIMAL = "astar(ff())"
-_OPTIMAL = "optimal"
+_BLIND = "astar(blind())"
+_LANDMARKS = "astar(lmcut())"
 
-# Each search with its share of the time that is left. Most tasks end in the first.
+# Each search with its share of the time that is left. Reduced tasks have few states and many actions, so blind
+# search solves them several times faster than a heuristic does.
 _STAGES = {
-    Effort.PROVE: ((_OPTIMAL, 0.1), (_GREEDY, 0.6), (_WEIGHTED, 0.05), (_NEAR_OPTIMAL, 0.25), (_OPTIMAL, 1.0)),
-    Effort.POLISH: ((_OPTIMAL, 0.1),),
-    Effort.QUICK: ((_OPTIMAL, 0.01), (_WEIGHTED, 0.1)),
-}
+    Effort.PROVE: (
+        (_BLIND, 0.04), (_LANDMARKS, 0.1), (_GREEDY, 0.6), (_WEIGHTED, 0.05), (_NEAR_OPTIMAL, 0.25), (_LANDMARKS, 1.0),
+    ),
+    Effort.POLISH: ((_BLIND, 0.04), (_LANDMARKS, 0.05)),
+    Effort.QUICK: ((_BLIND, 0.01), (_WEIGHTED, 0.1)),
+}  # fmt: skip
 _FAILURES: dict[int, Status] = {
     ExitCode.UNSOLVABLE: Status.UNSOLVABLE,
     ExitCode.GAVE_UP: Status.GAVE_UP,
@@ -55,17 +59,17 @@ class FastDownward:
     def search(self, query: Query, effort: Effort) -> Outcome:
         deadline = time.monotonic() + self.time_limit
         is_plain = not query.strata and not any(action.conditional for action in query.actions)
-        optimal_search = "astar(lmcut())" if is_plain else "astar(blind())"
         best = Outcome(Status.TIMEOUT)
-        for search, share in _STAGES[effort]:
+        for stage, share in _STAGES[effort]:
+            search = _BLIND if stage == _LANDMARKS and not is_plain else stage
             while (seconds := (deadline - time.monotonic()) * share) > 0:
                 unit, is_exact = _cost_unit(query, best.cost)
-                found = self._run(query, optimal_search if search is _OPTIMAL else search, unit, best.cost, seconds)
+                found = self._run(query, search, unit, best.cost, seconds)
                 if found.cost < best.cost or not best.solved:
                     best = found
                 if best.status is Status.UNSOLVABLE:
                     return best
-                if not (found.solved and search is _OPTIMAL):
+                if not (found.solved and search in (_BLIND, _LANDMARKS)):
                     break
                 steps = found.cost / unit
                 if best.cost == 0 or (steps < 2**28 and (is_exact or best.cost / unit >= 2**25)):
