@@ -99,8 +99,8 @@ def ablations() -> None:
 
 def outside_solver() -> None:
     """Few sequences, since a decision takes seconds."""
-    evaluate("in-process", "restaurant", f"--sequences 10 {PAIR}")
-    evaluate("fast-downward", "restaurant", f"--sequences 10 {PAIR} --solver fast-downward")
+    evaluate("in-process", "restaurant", f"--sequences 6 {PAIR}")
+    evaluate("fast-downward", "restaurant", f"--sequences 6 {PAIR} --solver fast-downward --time-limit 5")
 
 
 def teams() -> None:

@@ -100,8 +100,8 @@ TABLES = {
             "gin": "the paper's GIN",
             "linear": "linear",
             "selfish-3x": "selfish, at three times the courteous horizon",
-            "in-process": "as shipped, first 10 sequences",
-            "fast-downward": "every plan from `--solver fast-downward`, the same 10",
+            "in-process": "as shipped, first 6 sequences",
+            "fast-downward": "the same 6, with `--solver fast-downward --time-limit 5`",
         }
     ),
     "modularity": lambda: savings(

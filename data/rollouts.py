@@ -15,6 +15,7 @@ from courteous.domains.scenario import Scenario
 from courteous.domains.sequences import draw_tasks
 from courteous.domains.states import State
 from courteous.domains.storage import write_atomically
+from courteous.estimators.store import Estimators, horizon_for
 from courteous.evaluation.summary import paired_saving
 from courteous.planners.candidates import Candidate
 from courteous.planners.choice import Chooser, Policy
@@ -29,6 +30,7 @@ METHODS = ("myopic", "one step", "rollouts", "foresight")
 def totals(world: str, number: int) -> list[float]:
     scenario, (length, generous) = Scenario.load(world), WORLDS[world]
     names, team = scenario.layouts("validation"), scenario.team()
+    tuned = horizon_for(Planner.COURTEOUS, team, Estimators.find(scenario, (), None, False), None)
     layout = Layout.named(scenario, names[number % len(names)])
     chooser, tasks = (
         Chooser(layout, scenario.file.failure_cost),
@@ -49,7 +51,7 @@ def totals(world: str, number: int) -> list[float]:
     def choose(method: str, state: State, step: int) -> Candidate:
         if method == "myopic":
             return myopic(state, tasks[step])
-        decision = chooser.choose(state, tasks[step], Policy(Planner.COURTEOUS, team))
+        decision = chooser.choose(state, tasks[step], Policy(Planner.COURTEOUS, team, tuned))
         if method == "one step":
             return decision.chosen
         eager = chooser.choose(state, tasks[step], Policy(Planner.COURTEOUS, team, generous)).candidates
@@ -70,12 +72,17 @@ def totals(world: str, number: int) -> list[float]:
     return list(map(total, METHODS))
 
 
+def spelt(ours: Sequence[float], theirs: Sequence[float]) -> str:
+    saving, margin = paired_saving(ours, theirs)
+    return f"{saving:.1%} ± {100 * margin:.1f}"
+
+
 if __name__ == "__main__":
     lines = []
     for name in WORLDS:
         baseline, *others = zip(*Workers(None).map(partial(totals, name), range(SEQUENCES)), strict=True)
         for label, costs in zip(METHODS[1:], others, strict=True):
-            saving, margin = paired_saving(costs, baseline)
-            lines.append(f"{name}, {label}: {saving:.1%} ± {100 * margin:.1f} below myopic\n")
+            line = f"{name}, {label}: {spelt(costs, baseline)} below myopic"
+            lines.append(line + ("" if costs is others[0] else f", {spelt(costs, others[0])} below one step") + "\n")
             print(lines[-1], end="", flush=True)
     write_atomically(Path(__file__).parent / "runs" / "rollouts.txt", "".join(lines))

@@ -98,7 +98,7 @@ solver = _bundle(
         "--time-limit",
         type=Amount(0, 10**6, min_open=True),
         default=SolverSettings.time_limit,
-        help="Seconds for one task in an outside planner.",
+        help="Seconds for one search by an outside planner.",
     ),
     click.option("--memory-limit", type=COUNT, default=SolverSettings.memory_limit, help="Megabytes for the same."),
 )
