@@ -18,6 +18,7 @@ from courteous.planners.settings import SolverSettings
 
 _METER_ENTRIES = 100_000
 _METER_SUPPORTS = 4
+_BRIEF_ACTIONS = 3000  # with more, the engine proves nothing in a brief try
 
 _Memo = dict[int, dict[State, Outcome]]
 _Regime = tuple[tuple[bool, bool], ...]
@@ -110,7 +111,8 @@ class Solver:
 
     def _second_opinion(self, state: State, goal: Goal, first: Outcome) -> Outcome:
         """What defeats the tables may suit the engine's heuristics. With a plan in hand, it gets only a brief try."""
-        if first.solved and not any(is_provable(case, state) for case in goal.cases):
+        is_small = len(self._actions) <= _BRIEF_ACTIONS and any(is_provable(case, state) for case in goal.cases)
+        if first.solved and not is_small:
             return first
         second = self._whole(state, goal, Effort.POLISH if first.solved else Effort.PROVE)
         return second if second.proven or second.cost <= first.cost else first

@@ -19,6 +19,7 @@ from courteous.planners.reductions.symmetry import Renaming, Symmetry
 from courteous.planners.search.tables import Tables
 
 _CACHE_BYTES = 48 * 2**20  # for each of the larger caches of one layout, roughly
+_QUICK_WIDENINGS = 12  # or one candidate could bring in every object of a large world, one by one
 
 
 class _Draft(NamedTuple):
@@ -62,7 +63,7 @@ class Refinement:
         if not all(focus):
             return Answer(Outcome.of((), optimal=True))
         drafts = [self._draft_for(state, case, atoms, effort) for case, atoms in zip(cases, focus, strict=True)]
-        widened = 0
+        widened, widenings = 0, [0] * len(cases)
         while True:
             best, outcome = _cheapest(drafts)
             if not outcome.solved or (drafts[best].is_sure and not with_plan):
@@ -76,6 +77,9 @@ class Refinement:
             variants = (variant for action in plan for variant in self._by_call[action.call])
             if not (more := flaw & unseen or union(each.precondition.atoms for each in variants) & unseen):
                 return None
+            widenings[best] += 1
+            if effort is Effort.QUICK and widenings[best] > _QUICK_WIDENINGS:
+                return Answer(Outcome(Status.TIMEOUT))
             focus[best] |= more
             widened |= self._seen(cases[best], focus[best])
             # The wider search need only beat the cases that are known to run.
