@@ -18,7 +18,7 @@ def blocks(page):
     return re.findall(r"(?ms)^```(sh|python|toml)\n(.*?)^```", page.read_text())
 
 
-@pytest.mark.parametrize("page", filter(blocks, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.name)
 def test_the_examples_run(page, tmp_path):
     shutil.copytree(WARD, tmp_path / "ward")
     shutil.copytree(WARD, tmp_path, ignore=shutil.ignore_patterns("*.toml"), dirs_exist_ok=True)

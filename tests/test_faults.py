@@ -15,7 +15,7 @@ import pytest
 from tests.harness import BISTRO, TRAY, WARD, records, run, start, variant
 
 COMMANDS = {
-    "data": ("data", WARD, "--states", 1500, "--tasks", 8),
+    "data": ("data", WARD, "--states", 2000, "--tasks", 4),
     "evaluate": ("evaluate", WARD, "--sequences", 100, "--tasks", 4, "--planners", "myopic,courteous"),
 }
 
