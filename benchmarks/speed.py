@@ -29,8 +29,7 @@ from courteous.domains.storage import write_new_files
 from courteous.domains.worlds import restaurant, world_files
 from courteous.domains.writer import write_problem
 from courteous.estimators.datasets import Dataset
-from courteous.estimators.store import Estimators, horizon_for
-from courteous.planners.choice import Policy
+from courteous.estimators.store import Estimators, policy_for
 from courteous.planners.choosers import Choosers
 from courteous.planners.engines.fast_downward import installation
 from courteous.planners.settings import Planner, SolverSettings
@@ -98,7 +97,7 @@ def decision_seconds(scenario: Scenario, tasks: int) -> float:
     team, name = scenario.team(), scenario.layouts("validation")[0]
     estimators = Estimators.read(Scenario.load("restaurant").shipped_estimators, scenario, team)
     chooser = Choosers.of(scenario, SolverSettings(), estimators)[name]
-    policy = Policy(Planner.COURTEOUS, team, horizon_for(Planner.COURTEOUS, team, estimators, None))
+    policy = policy_for(Planner.COURTEOUS, team, estimators)
     state, seconds = chooser.layout.start, []
     for task in draw_tasks(chooser.layout, team, tasks + 1, "validation", 0, 0):
         began = time.perf_counter()

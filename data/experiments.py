@@ -17,7 +17,7 @@ from courteous.domains.scenario import Scenario
 from courteous.domains.storage import write_atomically
 from courteous.domains.worlds import WORLDS, restaurant, world_files
 from courteous.domains.worlds.floor_plans import SEEDS
-from courteous.estimators.store import Estimators, horizon_for
+from courteous.estimators.store import Estimators, policy_for
 from courteous.planners.settings import Planner
 
 DATA = Path(__file__).resolve().parent
@@ -75,7 +75,7 @@ def headline() -> None:
 
 def tuned_horizon(planner: Planner) -> float:
     scenario = Scenario.load("restaurant")
-    return horizon_for(planner, scenario.team(), Estimators.find(scenario, (), None, False), None)
+    return policy_for(planner, scenario.team(), Estimators.find(scenario, (), None, False)).horizon
 
 
 def ablations() -> None:

@@ -15,7 +15,7 @@ from courteous.domains.scenario import Scenario
 from courteous.domains.sequences import draw_tasks
 from courteous.domains.states import State
 from courteous.domains.storage import write_atomically
-from courteous.estimators.store import Estimators, horizon_for
+from courteous.estimators.store import Estimators, policy_for
 from courteous.evaluation.summary import paired_saving
 from courteous.planners.candidates import Candidate
 from courteous.planners.choice import Chooser, Policy
@@ -30,7 +30,7 @@ METHODS = ("myopic", "one step", "rollouts", "foresight")
 def totals(world: str, number: int) -> list[float]:
     scenario, (length, generous) = Scenario.load(world), WORLDS[world]
     names, team = scenario.layouts("validation"), scenario.team()
-    tuned = horizon_for(Planner.COURTEOUS, team, Estimators.find(scenario, (), None, False), None)
+    tuned = policy_for(Planner.COURTEOUS, team, Estimators.find(scenario, (), None, False))
     layout = Layout.named(scenario, names[number % len(names)])
     chooser, tasks = (
         Chooser(layout, scenario.file.failure_cost),
@@ -51,7 +51,7 @@ def totals(world: str, number: int) -> list[float]:
     def choose(method: str, state: State, step: int) -> Candidate:
         if method == "myopic":
             return myopic(state, tasks[step])
-        decision = chooser.choose(state, tasks[step], Policy(Planner.COURTEOUS, team, tuned))
+        decision = chooser.choose(state, tasks[step], tuned)
         if method == "one step":
             return decision.chosen
         eager = chooser.choose(state, tasks[step], Policy(Planner.COURTEOUS, team, generous)).candidates

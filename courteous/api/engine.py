@@ -22,8 +22,7 @@ from courteous.domains.model import Problem
 from courteous.domains.reader import read_problem
 from courteous.domains.scenario import Scenario
 from courteous.domains.syntax import Source
-from courteous.estimators.store import Estimators, horizon_for
-from courteous.planners.choice import Policy
+from courteous.estimators.store import Estimators, policy_for
 from courteous.planners.choosers import Choosers
 from courteous.planners.classical import solve_problem
 from courteous.planners.engines.unified import FAILURES
@@ -65,13 +64,9 @@ class CourteousEngine(Engine, OneshotPlannerMixin):  # type: ignore[misc]
         if bool(scenario) != bool(robot):
             raise InputError("the parameters `scenario` and `robot` go together")
         if self._scenario and robot:
-            self._robot, team, planner = (
-                self._scenario.robot(robot),
-                self._scenario.team(robots),
-                Planner.named(planner),
-            )
+            self._robot, team = self._scenario.robot(robot), self._scenario.team(robots)
             trained = Estimators.find(self._scenario, team, Path(estimators) if estimators else None, lookahead)
-            self._policy = Policy(planner, team, horizon_for(planner, team, trained, horizon))
+            self._policy = policy_for(Planner.named(planner), team, trained, horizon)
             self._choosers = Choosers.of(self._scenario, SolverSettings(), trained)
 
     @property

@@ -10,13 +10,13 @@ from courteous.domains.errors import InputError
 from courteous.domains.formulas import read_facts
 from courteous.domains.grounding import InvalidPlanError
 from courteous.domains.layout import Layout
-from courteous.domains.model import Atom, spell, unspell
+from courteous.domains.model import Atom, Problem, spell, unspell
 from courteous.domains.scenario import Scenario
 from courteous.domains.states import State, union
-from courteous.domains.storage import stamped, unstamped, write_atomically
+from courteous.domains.storage import damaged, stamped, unstamped, write_atomically
 from courteous.domains.syntax import Source
-from courteous.estimators.store import Estimators, horizon_for
-from courteous.planners.choice import Chooser, Decision, Policy
+from courteous.estimators.store import Estimators, policy_for
+from courteous.planners.choice import Chooser, Decision
 from courteous.planners.choosers import Choosers
 from courteous.planners.outcomes import Status
 from courteous.planners.settings import IDLE_WEIGHT, Planner, SamplingSettings, SolverSettings
@@ -80,7 +80,7 @@ class LivePlanner:
         self._scenario, planner = Scenario.load(scenario), Planner.named(planner)
         team = self._scenario.team(robots)
         trained = Estimators.find(self._scenario, team, Path(estimators) if estimators else None, lookahead)
-        self._policy = Policy(planner, team, horizon_for(planner, team, trained, horizon), sampling)
+        self._policy = policy_for(planner, team, trained, horizon, sampling)
         self._choosers, self._file = Choosers.of(self._scenario, solver, trained), None
         if state_file and Path(state_file).exists():
             self.restore(state_file)
@@ -149,9 +149,9 @@ class LivePlanner:
         if both := seen & denied:
             raise InputError(f"{spell(min(both))} is observed to be both true and false")
         known = self._layout.facts(self._state)
-        wider = (
-            self._layout if self._layout.can_hold(known | seen) else self._regrounded(self._saved.layout, known | seen)
-        )
+        wider = self._layout
+        if not wider.can_hold(known | seen):
+            wider = self._regrounded(self._scenario.problem(self._saved.layout), known | seen)
         facts = known - denied - _rivals(wider, known, seen) | seen
         if self._layout.can_hold(facts):
             self._commit(state=tuple(sorted(spell(atom) for atom in facts if atom[0] in self._layout.changeable)))
@@ -196,10 +196,9 @@ class LivePlanner:
     def _ground(self, name: str, facts: Iterable[str] | None) -> Chooser:
         home = self._scenario.problem(name)
         init = home.init if facts is None else read_facts((Source(name, fact) for fact in facts), home.vocabulary)
-        return self._choosers.new(self._regrounded(name, init))
+        return self._choosers.new(self._regrounded(home, init))
 
-    def _regrounded(self, name: str, facts: frozenset[Atom]) -> Layout:
-        home = self._scenario.problem(name)
+    def _regrounded(self, home: Problem, facts: frozenset[Atom]) -> Layout:
         return Layout(self._scenario, replace(home, init=facts), home)
 
     def _propose(self, robot: str, goal: str | None, decision: Decision) -> Proposal:
@@ -242,7 +241,7 @@ def _read_saved(path: Path) -> _Saved:
     try:
         return _Saved.model_validate(unstamped("state", path.read_bytes(), path))
     except ValidationError as error:
-        raise InputError(f"{path} is damaged: {error.errors()[0]['msg'].lower()}") from None
+        raise damaged(path, error) from None
 
 
 def _write_saved(path: Path, saved: _Saved) -> None:

@@ -14,7 +14,7 @@ from courteous.domains.states import Condition, union
 from courteous.domains.storage import write_new_files
 from courteous.domains.syntax import Source
 from courteous.domains.writer import spell_formula, spell_plan, write_problem
-from courteous.estimators.store import Estimators, horizon_for
+from courteous.estimators.store import Estimators, policy_for
 from courteous.evaluation.tables import amount
 from courteous.planners.candidates import Candidate
 from courteous.planners.choice import Decision, Policy
@@ -44,7 +44,7 @@ class Situation:
         self.chooser = Choosers.of(scenario, solver, self._estimators).new(self.layout)
 
     def policy(self, planner: Planner, horizon: float | None, sampling: SamplingSettings) -> Policy:
-        return Policy(planner, self._team, horizon_for(planner, self._team, self._estimators, horizon), sampling)
+        return policy_for(planner, self._team, self._estimators, horizon, sampling)
 
     def explain(self, decision: Decision, policy: Policy) -> dict[str, float]:
         """Tell why the chosen plan won, and return the future costs that it leaves."""

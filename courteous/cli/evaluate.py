@@ -64,11 +64,10 @@ def evaluate(
       courteous evaluate restaurant --out run --sequences 2 --tasks 6
     """
     from courteous.domains.scenario import Scenario
-    from courteous.estimators.store import Estimators, horizon_for
+    from courteous.estimators.store import Estimators, policy_for
     from courteous.evaluation.runs import arms_for, write_run
     from courteous.evaluation.tables import planner_rows, saving_rows
     from courteous.evaluation.trials import Idle, Trials
-    from courteous.planners.choice import Policy
     from courteous.planners.choosers import Choosers
 
     if bool(idle) != (budget is not None):
@@ -79,7 +78,7 @@ def evaluate(
         raise InputError("no robot is left to get tasks")
     chosen = [planner for planner in Planner if planner in planners]
     estimators = Estimators.find(scenario, team, estimators_folder, lookahead or chosen == [Planner.MYOPIC])
-    policies = [Policy(each, team, horizon_for(each, team, estimators, horizon), sampling) for each in chosen]
+    policies = [policy_for(each, team, estimators, horizon, sampling) for each in chosen]
     arms = arms_for(policies, idlers, concurrent, delay_weight)
     trials = Trials(Choosers.of(scenario, solver, estimators), arms, team, "test", tasks, seed)
     with progress("sequences", sequences) as advance:

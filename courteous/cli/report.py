@@ -25,7 +25,8 @@ def report(folder: Path, sequence: int) -> None:
     from courteous.evaluation.tables import as_latex, planner_rows, saving_rows
 
     run = Run.read(folder)
-    tables = [as_latex(rows) for rows in (planner_rows(run.summary), saving_rows(run.summary)) if len(rows) > 1]
+    summary = run.summary
+    tables = [as_latex(rows) for rows in (planner_rows(summary), saving_rows(summary)) if len(rows) > 1]
     for name, text in (("report.html", as_html(run, sequence)), ("report.tex", "\n".join(tables))):
         write_atomically(folder / name, text)
         click.echo(folder / name)

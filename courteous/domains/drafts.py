@@ -13,8 +13,8 @@ _ROBOT_WORDS = ("robot", "agent", "bot", "rover", "drone", "truck", "vehicle", "
 
 def draft_scenario(problem: Problem, domain_path: str, problem_path: str) -> str:
     """The parts of the problem's goal become the tasks, so the draft runs as it is."""
-    robots = _robots(problem)
     changeable = changeable_predicates(problem, ())
+    robots = _robots(problem, changeable)
     facts = sorted(atom for atom in problem.init if atom[0] in changeable)
     placement = _placement(facts, robots, {each.atom[0] for each in literals(problem.goal)})
     others = {atom[0] for atom in facts if not set(atom[1:]) & set(robots)}
@@ -49,12 +49,12 @@ def draft_scenario(problem: Problem, domain_path: str, problem_path: str) -> str
     return "\n".join(lines) + "\n"
 
 
-def _robots(problem: Problem) -> list[str]:
+def _robots(problem: Problem, changeable: Collection[str]) -> list[str]:
     """The objects of a type or property that sounds like a robot, or else those that most actions name first."""
     vocabulary = problem.vocabulary
     kinds = {kind: vocabulary.members(frozenset([kind])) for kind in vocabulary.types}
     for predicate, *names in sorted(problem.init):
-        if len(names) == 1 and predicate not in changeable_predicates(problem, ()):
+        if len(names) == 1 and predicate not in changeable:
             kinds[f"({predicate})"] = [*kinds.get(f"({predicate})", []), *names]
     for word in _ROBOT_WORDS:
         if named := [members for kind, members in kinds.items() if kind.strip("()s").endswith(word) and members]:

@@ -86,6 +86,11 @@ class Grounding:
         return tuple(dict.fromkeys(map(self.state, self._translation.mutex_groups())))
 
     @cached_property
+    def static(self) -> frozenset[Atom]:
+        """The facts that nothing changes."""
+        return frozenset(atom for atom in self.problem.init if atom[0] not in self.changeable)
+
+    @cached_property
     def _by_call(self) -> dict[Atom, list[Action]]:
         by_call = defaultdict(list)
         for action in self.actions:

@@ -87,7 +87,8 @@ class Layout:
             facts = {atom for atom in candidate.init if atom[0] not in layout.changeable}
             return candidate.vocabulary.objects, facts, candidate.numbers
 
-        matches = [home for home in map(scenario.problem, scenario.problems) if fixed(home) == fixed(problem)]
+        own = fixed(problem)
+        matches = [home for home in map(scenario.problem, scenario.problems) if fixed(home) == own]
         reset = set(map(fold, scenario.file.reset))
         homes = [{atom for atom in each.init if atom[0] in reset} for each in [problem, *matches]]
         return layout if not matches or homes[0] in homes[1:] else cls(scenario, problem, matches[0])
@@ -107,8 +108,7 @@ class Layout:
 
     def facts(self, state: State) -> frozenset[Atom]:
         """All basic atoms that hold, static ones too."""
-        static = (atom for atom in self.problem.init if atom[0] not in self.changeable)
-        return frozenset([*static, *self.grounding.atoms_in(state)])
+        return self.grounding.static.union(self.grounding.atoms_in(state))
 
     def can_hold(self, facts: frozenset[Atom]) -> bool:
         """Whether some state of this grounding has just these facts."""
@@ -118,8 +118,9 @@ class Layout:
         """The task that asks for nothing."""
         return Task(robot, "", None, 1.0, self._goal(TRUE), (), TRUE)
 
-    def task(self, robot: str, goal: Formula | Source, text: str = "") -> Task:
+    def task(self, robot: str, goal: Formula | Source) -> Task:
         """A task from any goal. It has the `after` of the robot's listed task with that goal, if there is one."""
+        text = ""
         if isinstance(goal, Source):
             text, goal = goal.text, read_goal(goal, self.problem.vocabulary)
         ground = self._goal(goal)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
+from pydantic import ValidationError
 
 from courteous.domains.errors import InputError
 
@@ -62,6 +63,11 @@ def unstamped(kind: str, text: str | bytes, origin: object) -> dict[str, Any]:
             f"{origin} has format version {version}, and this release reads version {FORMAT_VERSION}; upgrade courteous"
         )
     return document
+
+
+def damaged(origin: object, error: ValidationError) -> InputError:
+    first = error.errors()[0]
+    return InputError(f"{origin} is damaged: {'.'.join(map(str, first['loc']))}: {first['msg'].lower()}")
 
 
 def read_document(kind: str, path: Path) -> dict[str, Any]:

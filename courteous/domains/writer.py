@@ -25,7 +25,7 @@ def spell_plan(plan: Plan) -> str:
 def write_problem(grounding: Grounding, name: str, state: State, goals: Iterable[str]) -> str:
     """`goals` are formulas in PDDL, all of which must hold."""
     problem = grounding.problem
-    facts = [spell(atom) for atom in sorted(problem.init) if atom[0] not in grounding.changeable]
+    facts = list(map(spell, sorted(grounding.static)))
     facts += grounding.spell(state)
     facts += [f"(= {spell(term)} {_decimal(value)})" for term, value in problem.numbers.items()]
     facts += ["(= (total-cost) 0)"] * problem.has_costs

@@ -13,6 +13,7 @@ from courteous.domains.errors import InputError
 from courteous.domains.layout import Layout
 from courteous.domains.storage import (
     claimed,
+    damaged,
     digest,
     json_lines,
     read_document,
@@ -67,8 +68,7 @@ class Dataset(NamedTuple):
         try:
             return TypeAdapter(cls).validate_python((manifest.get("fingerprint"), content.get("scenes"), records))
         except ValidationError as error:
-            first = error.errors()[0]
-            raise InputError(f"{folder} is damaged: {first['loc'][-1]}: {first['msg'].lower()}") from None
+            raise damaged(folder, error) from None
 
 
 def robots_in(folder: Path) -> list[str]:

@@ -148,11 +148,10 @@ def _node_features(scene: Scene) -> Iterator[tuple[str, str, float]]:
 def _landmarks(scene: Scene) -> dict[str, list[str]]:
     """Objects by the roles that they play in every layout: their names, or being a robot's only dock."""
     roles = defaultdict(list, {name: [name] for name in [*scene.robots, *scene.landmarks[:_MAX_LANDMARKS]]})
-    pairs = (atom[1:] for atom in map(unspell, scene.facts) if len(atom) == 3)
-    predicates = (atom[0] for atom in map(unspell, scene.facts) if len(atom) == 3)
     ties = [
         (f"{predicate} {robot}", other)
-        for predicate, pair in zip(predicates, pairs, strict=True)
+        for predicate, *pair in map(unspell, scene.facts)
+        if len(pair) == 2
         for robot, other in (pair, pair[::-1])
         if robot in scene.robots
     ]

@@ -22,12 +22,11 @@ class Scene(NamedTuple):
     def of(cls, layout: Layout, robot: str) -> "Scene":
         problem, scenario = layout.problem, layout.scenario
         objects = {name: sorted(types) for name, types in sorted(problem.vocabulary.objects.items())}
-        static = [spell(atom) for atom in problem.init if atom[0] not in layout.changeable]
         return cls(
             objects,
             [name for name in layout.robots if name in objects],
             sorted((problem.constants | _words(scenario, robot)) & objects.keys()),
-            sorted([*static, *layout.grounding.spell(layout.home & layout.reset)]),
+            sorted(map(spell, layout.facts(layout.home & layout.reset))),
             {spell(atom): value for atom, value in sorted(problem.numbers.items())},
             sorted(map(fold, scenario.file.reset)),
         )

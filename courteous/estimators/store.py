@@ -16,13 +16,14 @@ from pydantic import NonNegativeFloat, TypeAdapter, ValidationError
 from courteous.domains.errors import InputError
 from courteous.domains.layout import Layout
 from courteous.domains.scenario import Scenario
-from courteous.domains.storage import digest, locked, read_document, stamped, unstamped, write_atomically
+from courteous.domains.storage import damaged, digest, locked, read_document, stamped, unstamped, write_atomically
 from courteous.estimators.cards import Card
+from courteous.planners.choice import Policy
 from courteous.planners.future import Estimator
-from courteous.planners.settings import Planner
+from courteous.planners.settings import Planner, SamplingSettings
 
 _HORIZONS = "horizons.json"
-_DIFFERENCES = {"domain": "domain", "robot": "robot", "tasks": "task list"}
+_DIFFERENCES = {"domain": "domain", "tasks": "task list"}
 
 
 class Trained(NamedTuple):
@@ -88,10 +89,16 @@ class Estimators:
         return NetworkEstimator(*self.trained[robot], layout)
 
 
-def horizon_for(planner: Planner, team: Sequence[str], estimators: Estimators | None, given: float | None) -> float:
-    """The one given, or else the one tuned for this team, or else 1."""
+def policy_for(
+    planner: Planner,
+    team: tuple[str, ...],
+    estimators: Estimators | None,
+    horizon: float | None = None,
+    sampling: SamplingSettings = SamplingSettings(),
+) -> Policy:
+    """Its horizon is the one given, or else the one tuned for this team, or else 1."""
     tuned = estimators.horizons.get(_team_key(team), {}) if estimators else {}
-    return tuned.get(planner, 1.0) if given is None else given
+    return Policy(planner, team, tuned.get(planner, 1.0) if horizon is None else horizon, sampling)
 
 
 def write_horizons(folder: Path, team: Sequence[str], horizons: Mapping[Planner, float]) -> None:
@@ -112,4 +119,4 @@ def _read_horizons(folder: Path) -> dict[str, dict[Planner, float]]:
         adapter = TypeAdapter(dict[str, dict[Planner, NonNegativeFloat]])
         return adapter.validate_python(read_document("horizons", path).get("teams"))
     except ValidationError as error:
-        raise InputError(f"{path} is damaged: {error.errors()[0]['msg'].lower()}") from None
+        raise damaged(path, error) from None

@@ -6,8 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from courteous.domains.errors import InputError
-from courteous.domains.storage import json_lines, read_json_lines
+from courteous.domains.storage import damaged, json_lines, read_json_lines
 from courteous.planners.outcomes import Status
 
 
@@ -44,5 +43,4 @@ def read_steps(path: Path) -> list[Step]:
     try:
         return [Step.model_validate(record) for record in read_json_lines(path)]
     except ValidationError as error:
-        first = error.errors()[0]
-        raise InputError(f"{path} is damaged: {'.'.join(map(str, first['loc']))}: {first['msg'].lower()}") from None
+        raise damaged(path, error) from None

@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 from courteous.domains.layout import Layout
 from courteous.domains.states import Action, Condition, Goal, State, union
 from courteous.planners.classical import solve_query, verified
-from courteous.planners.outcomes import Effort, Engine, Outcome, Query
+from courteous.planners.outcomes import Effort, Outcome, Query
 from courteous.planners.reductions.plain import NotPlainError, Unfolder
 from courteous.planners.reductions.refinement import Refinement
 from courteous.planners.reductions.sketches import is_provable
@@ -30,9 +30,9 @@ class Solver:
     Answers are cached, but never depend on what was asked before.
     """
 
-    def __init__(self, layout: Layout, actions: Sequence[Action], engine: Engine, in_process: bool) -> None:
+    def __init__(self, layout: Layout, actions: Sequence[Action], settings: SolverSettings) -> None:
         self._layout, self._grounding = layout, layout.grounding
-        self._actions, self._engine, self._in_process = tuple(actions), engine, in_process
+        self._actions, self._engine, self._in_process = tuple(actions), settings.engine(), settings.name == "auto"
         self._unfolder = Unfolder(self._grounding.strata)
         self._plain: tuple[Action, ...] | None = None
         with suppress(NotPlainError):
@@ -152,6 +152,5 @@ class Solver:
 
 def solvers_for(layout: Layout, settings: SolverSettings) -> dict[str, Solver]:
     """Each robot's solver. Robots that may use the same actions share one, and so its caches."""
-    engine, in_process = settings.engine(), settings.name == "auto"
-    shared = cache(lambda actions: Solver(layout, actions, engine, in_process))
+    shared = cache(lambda actions: Solver(layout, actions, settings))
     return {robot: shared(layout.actions(robot)) for robot in layout.robots}

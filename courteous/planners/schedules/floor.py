@@ -25,7 +25,8 @@ class Floor:
 
     def delay(self, task: Task, state: State, weight: float, plan: Plan) -> float:
         """`weight` times the time for which the plan would hold robots that are not acting."""
-        options, _, end = self._place(task, state, plan, self._timetable)
+        options = self._cutter.cut(0, task, state, plan, as_turn=True)
+        _, end = _place(options, self._timetable, self._free[task.robot])
         held = sum(end - max(self._free[robot], self._free[task.robot]) for robot in options[-1].classes)
         return weight * (held - sum(option.duration * len(option.classes) for option in options)) / TICKS
 
@@ -34,12 +35,14 @@ class Floor:
         start = self._free[task.robot]
         if plan is None:
             return Span(start / TICKS, start / TICKS, 0.0)
-        *_, unhindered = self._place(task, state, plan, Timetable())
-        options, self._timetable, end = self._place(task, state, plan, self._timetable)
+        options = self._cutter.cut(0, task, state, plan, as_turn=True)
+        _, unhindered = _place(options, Timetable(), start)
+        self._timetable, end = _place(options, self._timetable, start)
         self._free |= dict.fromkeys(options[-1].classes, end)
         return Span(start / TICKS, end / TICKS, (end - unhindered) / TICKS)
 
-    def _place(self, task: Task, state: State, plan: Plan, timetable: Timetable) -> tuple[list[Option], Timetable, int]:
-        options = self._cutter.cut(0, task, state, plan, as_turn=True)
-        timetable, starts = timetable.add(options, self._free[task.robot])
-        return options, timetable, starts[-1] + options[-1].duration
+
+def _place(options: list[Option], timetable: Timetable, now: int) -> tuple[Timetable, int]:
+    """The new timetable, and when the last option ends."""
+    timetable, starts = timetable.add(options, now)
+    return timetable, starts[-1] + options[-1].duration

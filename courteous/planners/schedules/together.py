@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from courteous.domains.grounding import InvalidPlanError
 from courteous.domains.layout import Layout, Task
-from courteous.domains.states import Condition, Goal, Plan, State, derive
+from courteous.domains.states import Condition, Goal, Plan, State
 from courteous.planners.outcomes import Outcome, Status, UnsolvedError
 from courteous.planners.schedules.operators import Schedule, fuse
 from courteous.planners.schedules.options import Cutter, Option
@@ -54,14 +54,14 @@ class Scheduler:
 
         def solver(robots: frozenset[str]) -> Solver:
             actions = [action for action in layout.grounding.actions if layout.actor(action) in (*robots, None)]
-            return Solver(layout, actions, settings.engine(), settings.name == "auto")
+            return Solver(layout, actions, settings)
 
         self._solver = cache(solver)
         """Plans with the actions of these robots."""
 
-    def schedule(self, tasks: Sequence[Task], termination: Termination, state: State | None = None) -> Together:
+    def schedule(self, tasks: Sequence[Task], termination: Termination) -> Together:
         """Of some orders in which to plan the tasks, the one that undoes the fewest goals and then ends first."""
-        start = self._layout.start if state is None else state
+        start = self._layout.start
         for robot in dict.fromkeys(task.robot for task in tasks):
             start = self._layout.begin(robot, start)
         found, failures = [], []
@@ -93,8 +93,7 @@ class Scheduler:
             state = grounding.replay(state, outcome.plan)
             reached = {n: literals for n, literals in reached.items() if not literals.unmet(state)}
             reached[number] = options[-1].initiation
-        derived = derive(grounding.strata, state)
-        undone = tuple(n for n, task in enumerate(tasks) if not grounding.goal(task.formula).holds(derived))
+        undone = tuple(n for n, task in enumerate(tasks) if not grounding.meets(grounding.goal(task.formula), state))
         return Together(self._layout, tasks, start, fuse(options, termination), _all(reached), undone)
 
     def _solve(self, robot: str, state: State, goal: Goal) -> Outcome:
