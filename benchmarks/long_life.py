@@ -35,7 +35,7 @@ class Server:
 def live(state_file: Path, count: int, killed_at: int | None) -> dict:
     scenario, server = Scenario.load("restaurant"), Server(state_file)
     tasks = draw_tasks(
-        Layout.named(scenario, scenario.layouts("training")[0]), scenario.team(), count, "training", 0, 0
+        Layout.named(scenario, scenario.layout_names("training")[0]), scenario.team(), count, "training", 0, 0
     )
     for number in range(server.ask(op="state")["completed"], count):
         server.ask(op="plan", robot=tasks[number].robot, goal=tasks[number].goal_text)

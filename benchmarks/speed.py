@@ -20,20 +20,19 @@ from typing import NamedTuple
 from unified_planning.io import PDDLReader
 from unified_planning.shortcuts import OneshotPlanner, get_environment
 
+from courteous.domains.ground.states import State
+from courteous.domains.ground.writer import write_problem
 from courteous.domains.layout import Layout, Task
-from courteous.domains.model import unspell
+from courteous.domains.pddl.model import unspell
 from courteous.domains.scenario import Scenario
 from courteous.domains.sequences import draw_tasks
-from courteous.domains.states import State
-from courteous.domains.storage import write_new_files
 from courteous.domains.worlds import restaurant, world_files
-from courteous.domains.writer import write_problem
+from courteous.estimators.assembly import Assembly
 from courteous.estimators.datasets import Dataset
-from courteous.estimators.store import Estimators, policy_for
-from courteous.planners.choosers import Choosers
 from courteous.planners.engines.fast_downward import installation
-from courteous.planners.settings import Planner, SolverSettings
-from courteous.planners.solver import solvers_for
+from courteous.planners.settings import Planner, PlanningSettings, SolverSettings
+from courteous.planners.solving.solver import solvers_for
+from courteous.system.files import write_new_files
 
 SAMPLES = Path(__file__).resolve().parent.parent / "tests" / "samples"
 BISTRO = SAMPLES / "worlds" / "bistro"
@@ -94,10 +93,9 @@ def through_unified_planning(problem: str) -> float:
 
 def decision_seconds(scenario: Scenario, tasks: int) -> float:
     """The median courteous decision with the restaurant's estimators, after one to warm up."""
-    team, name = scenario.team(), scenario.layouts("validation")[0]
-    estimators = Estimators.read(Scenario.load("restaurant").shipped_estimators, scenario, team)
-    chooser = Choosers.of(scenario, SolverSettings(), estimators)[name]
-    policy = policy_for(Planner.COURTEOUS, team, estimators)
+    team, name = scenario.team(), scenario.layout_names("validation")[0]
+    assembly = Assembly.of(scenario, PlanningSettings(estimators=Scenario.load("restaurant").shipped_estimators))
+    chooser, policy = assembly.choosers[name], assembly.policy(Planner.COURTEOUS)
     state, seconds = chooser.layout.start, []
     for task in draw_tasks(chooser.layout, team, tasks + 1, "validation", 0, 0):
         began = time.perf_counter()
@@ -150,7 +148,7 @@ def start() -> None:
 
 def items() -> None:
     files = world_files("restaurant")
-    text = 'problem = "layout.pddl"\n' + re.sub(r"(?ms)^\w*problem = \[.*?\]\n", "", files["scenario.toml"].decode())
+    text = 'problem = "layout.pddl"\n' + re.sub(r"(?ms)^\w*problem = \[.*?\]\n", "", files["scenario.toml"])
     for count in (12, 40, 120):
         own = {"scenario.toml": text, "layout.pddl": restaurant.generate("layout", 1, count)}
         write_new_files(folder := Path(f"items-{count}"), {"domain.pddl": files["domain.pddl"], **own})

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from courteous.api.engine import register_engine
     from courteous.api.live import LivePlanner, Proposal
-    from courteous.domains.errors import CourteousError, InputError, UnsupportedError
     from courteous.planners.outcomes import Status
     from courteous.planners.settings import Planner, SamplingSettings, SolverSettings
+    from courteous.system.errors import CourteousError, InputError, UnsupportedError
 
 __all__ = [
     "CourteousError",
@@ -25,7 +25,7 @@ __all__ = [
     "UnsupportedError",
     "register_engine",
 ]
-_MODULES = ("domains.errors", "planners.outcomes", "planners.settings", "api.live", "api.engine")  # lightest first
+_MODULES = ("system.errors", "planners.outcomes", "planners.settings", "api.live", "api.engine")  # lightest first
 
 
 def __getattr__(name: str) -> object:

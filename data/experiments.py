@@ -14,11 +14,10 @@ import sys
 from pathlib import Path
 
 from courteous.domains.scenario import Scenario
-from courteous.domains.storage import write_atomically
-from courteous.domains.worlds import WORLDS, restaurant, world_files
-from courteous.domains.worlds.floor_plans import SEEDS
-from courteous.estimators.store import Estimators, policy_for
-from courteous.planners.settings import Planner
+from courteous.domains.worlds import SEEDS, WORLDS, restaurant, world_files
+from courteous.estimators.assembly import Assembly
+from courteous.planners.settings import Planner, PlanningSettings
+from courteous.system.files import write_atomically
 
 DATA = Path(__file__).resolve().parent
 WORK = DATA.parent / "build" / "results"
@@ -74,8 +73,7 @@ def headline() -> None:
 
 
 def tuned_horizon(planner: Planner) -> float:
-    scenario = Scenario.load("restaurant")
-    return policy_for(planner, scenario.team(), Estimators.find(scenario, (), None, False)).horizon
+    return Assembly.of(Scenario.load("restaurant"), PlanningSettings()).policy(planner).horizon
 
 
 def ablations() -> None:
@@ -120,9 +118,9 @@ def modularity() -> None:
     evaluate("from-pairs", "restaurant", f"--sequences 30 {PAIR} --estimators from-pairs {horizon}")
 
     files = world_files("restaurant")
-    files["scenario.toml"] += PORTER.encode()
+    files["scenario.toml"] += PORTER
     for name, seed in SEEDS.items():
-        files[f"layouts/{name}.pddl"] = restaurant.generate(name, seed, extra_robots=("porter",)).encode()
+        files[name] = restaurant.generate(Path(name).stem, seed, extra_robots=("porter",))
     for name, content in files.items():
         write_atomically(WORK / "four" / name, content)
     copy_of_shipped("four-estimators")

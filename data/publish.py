@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from courteous.domains.storage import write_atomically
 from courteous.evaluation.charts import Chart
 from courteous.evaluation.runs import Run
 from courteous.evaluation.summary import by_planner
+from courteous.system.files import write_atomically
 
 ROOT = Path(__file__).resolve().parent.parent
 RUNS = ROOT / "data" / "runs"

@@ -10,17 +10,17 @@ from functools import lru_cache, partial
 from pathlib import Path
 from statistics import fmean
 
+from courteous.domains.ground.states import State
 from courteous.domains.layout import Layout, Task
 from courteous.domains.scenario import Scenario
 from courteous.domains.sequences import draw_tasks
-from courteous.domains.states import State
-from courteous.domains.storage import write_atomically
-from courteous.estimators.store import Estimators, policy_for
+from courteous.estimators.assembly import Assembly
 from courteous.evaluation.summary import paired_saving
-from courteous.planners.candidates import Candidate
 from courteous.planners.choice import Chooser, Policy
-from courteous.planners.settings import Planner
-from courteous.planners.workers import Workers
+from courteous.planners.choice.candidates import Candidate
+from courteous.planners.settings import Planner, PlanningSettings
+from courteous.system.files import write_atomically
+from courteous.system.workers import Workers
 
 WORLDS = {"restaurant": (30, 2.0), "home": (20, 10.0)}  # the length of a sequence, and the generous horizon
 SEQUENCES, CANDIDATES, ROLLOUTS, DEPTH = 24, 8, 16, 9
@@ -29,8 +29,8 @@ METHODS = ("myopic", "one step", "rollouts", "foresight")
 
 def totals(world: str, number: int) -> list[float]:
     scenario, (length, generous) = Scenario.load(world), WORLDS[world]
-    names, team = scenario.layouts("validation"), scenario.team()
-    tuned = policy_for(Planner.COURTEOUS, team, Estimators.find(scenario, (), None, False))
+    names, team = scenario.layout_names("validation"), scenario.team()
+    tuned = Assembly.of(scenario, PlanningSettings()).policy(Planner.COURTEOUS)
     layout = Layout.named(scenario, names[number % len(names)])
     chooser, tasks = (
         Chooser(layout, scenario.file.failure_cost),

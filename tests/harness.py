@@ -9,11 +9,11 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from courteous.cli.main import main
-from courteous.domains.grounding import Grounding
+from courteous.domains.ground.grounding import Grounding
 from courteous.domains.layout import Layout
-from courteous.domains.reader import read_problem
+from courteous.domains.pddl.reader import read_problem
+from courteous.domains.pddl.syntax import Source
 from courteous.domains.scenario import Scenario
-from courteous.domains.syntax import Source
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "tests" / "samples"
@@ -51,7 +51,7 @@ def variant(world, folder, **replacements):
 
 def first_layout(world):
     scenario = Scenario.load(world)
-    return Layout.named(scenario, scenario.layouts("training")[0])
+    return Layout.named(scenario, scenario.layout_names("training")[0])
 
 
 def ground(domain, problem):

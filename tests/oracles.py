@@ -11,7 +11,7 @@ from pathlib import Path
 from unified_planning.io import PDDLReader
 from unified_planning.shortcuts import PlanValidator, get_environment
 
-from courteous.domains.states import derive
+from courteous.domains.ground.states import derive
 from courteous.planners.engines.fast_downward import installation
 
 get_environment().credits_stream = None

@@ -1,13 +1,14 @@
 import ast
 import subprocess
 import sys
+from collections import Counter
 
 import pytest
 
 import courteous
 from tests.harness import ROOT, TRAY
 
-FOLDERS = ["domains", "planners", "estimators", "evaluation", "api", "cli"]
+FOLDERS = ["system", "domains", "planners", "estimators", "evaluation", "api", "cli"]
 
 
 def nodes(folder):
@@ -32,6 +33,15 @@ def test_a_folder_imports_only_those_before_it(folder):
 @pytest.mark.parametrize(("library", "users"), [("torch", ["estimators"]), ("click", ["cli"]), ("rich", ["cli"])])
 def test_a_library_stays_in_its_folder(library, users):
     assert [folder for folder in FOLDERS if any(name.startswith(library) for name in imports(folder))] == users
+
+
+def test_a_name_has_one_meaning_outside_markov():
+    paths = (path for path in (ROOT / "courteous").rglob("*.py") if "markov" not in path.parts)
+    bodies = (node for path in paths for node in ast.parse(path.read_text()).body)
+    targets = (node.targets[0] if isinstance(node, ast.Assign) else node for node in bodies)
+    names = (getattr(node, "name", None) or getattr(node, "id", "") for node in targets)
+    counts = Counter(name for name in names if name[:1].isupper() and not name.isupper())
+    assert "Layout" in counts and [name for name, count in counts.items() if count > 1] == []
 
 
 def test_a_classical_plan_imports_nothing_heavy():

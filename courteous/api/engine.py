@@ -15,19 +15,17 @@ from unified_planning.model import ProblemKind
 from unified_planning.model.problem_kind_versioning import LATEST_PROBLEM_KIND_VERSION
 from unified_planning.plans import ActionInstance, SequentialPlan
 
-from courteous.domains.errors import InputError
-from courteous.domains.grounding import Grounding
-from courteous.domains.layout import Layout
-from courteous.domains.model import Problem
-from courteous.domains.reader import read_problem
+from courteous.domains.ground.grounding import Grounding
+from courteous.domains.pddl.model import Problem
+from courteous.domains.pddl.reader import read_problem
+from courteous.domains.pddl.syntax import Source
 from courteous.domains.scenario import Scenario
-from courteous.domains.syntax import Source
-from courteous.estimators.store import Estimators, policy_for
-from courteous.planners.choosers import Choosers
-from courteous.planners.classical import solve_problem
+from courteous.estimators.assembly import Assembly
 from courteous.planners.engines.unified import FAILURES
 from courteous.planners.outcomes import Outcome
-from courteous.planners.settings import Planner, SolverSettings
+from courteous.planners.settings import Planner, PlanningSettings, SolverSettings
+from courteous.planners.solving.classical import solve_problem
+from courteous.system.errors import InputError
 
 _NAME = "courteous"
 _FEATURES = (
@@ -64,10 +62,9 @@ class CourteousEngine(Engine, OneshotPlannerMixin):  # type: ignore[misc]
         if bool(scenario) != bool(robot):
             raise InputError("the parameters `scenario` and `robot` go together")
         if self._scenario and robot:
-            self._robot, team = self._scenario.robot(robot), self._scenario.team(robots)
-            trained = Estimators.find(self._scenario, team, Path(estimators) if estimators else None, lookahead)
-            self._policy = policy_for(Planner.named(planner), team, trained, horizon)
-            self._choosers = Choosers.of(self._scenario, SolverSettings(), trained)
+            settings = PlanningSettings(tuple(robots), Path(estimators) if estimators else None, lookahead, horizon)
+            self._robot, self._assembly = self._scenario.robot(robot), Assembly.of(self._scenario, settings)
+            self._policy = self._assembly.policy(Planner.named(planner))
 
     @property
     def name(self) -> str:
@@ -108,7 +105,7 @@ class CourteousEngine(Engine, OneshotPlannerMixin):  # type: ignore[misc]
 
     def _choose(self, problem: Problem, solver: SolverSettings) -> tuple[Outcome, dict[str, float]]:
         """The scenario gives the future tasks, and the problem everything else."""
-        chooser = replace(self._choosers, solver=solver).new(Layout.around(self._choosers.scenario, problem))
+        chooser = self._assembly._replace(choosers=replace(self._assembly.choosers, solver=solver)).around(problem)
         decision = chooser.choose(chooser.layout.start, chooser.layout.task(self._robot, problem.goal), self._policy)
         if not decision.myopic:
             return decision.outcome, {}

@@ -6,20 +6,20 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, NonNegativeInt, ValidationError
 
-from courteous.domains.errors import InputError
-from courteous.domains.formulas import read_facts
-from courteous.domains.grounding import InvalidPlanError
+from courteous.domains.ground.grounding import InvalidPlanError
+from courteous.domains.ground.states import State, union
 from courteous.domains.layout import Layout
-from courteous.domains.model import Atom, Problem, spell, unspell
+from courteous.domains.pddl.formulas import read_facts
+from courteous.domains.pddl.model import Atom, Problem, spell, unspell
+from courteous.domains.pddl.syntax import Source
 from courteous.domains.scenario import Scenario
-from courteous.domains.states import State, union
-from courteous.domains.storage import damaged, stamped, unstamped, write_atomically
-from courteous.domains.syntax import Source
-from courteous.estimators.store import Estimators, policy_for
+from courteous.estimators.assembly import Assembly
 from courteous.planners.choice import Chooser, Decision
-from courteous.planners.choosers import Choosers
 from courteous.planners.outcomes import Status
-from courteous.planners.settings import IDLE_WEIGHT, Planner, SamplingSettings, SolverSettings
+from courteous.planners.settings import IDLE_WEIGHT, Planner, PlanningSettings, SamplingSettings, SolverSettings
+from courteous.system.documents import damaged, stamped, unstamped
+from courteous.system.errors import InputError
+from courteous.system.files import write_atomically
 
 
 @dataclass(frozen=True)
@@ -78,20 +78,21 @@ class LivePlanner:
     ) -> None:
         """`layout` is one of the scenario's problems; by default that of `state_file`, or else the first."""
         self._scenario, planner = Scenario.load(scenario), Planner.named(planner)
-        team = self._scenario.team(robots)
-        trained = Estimators.find(self._scenario, team, Path(estimators) if estimators else None, lookahead)
-        self._policy = policy_for(planner, team, trained, horizon, sampling)
-        self._choosers, self._file = Choosers.of(self._scenario, solver, trained), None
+        folder = Path(estimators) if estimators else None
+        assembly = Assembly.of(
+            self._scenario, PlanningSettings(tuple(robots), folder, lookahead, horizon, sampling, solver)
+        )
+        self._policy, self._choosers, self._file = assembly.policy(planner), assembly.choosers, None
         if state_file and Path(state_file).exists():
             self.restore(state_file)
             if layout not in (None, self._saved.layout):
                 raise InputError(f"{state_file} is about the layout {self._saved.layout}, not {layout}")
         else:
-            name = layout or self._scenario.layouts("training")[0]
+            name = layout or self._scenario.layout_names("training")[0]
             self._chooser = self._ground(name, None)
             state = self._spell(self._layout.start)
             self._saved = _Saved(domain=self._layout.problem.domain, layout=name, state=state)
-        self._chooser.future(self._state, team)  # so that the first task does not wait for imports and tables
+        self._chooser.future(self._state, assembly.team)  # so that the first task does not wait for imports and tables
         self._file = Path(state_file) if state_file else None
         self._commit()
 

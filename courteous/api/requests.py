@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from courteous.api.live import LivePlanner, Proposal
-from courteous.domains.errors import CourteousError
 from courteous.planners.settings import IDLE_WEIGHT
+from courteous.system.errors import CourteousError
 
 
 class _Request(BaseModel):

@@ -6,8 +6,8 @@ import click
 
 from courteous.cli import options
 from courteous.cli.display import progress, tell
-from courteous.domains.errors import ExitCode
 from courteous.planners.settings import SolverSettings
+from courteous.system.errors import ExitCode
 
 
 @click.command()
@@ -25,7 +25,7 @@ def check(scenario_name: str, solver: SolverSettings) -> None:
     """
     from courteous.domains.layout import Layout
     from courteous.domains.scenario import Scenario
-    from courteous.planners.checks import Finding, check_layout
+    from courteous.planners.solving.checks import Finding, check_layout
 
     scenario = Scenario.load(scenario_name)
     found: defaultdict[Finding, list[str]] = defaultdict(list)

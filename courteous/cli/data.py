@@ -7,7 +7,7 @@ import click
 from courteous.cli import options
 from courteous.cli.display import progress, tell
 from courteous.planners.settings import SolverSettings
-from courteous.planners.workers import Workers
+from courteous.system.workers import Workers
 
 
 @click.command()
@@ -43,7 +43,7 @@ def data(
     from courteous.domains.scenario import Scenario
     from courteous.estimators.datasets import Dataset, write_datasets
     from courteous.estimators.walks import Walker
-    from courteous.planners.choosers import Choosers
+    from courteous.planners.choice.choosers import Choosers
 
     scenario = Scenario.load(scenario_name)
     team = scenario.team(robots)

@@ -1,50 +1,36 @@
 """What `plan` and `prepare` share: a robot in a world in mid-life, and the reasons for its choice."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from courteous.cli.display import table, tell
-from courteous.domains.layout import Layout, Task
-from courteous.domains.model import Problem
+from courteous.domains.ground.states import Condition, union
+from courteous.domains.ground.writer import spell_formula, spell_plan, write_problem
+from courteous.domains.layout import Task
+from courteous.domains.pddl.model import Problem
+from courteous.domains.pddl.syntax import Source
 from courteous.domains.scenario import Scenario
-from courteous.domains.states import Condition, union
-from courteous.domains.storage import write_new_files
-from courteous.domains.syntax import Source
-from courteous.domains.writer import spell_formula, spell_plan, write_problem
-from courteous.estimators.store import Estimators, policy_for
+from courteous.estimators.assembly import Assembly
 from courteous.evaluation.tables import amount
-from courteous.planners.candidates import Candidate
 from courteous.planners.choice import Decision, Policy
-from courteous.planners.choosers import Choosers
-from courteous.planners.settings import Planner, SamplingSettings, SolverSettings
+from courteous.planners.choice.candidates import Candidate
+from courteous.planners.settings import PlanningSettings
+from courteous.system.files import write_new_files
 
 
 class Situation:
     def __init__(
-        self,
-        scenario_name: str,
-        domain: Source,
-        problem: Problem,
-        robot: str | None,
-        robots: Sequence[str],
-        estimators_folder: Path | None,
-        lookahead: bool,
-        solver: SolverSettings,
+        self, scenario_name: str, domain: Source, problem: Problem, robot: str | None, planning: PlanningSettings
     ) -> None:
         scenario = replace(Scenario.load(scenario_name), domain=domain)
         if not robot and len(scenario.file.robots) > 1:
             raise click.UsageError(f"say whose task this is with --robot: {', '.join(scenario.file.robots)}")
         self.robot = scenario.robot(robot or next(iter(scenario.file.robots)))
-        self._team = scenario.team(robots)
-        self._estimators = Estimators.find(scenario, self._team, estimators_folder, lookahead)
-        self.layout = Layout.around(scenario, problem)
-        self.chooser = Choosers.of(scenario, solver, self._estimators).new(self.layout)
-
-    def policy(self, planner: Planner, horizon: float | None, sampling: SamplingSettings) -> Policy:
-        return policy_for(planner, self._team, self._estimators, horizon, sampling)
+        self.assembly = Assembly.of(scenario, planning)
+        self.chooser = self.assembly.around(problem)
+        self.layout = self.chooser.layout
 
     def explain(self, decision: Decision, policy: Policy) -> dict[str, float]:
         """Tell why the chosen plan won, and return the future costs that it leaves."""
@@ -55,14 +41,14 @@ class Situation:
             shown["runner-up"] = decision.candidates[1]
         if decision.chosen.state != decision.myopic.state:
             shown["myopic"] = decision.myopic
-        futures = {name: self.chooser.future(candidate.state, self._team) for name, candidate in shown.items()}
-        counted = policy.planner.counts(self.robot, self._team)
-        rows = [["plan", "now", *(f"{robot} later" for robot in self._team), "total"]]
+        futures = {name: self.chooser.future(candidate.state, policy.team) for name, candidate in shown.items()}
+        counted = policy.planner.counts(self.robot, policy.team)
+        rows = [["plan", "now", *(f"{robot} later" for robot in policy.team), "total"]]
         for name, candidate in shown.items():
             total = candidate.cost + policy.horizon * sum(futures[name][robot] for robot in counted)
             rows.append([name, *map(amount, (candidate.cost, *futures[name].values(), total))])
 
-        source = "estimators" if self._estimators else "lookahead"
+        source = "estimators" if self.assembly.estimators else "lookahead"
         tell(f"{policy.planner}: best of {len(decision.candidates)}, at horizon {policy.horizon:g}, by {source}")
         if "myopic" in shown:
             saved = (f"{robot} {amount(futures['myopic'][robot] - cost)}" for robot, cost in futures["chosen"].items())

@@ -1,59 +1,49 @@
 """`courteous evaluate`: planners compared on the same task sequences."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from courteous.cli import options
 from courteous.cli.display import progress, table, tell
-from courteous.domains.errors import InputError
-from courteous.planners.settings import DELAY_WEIGHT, Planner, SamplingSettings, SolverSettings
-from courteous.planners.workers import Workers
+from courteous.planners.settings import DELAY_WEIGHT, Planner, PlanningSettings
+from courteous.system.workers import Workers
 
 
 @click.command()
 @options.scenario
 @options.out
 @click.option("--planners", type=options.Listed(options.choice(Planner)), default=",".join(Planner), help="To compare.")
-@options.estimators
-@options.lookahead
+@options.planning
 @click.option("--sequences", type=options.COUNT, default=20, help="Task sequences for each planner.")
 @options.tasks
 @options.seed
-@options.robots
-@options.horizon
 @click.option("--concurrent", is_flag=True, help="Let the robots work at the same time, and compare that with turns.")
 @click.option(
     "--delay-weight",
-    type=options.Amount(0),
+    type=options.Finite(0),
     default=DELAY_WEIGHT,
     help="With --concurrent: the cost that a choice sees in each unit of time that robots are held idle.",
 )
 @click.option("--idle", type=options.Listed(), default=(), help="Robots that get no tasks, but prepare before each.")
-@click.option("--budget", type=options.Amount(0), help="The most that such a turn may cost.")
+@click.option("--budget", type=options.Finite(0), help="The most that such a turn may cost.")
 @options.idle_weight
-@options.sampling
 @options.workers
-@options.solver
 def evaluate(
     scenario_name: str,
     out: Path,
     planners: tuple[str, ...],
-    estimators_folder: Path | None,
-    lookahead: bool,
+    planning: PlanningSettings,
     sequences: int,
     tasks: int,
     seed: int,
-    robots: tuple[str, ...],
-    horizon: float | None,
     concurrent: bool,
     delay_weight: float,
     idle: tuple[str, ...],
     budget: float | None,
     idle_weight: float,
-    sampling: SamplingSettings,
     workers: Workers,
-    solver: SolverSettings,
 ) -> None:
     """Compare planners on task sequences in the test layouts.
 
@@ -64,23 +54,21 @@ def evaluate(
       courteous evaluate restaurant --out run --sequences 2 --tasks 6
     """
     from courteous.domains.scenario import Scenario
-    from courteous.estimators.store import Estimators, policy_for
+    from courteous.estimators.assembly import Assembly
     from courteous.evaluation.runs import arms_for, write_run
     from courteous.evaluation.tables import planner_rows, saving_rows
     from courteous.evaluation.trials import Idle, Trials
-    from courteous.planners.choosers import Choosers
 
     if bool(idle) != (budget is not None):
         raise click.UsageError("--idle and --budget go together")
     scenario = Scenario.load(scenario_name)
     idlers = Idle(tuple(map(scenario.robot, idle)), budget or 0.0, idle_weight)
-    if not (team := tuple(robot for robot in scenario.team(robots) if robot not in idlers.robots)):
-        raise InputError("no robot is left to get tasks")
     chosen = [planner for planner in Planner if planner in planners]
-    estimators = Estimators.find(scenario, team, estimators_folder, lookahead or chosen == [Planner.MYOPIC])
-    policies = [policy_for(each, team, estimators, horizon, sampling) for each in chosen]
-    arms = arms_for(policies, idlers, concurrent, delay_weight)
-    trials = Trials(Choosers.of(scenario, solver, estimators), arms, team, "test", tasks, seed)
+    if chosen == [Planner.MYOPIC]:
+        planning = replace(planning, lookahead=True)
+    assembly = Assembly.of(scenario, planning, idlers.robots)
+    arms = arms_for(list(map(assembly.policy, chosen)), idlers, concurrent, delay_weight)
+    trials, estimators = Trials(assembly.choosers, arms, assembly.team, "test", tasks, seed), assembly.estimators
     with progress("sequences", sequences) as advance:
         summary = write_run(out, trials, sequences, estimators and estimators.identity, workers, advance).summary
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from courteous.cli import options
-from courteous.domains.reader import read_problem
-from courteous.domains.syntax import Source
+from courteous.domains.pddl.reader import read_problem
+from courteous.domains.pddl.syntax import Source
 
 
 @click.command()
@@ -26,7 +26,7 @@ def init(domain_path: Path, problem_path: Path, out: Path) -> None:
       courteous init mine/domain.pddl mine/layouts/test-01.pddl --out draft.toml
     """
     from courteous.domains.drafts import draft_scenario
-    from courteous.domains.storage import write_new_files
+    from courteous.system.files import write_new_files
 
     problem = read_problem(Source.read(domain_path), Source.read(problem_path))
     paths = (

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from courteous.domains.errors import CourteousError, ExitCode
+from courteous.system.errors import CourteousError, ExitCode
 
 # Each is the function of that name in the module of that name, imported only when it is run.
 COMMANDS = (

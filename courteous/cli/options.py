@@ -1,6 +1,7 @@
 """Options that several commands share. Nothing here may be slow to import."""
 
 import functools
+import inspect
 import math
 from collections.abc import Callable
 from enum import StrEnum
@@ -9,17 +10,18 @@ from typing import Any
 
 import click
 
-from courteous.planners.settings import IDLE_WEIGHT, SamplingSettings, SolverSettings
-from courteous.planners.workers import Workers
+from courteous.planners.settings import IDLE_WEIGHT, PlanningSettings, SamplingSettings, SolverSettings
+from courteous.system.workers import Workers
 
 Command = Callable[..., None]
+Decorator = Callable[[Command], Command]
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
 FILE = click.Path(path_type=Path, readable=False)  # the reader reports faults, with the exit code for bad input
 COUNT = click.IntRange(1)
 
 
-class Amount(click.FloatRange):
+class Finite(click.FloatRange):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
         number: float = super().convert(value, param, ctx)
         if not math.isfinite(number):
@@ -44,17 +46,15 @@ def choice(values: type[StrEnum]) -> "click.Choice[str]":
     return click.Choice([value.value for value in values], case_sensitive=False)
 
 
-def _bundle(
-    name: str, make: Callable[..., object], *options: Callable[[Command], Command]
-) -> Callable[[Command], Command]:
-    """Options that reach a command as the one argument `name`. They are the parameters of `make`."""
-    keys = make.__code__.co_varnames[: make.__code__.co_argcount]
+def _bundle(name: str, make: Callable[..., object], *options: Decorator) -> Decorator:
+    """Options that reach a command as the one argument `name`, which `make` builds from them by their names."""
+    parameters = inspect.signature(make).parameters
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def bundled(**arguments: Any) -> None:
-            value = make(*(arguments.pop(key) for key in keys))
-            command(**arguments, **{name: value})
+            own = {key: arguments.pop(key) for key in parameters if key in arguments}
+            command(**arguments, **{name: make(**own)})
 
         decorated: Command = bundled
         for option in reversed(options):
@@ -77,26 +77,26 @@ robots = click.option(
     help="The team: who gets tasks, and whose future cost counts.  [default: all]",
 )
 horizon = click.option(
-    "--horizon", type=Amount(0), help="The weight of future cost.  [default: as tuned with the estimators, else 1]"
+    "--horizon", type=Finite(0), help="The weight of future cost.  [default: as tuned with the estimators, else 1]"
 )
-estimators = click.option("--estimators", "estimators_folder", type=FOLDER, help="What `courteous train` wrote.")
+estimators = click.option("--estimators", type=FOLDER, help="What `courteous train` wrote.")
 lookahead = click.option("--lookahead", is_flag=True, help="Find future costs by solving, even if estimators exist.")
 idle_weight = click.option(
-    "--idle-weight", type=Amount(0, min_open=True), default=IDLE_WEIGHT, help="What idle work counts for, beside tasks."
+    "--idle-weight", type=Finite(0, min_open=True), default=IDLE_WEIGHT, help="What idle work counts for, beside tasks."
 )
 
 solver = _bundle(
     "solver",
-    lambda solver_name, time_limit, memory_limit: SolverSettings(solver_name, time_limit, memory_limit),
+    SolverSettings,
     click.option(
         "--solver",
-        "solver_name",
+        "name",
         default=SolverSettings.name,
         help="auto (in process where possible), fast-downward, or an engine of unified-planning.",
     ),
     click.option(
         "--time-limit",
-        type=Amount(0, 10**6, min_open=True),
+        type=Finite(0, 10**6, min_open=True),
         default=SolverSettings.time_limit,
         help="Seconds for one search by an outside planner.",
     ),
@@ -115,9 +115,11 @@ sampling = _bundle(
     click.option("--errands", type=COUNT, default=SamplingSettings.errands, help="The most errands in one plan."),
     click.option("--candidates", type=COUNT, default=SamplingSettings.candidates, help="The most plans to try."),
 )
+planning = _bundle("planning", PlanningSettings, estimators, lookahead, robots, horizon, sampling, solver)
+planning_without_horizon = _bundle("planning", PlanningSettings, estimators, lookahead, robots, sampling, solver)
 workers = _bundle(
     "workers",
-    lambda jobs, cluster: Workers(jobs, cluster),
+    Workers,
     jobs,
     click.option("--cluster", metavar="ADDRESS", help="Run on the dask.distributed scheduler there."),
 )

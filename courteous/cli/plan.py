@@ -8,14 +8,14 @@ import click
 
 from courteous.cli import options
 from courteous.cli.display import tell
-from courteous.domains.grounding import Grounding
-from courteous.domains.reader import read_problem
-from courteous.domains.states import plain_number
-from courteous.domains.syntax import Source
-from courteous.domains.writer import spell_plan
-from courteous.planners.classical import solve_problem
+from courteous.domains.ground.grounding import Grounding
+from courteous.domains.ground.states import plain_number
+from courteous.domains.ground.writer import spell_plan
+from courteous.domains.pddl.reader import read_problem
+from courteous.domains.pddl.syntax import Source
 from courteous.planners.outcomes import Outcome, UnsolvedError
-from courteous.planners.settings import Planner, SamplingSettings, SolverSettings
+from courteous.planners.settings import Planner, PlanningSettings
+from courteous.planners.solving.classical import solve_problem
 
 
 @click.command()
@@ -25,14 +25,9 @@ from courteous.planners.settings import Planner, SamplingSettings, SolverSetting
 @click.option("--robot", help="Whose task this is.")
 @click.option("--goal", help="A PDDL formula to use in place of PROBLEM's goal.")
 @click.option("--planner", type=options.choice(Planner), help="[default: courteous with a scenario, else myopic]")
-@options.estimators
-@options.lookahead
-@options.robots
-@options.horizon
+@options.planning
 @click.option("--export", type=options.FOLDER, help="Write each candidate there, as a PDDL problem with its plan.")
 @options.as_json
-@options.sampling
-@options.solver
 def plan(
     domain_path: Path,
     problem_path: Path,
@@ -40,14 +35,9 @@ def plan(
     robot: str | None,
     goal: str | None,
     planner: str | None,
-    estimators_folder: Path | None,
-    lookahead: bool,
-    robots: tuple[str, ...],
-    horizon: float | None,
+    planning: PlanningSettings,
     export: Path | None,
     as_json: bool,
-    sampling: SamplingSettings,
-    solver: SolverSettings,
 ) -> None:
     """Plan one task, from the state in PROBLEM to its goal.
 
@@ -59,7 +49,7 @@ def plan(
       courteous plan mine/domain.pddl mine/layouts/test-01.pddl \\
         --scenario restaurant --robot cleaner --goal "(not (dirty mug1))"
     """
-    needs_scenario = robot or robots or estimators_folder or lookahead or horizon is not None or export
+    needs_scenario = robot or export or planning != PlanningSettings(sampling=planning.sampling, solver=planning.solver)
     if not scenario_name and (needs_scenario or planner not in (None, Planner.MYOPIC)):
         raise click.UsageError("these options are about future tasks, so they need --scenario")
     domain = Source.read(domain_path)
@@ -67,14 +57,14 @@ def plan(
     for note in problem.notes:
         tell(f"note: {note}")
     if not scenario_name:
-        outcome = solve_problem(Grounding(problem), solver.engine())
+        outcome = solve_problem(Grounding(problem), planning.solver.engine())
         show_result(outcome, {}, int(outcome.solved), as_json)
         return
 
     from courteous.cli.decisions import Situation
 
-    situation = Situation(scenario_name, domain, problem, robot, robots, estimators_folder, lookahead, solver)
-    policy = situation.policy(Planner(planner or Planner.COURTEOUS), horizon, sampling)
+    situation = Situation(scenario_name, domain, problem, robot, planning)
+    policy = situation.assembly.policy(Planner(planner or Planner.COURTEOUS))
     task = situation.layout.task(situation.robot, problem.goal)
     decision = situation.chooser.choose(situation.layout.start, task, policy)
     if export:

@@ -6,9 +6,9 @@ import click
 
 from courteous.cli import options
 from courteous.cli.plan import show_result
-from courteous.domains.reader import read_problem
-from courteous.domains.syntax import Source
-from courteous.planners.settings import Planner, SamplingSettings, SolverSettings
+from courteous.domains.pddl.reader import read_problem
+from courteous.domains.pddl.syntax import Source
+from courteous.planners.settings import Planner, PlanningSettings
 
 
 @click.command()
@@ -16,15 +16,10 @@ from courteous.planners.settings import Planner, SamplingSettings, SolverSetting
 @click.argument("problem_path", metavar="PROBLEM", type=options.FILE)
 @click.option("--scenario", "scenario_name", required=True, help="A scenario file, home or restaurant.")
 @click.option("--robot", help="The idle robot.")
-@click.option("--budget", type=options.Amount(0), required=True, help="The most that its plan may cost.")
+@click.option("--budget", type=options.Finite(0), required=True, help="The most that its plan may cost.")
 @options.idle_weight
-@options.estimators
-@options.lookahead
-@options.robots
-@options.horizon
+@options.planning
 @options.as_json
-@options.sampling
-@options.solver
 def prepare(
     domain_path: Path,
     problem_path: Path,
@@ -32,13 +27,8 @@ def prepare(
     robot: str | None,
     budget: float,
     idle_weight: float,
-    estimators_folder: Path | None,
-    lookahead: bool,
-    robots: tuple[str, ...],
-    horizon: float | None,
+    planning: PlanningSettings,
     as_json: bool,
-    sampling: SamplingSettings,
-    solver: SolverSettings,
 ) -> None:
     """Plan errands for an idle robot that lower the team's future cost.
 
@@ -53,7 +43,7 @@ def prepare(
 
     domain = Source.read(domain_path)
     problem = read_problem(domain, Source.read(problem_path))
-    situation = Situation(scenario_name, domain, problem, robot, robots, estimators_folder, lookahead, solver)
-    policy = situation.policy(Planner.COURTEOUS, horizon, sampling).for_idle(idle_weight)
+    situation = Situation(scenario_name, domain, problem, robot, planning)
+    policy = situation.assembly.policy(Planner.COURTEOUS).for_idle(idle_weight)
     decision = situation.chooser.prepare(situation.layout.start, situation.robot, policy, budget)
     show_result(decision.outcome, situation.explain(decision, policy), len(decision.candidates), as_json)

@@ -19,10 +19,10 @@ def report(folder: Path, sequence: int) -> None:
     Example:
       courteous report run
     """
-    from courteous.domains.storage import write_atomically
     from courteous.evaluation.report import as_html
     from courteous.evaluation.runs import Run
     from courteous.evaluation.tables import as_latex, planner_rows, saving_rows
+    from courteous.system.files import write_atomically
 
     run = Run.read(folder)
     summary = run.summary

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from courteous.domains.storage import write_atomically
+from courteous.system.files import write_atomically
 
 if TYPE_CHECKING:
     from courteous.evaluation.learning_curves import Study

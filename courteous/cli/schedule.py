@@ -8,9 +8,9 @@ import click
 
 from courteous.cli import options
 from courteous.cli.display import tell
-from courteous.domains.states import plain_number, plan_cost
-from courteous.domains.syntax import Source
-from courteous.domains.writer import spell_plan
+from courteous.domains.ground.states import plain_number, plan_cost
+from courteous.domains.ground.writer import spell_plan
+from courteous.domains.pddl.syntax import Source
 from courteous.planners.settings import SolverSettings
 from courteous.planners.termination import Termination
 
@@ -54,14 +54,15 @@ def schedule(
     """
     from courteous.domains.layout import Layout
     from courteous.domains.scenario import Scenario
-    from courteous.domains.storage import stamped, write_new_files
     from courteous.evaluation.charts import Chart, schedule_bars
     from courteous.planners.schedules.temporal import Temporal
     from courteous.planners.schedules.together import Scheduler
     from courteous.planners.schedules.validation import validate
+    from courteous.system.documents import stamped
+    from courteous.system.files import write_new_files
 
     scenario = Scenario.load(scenario_name)
-    layout, tasks = Layout.named(scenario, layout_name or scenario.layouts("training")[0]), []
+    layout, tasks = Layout.named(scenario, layout_name or scenario.layout_names("training")[0]), []
     for text in given:
         robot, equals, goal = text.partition("=")
         if not equals or "(" in robot:

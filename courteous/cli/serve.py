@@ -8,7 +8,7 @@ import click
 
 from courteous.cli import options
 from courteous.cli.display import tell
-from courteous.planners.settings import Planner, SamplingSettings, SolverSettings
+from courteous.planners.settings import Planner, PlanningSettings
 
 
 @click.command()
@@ -21,23 +21,13 @@ from courteous.planners.settings import Planner, SamplingSettings, SolverSetting
     help="Save there before each reply, and resume from there.",
 )
 @click.option("--planner", type=options.choice(Planner), default=Planner.COURTEOUS.value, help="Whose future counts.")
-@options.estimators
-@options.lookahead
-@options.robots
-@options.horizon
-@options.sampling
-@options.solver
+@options.planning
 def serve(
     scenario_name: str,
     layout: str | None,
     state_file: Path | None,
     planner: str,
-    estimators_folder: Path | None,
-    lookahead: bool,
-    robots: tuple[str, ...],
-    horizon: float | None,
-    sampling: SamplingSettings,
-    solver: SolverSettings,
+    planning: PlanningSettings,
 ) -> None:
     """Answer requests, one line of JSON each, on standard input and output.
 
@@ -49,21 +39,10 @@ def serve(
     """
     from courteous.api.live import LivePlanner
     from courteous.api.requests import reply_to
-    from courteous.domains.storage import locked_file
+    from courteous.system.files import locked_file
 
     with locked_file(state_file) if state_file else nullcontext():
-        live = LivePlanner(
-            scenario_name,
-            layout,
-            planner=planner,
-            estimators=estimators_folder,
-            lookahead=lookahead,
-            horizon=horizon,
-            robots=robots,
-            sampling=sampling,
-            solver=solver,
-            state_file=state_file,
-        )
+        live = LivePlanner(scenario_name, layout, planner=planner, state_file=state_file, **vars(planning))
         tell("ready")
         for line in sys.stdin.buffer:
             click.echo(reply_to(live, line))

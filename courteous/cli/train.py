@@ -7,10 +7,10 @@ import click
 
 from courteous.cli import options
 from courteous.cli.display import progress, table, tell
-from courteous.domains.errors import InputError, suggestion
-from courteous.domains.syntax import fold
+from courteous.domains.pddl.syntax import fold
 from courteous.estimators.cards import Network, Training
-from courteous.planners.workers import Workers
+from courteous.system.errors import InputError, suggestion
+from courteous.system.workers import Workers
 
 
 @click.command()
@@ -34,10 +34,10 @@ def train(
     Example:
       courteous train dataset --out estimators
     """
-    from courteous.domains.storage import locked
     from courteous.estimators.datasets import Dataset, robots_in
     from courteous.estimators.store import Trained, estimator_path
     from courteous.estimators.training import train as fit
+    from courteous.system.files import locked
 
     robots = robots_in(data_folder)
     if robot and fold(robot) not in robots:

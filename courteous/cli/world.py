@@ -18,7 +18,7 @@ def world(name: str, out: Path) -> None:
     Example:
       courteous world restaurant --out mine
     """
-    from courteous.domains.storage import write_new_files
+    from courteous.system.files import write_new_files
 
     write_new_files(out, world_files(name))
     click.echo(out / "scenario.toml")

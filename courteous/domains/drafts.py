@@ -4,9 +4,9 @@ import json
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from courteous.domains.grounding import changeable_predicates
-from courteous.domains.model import Atom, Formula, Junction, Literal, Problem, literals, spell
-from courteous.domains.writer import spell_formula
+from courteous.domains.ground.grounding import changeable_predicates
+from courteous.domains.ground.writer import spell_formula
+from courteous.domains.pddl.model import Atom, Formula, Junction, Literal, Problem, literals, spell
 
 _ROBOT_WORDS = ("robot", "agent", "bot", "rover", "drone", "truck", "vehicle", "worker")
 

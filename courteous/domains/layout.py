@@ -7,14 +7,14 @@ from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
-from courteous.domains.errors import InputError, suggestion
-from courteous.domains.formulas import FormulaReader, read_effect, read_goal
-from courteous.domains.grounding import Effect, Grounding, changeable_predicates
-from courteous.domains.model import TRUE, Atom, Change, Formula, Junction, Problem, Variable
+from courteous.domains.ground.grounding import Effect, Grounding, changeable_predicates
+from courteous.domains.ground.states import Action, Goal, State
+from courteous.domains.pddl.formulas import FormulaReader, read_effect, read_goal
+from courteous.domains.pddl.model import TRUE, Atom, Change, Formula, Junction, Problem, Variable
+from courteous.domains.pddl.syntax import Source, fold, parse
 from courteous.domains.scenario import Scenario
 from courteous.domains.scenario_file import Key, TaskEntry, fault_at, line_of
-from courteous.domains.states import Action, Goal, State
-from courteous.domains.syntax import Source, fold, parse
+from courteous.system.errors import InputError, suggestion
 
 MAX_TASKS = 100_000
 
@@ -87,11 +87,16 @@ class Layout:
             facts = {atom for atom in candidate.init if atom[0] not in layout.changeable}
             return candidate.vocabulary.objects, facts, candidate.numbers
 
-        own = fixed(problem)
-        matches = [home for home in map(scenario.problem, scenario.problems) if fixed(home) == own]
-        reset = set(map(fold, scenario.file.reset))
-        homes = [{atom for atom in each.init if atom[0] in reset} for each in [problem, *matches]]
-        return layout if not matches or homes[0] in homes[1:] else cls(scenario, problem, matches[0])
+        def docks(candidate: Problem) -> set[Atom]:
+            return {atom for atom in candidate.init if atom[0] in reset}
+
+        reset, home = set(map(fold, scenario.file.reset)), None
+        for match in scenario.lookalikes(problem) if reset else ():
+            if fixed(match) == fixed(problem):
+                if docks(match) == docks(problem):
+                    return layout
+                home = home or match
+        return cls(scenario, problem, home) if home else layout
 
     @cached_property
     def things(self) -> frozenset[str]:

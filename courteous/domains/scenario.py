@@ -1,20 +1,37 @@
 """A scenario: a domain, its layouts, and what each robot may be asked to do."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from courteous.domains.errors import InputError, suggestion
-from courteous.domains.model import Problem
-from courteous.domains.reader import read_problem
+from courteous.domains.pddl.formulas import NUMBER
+from courteous.domains.pddl.model import Problem
+from courteous.domains.pddl.reader import read_problem
+from courteous.domains.pddl.syntax import Source, fold, parse, show
 from courteous.domains.scenario_file import ScenarioFile, fault_at, read_scenario_file
-from courteous.domains.storage import digest
-from courteous.domains.syntax import Source, fold, parse, show
-from courteous.domains.worlds import WORLDS
+from courteous.domains.worlds import SEEDS, WORLDS, layout_text
+from courteous.system.documents import digest
+from courteous.system.errors import InputError, suggestion
 
 Split = Literal["training", "validation", "test"]
+
+
+class _Generated(Mapping[str, Source]):
+    """A bundled world's layouts, each made when it is asked for."""
+
+    def __init__(self, world: str) -> None:
+        self._world = world
+
+    def __getitem__(self, name: str) -> Source:
+        return Source(f"{self._world}/{name}", layout_text(self._world, name))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(SEEDS)
+
+    def __len__(self) -> int:
+        return len(SEEDS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,19 +62,27 @@ class Scenario:
                 raise fault_at(source, [key], f"there is no file '{name}' in {path.parent}{hint}")
             return Source.read(found)
 
-        keys = ("problem", "validation_problem", "test_problem")
-        problems = {name: read(key, name) for key in keys for name in getattr(file, key)}
-        shipped = bundled / "estimators" if bundled and (bundled / "estimators").is_dir() else None
-        return cls(source, file, read("domain", file.domain), problems, shipped)
+        domain, keys = read("domain", file.domain), ("problem", "validation_problem", "test_problem")
+        if bundled:
+            return cls(source, file, domain, _Generated(bundled.name), bundled / "estimators")
+        return cls(source, file, domain, {name: read(key, name) for key in keys for name in getattr(file, key)})
 
-    def layouts(self, split: Split) -> list[str]:
+    def layout_names(self, split: Split) -> list[str]:
         listed = {"validation": self.file.validation_problem, "test": self.file.test_problem}
         return listed.get(split) or self.file.problem
 
-    def problem(self, layout: str) -> Problem:
-        if layout not in self.problems:
-            raise InputError(f"{self.source.name} has no layout '{layout}'{suggestion(layout, self.problems)}")
-        return read_problem(self.domain, self.problems[layout])
+    def problem(self, name: str) -> Problem:
+        if name not in self.problems:
+            raise InputError(f"{self.source.name} has no layout '{name}'{suggestion(name, self.problems)}")
+        return read_problem(self.domain, self.problems[name])
+
+    def lookalikes(self, problem: Problem) -> Iterator[Problem]:
+        """The layouts whose text has all of a problem's objects and numbers, which is quick to tell."""
+        wanted = {*problem.vocabulary.objects, *problem.numbers.values()} - set(_plain(self.domain.text).split())
+        for name in sorted(self.problems, key=lambda name: Path(name).name != Path(problem.origin).name):
+            words = set(_plain(self.problems[name].text).split())
+            if wanted <= {*words, *(float(word) for word in words if NUMBER.fullmatch(word))}:
+                yield self.problem(name)
 
     def robot(self, name: str) -> str:
         """A robot's own name, from one that a user typed."""

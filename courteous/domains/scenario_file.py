@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from courteous.domains.errors import InputError, suggestion
-from courteous.domains.syntax import Source, fold
+from courteous.domains.pddl.syntax import Source, fold
+from courteous.system.errors import InputError, suggestion
 
 Key = Sequence[str | int]
 """The way to a value, such as `("robots", "cook", "tasks", 0, "goal")`."""

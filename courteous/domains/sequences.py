@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from random import Random
 
-from courteous.domains.errors import InputError
 from courteous.domains.layout import Layout, Task
 from courteous.domains.scenario import Split
+from courteous.system.errors import InputError
 
 
 def draw_tasks(layout: Layout, team: Sequence[str], length: int, split: Split, seed: int, number: int) -> list[Task]:

@@ -9,21 +9,13 @@ from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 
-from courteous.domains.errors import InputError
 from courteous.domains.layout import Layout
-from courteous.domains.storage import (
-    claimed,
-    damaged,
-    digest,
-    json_lines,
-    read_document,
-    read_json_lines,
-    stamped,
-    write_atomically,
-)
 from courteous.estimators.scenes import Scene
 from courteous.estimators.walks import SIBLINGS, Sample, Walk, Walker
-from courteous.planners.workers import Workers
+from courteous.system.documents import claimed, damaged, digest, json_lines, read_document, read_json_lines, stamped
+from courteous.system.errors import InputError
+from courteous.system.files import write_atomically
+from courteous.system.workers import Workers
 
 _SCENES = "scenes.json"  # written last, so it also marks a dataset as whole
 _STATES_PER_STEP = SIBLINGS - 1  # some siblings coincide
@@ -99,7 +91,7 @@ def write_datasets(folder: Path, walker: Walker, states: int, workers: Workers, 
             manifest = {"fingerprint": scenario.fingerprint(robot), **settings}
             stack.enter_context(claimed(folder / robot, "dataset", manifest))
         shelf = _Shelf(folder, walker.robots, states, advance)
-        for walks in _rounds(scenario.layouts("training"), walker.tasks, shelf):
+        for walks in _rounds(scenario.layout_names("training"), walker.tasks, shelf):
             due = [walk for walk in walks if not shelf.has(walk)]
             with closing(workers.map(walker, _batches(due))) as batches:
                 fresh = (samples for batch in batches for samples in batch)

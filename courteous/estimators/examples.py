@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from courteous.domains.model import unspell
+from courteous.domains.pddl.model import unspell
 from courteous.estimators.datasets import Dataset, Record
 from courteous.estimators.graphs import Batch, SceneGraph, Truth, find_features
 
@@ -33,7 +33,7 @@ class Examples(NamedTuple):
     siblings: torch.Tensor  # the number of each state's set
 
 
-class Split:
+class Partition:
     """Holds out whole layouts where there are enough, else whole sequences, else single tasks."""
 
     def __init__(self, dataset: Dataset, rng: Random) -> None:

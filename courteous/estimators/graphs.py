@@ -15,7 +15,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from courteous.domains.model import Atom, unspell
+from courteous.domains.pddl.model import Atom, unspell
 from courteous.estimators.cards import Features
 from courteous.estimators.scenes import Scene
 

@@ -7,13 +7,13 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from courteous.domains.errors import InputError
+from courteous.domains.ground.states import State
 from courteous.domains.layout import Layout
-from courteous.domains.states import State
 from courteous.estimators.cards import Card
 from courteous.estimators.graphs import Batch, SceneGraph
 from courteous.estimators.networks import build
 from courteous.estimators.scenes import Scene
+from courteous.system.errors import InputError
 
 _NODES_PER_BATCH = 2048  # small enough to stay in the processor's cache
 

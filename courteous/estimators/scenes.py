@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from courteous.domains.layout import Layout
-from courteous.domains.model import spell
+from courteous.domains.pddl.model import spell
+from courteous.domains.pddl.syntax import fold
 from courteous.domains.scenario import Scenario
-from courteous.domains.syntax import fold
 
 
 class Scene(NamedTuple):

@@ -13,14 +13,14 @@ import safetensors.numpy
 from numpy.typing import NDArray
 from pydantic import NonNegativeFloat, TypeAdapter, ValidationError
 
-from courteous.domains.errors import InputError
 from courteous.domains.layout import Layout
 from courteous.domains.scenario import Scenario
-from courteous.domains.storage import damaged, digest, locked, read_document, stamped, unstamped, write_atomically
 from courteous.estimators.cards import Card
-from courteous.planners.choice import Policy
-from courteous.planners.future import Estimator
-from courteous.planners.settings import Planner, SamplingSettings
+from courteous.planners.choice.future import Estimator
+from courteous.planners.settings import Planner
+from courteous.system.documents import damaged, digest, read_document, stamped, unstamped
+from courteous.system.errors import InputError
+from courteous.system.files import locked, write_atomically
 
 _HORIZONS = "horizons.json"
 _DIFFERENCES = {"domain": "domain", "tasks": "task list"}
@@ -71,13 +71,8 @@ class Estimators:
                 raise InputError(f"{path} was made for another {what}; train a new one, or use lookahead")
         return cls(trained, _read_horizons(folder))
 
-    @classmethod
-    def find(
-        cls, scenario: Scenario, robots: Iterable[str], folder: Path | None, lookahead: bool
-    ) -> "Estimators | None":
-        """Those in `folder`, or else those that a bundled scenario ships. None stands for lookahead."""
-        folder = folder or scenario.shipped_estimators
-        return None if lookahead or folder is None else cls.read(folder, scenario, robots)
+    def tuned(self, team: Sequence[str]) -> Mapping[Planner, float]:
+        return self.horizons.get(_team_key(team), {})
 
     @property
     def identity(self) -> dict[str, str]:
@@ -87,18 +82,6 @@ class Estimators:
         from courteous.estimators.inference import NetworkEstimator
 
         return NetworkEstimator(*self.trained[robot], layout)
-
-
-def policy_for(
-    planner: Planner,
-    team: tuple[str, ...],
-    estimators: Estimators | None,
-    horizon: float | None = None,
-    sampling: SamplingSettings = SamplingSettings(),
-) -> Policy:
-    """Its horizon is the one given, or else the one tuned for this team, or else 1."""
-    tuned = estimators.horizons.get(_team_key(team), {}) if estimators else {}
-    return Policy(planner, team, tuned.get(planner, 1.0) if horizon is None else horizon, sampling)
 
 
 def write_horizons(folder: Path, team: Sequence[str], horizons: Mapping[Planner, float]) -> None:

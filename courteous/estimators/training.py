@@ -10,13 +10,13 @@ import torch
 from torch import Tensor, nn
 from torch_geometric.utils import scatter
 
-from courteous.domains.errors import InputError
 from courteous.estimators.cards import Card, Network, Scores, Training
 from courteous.estimators.datasets import Dataset
-from courteous.estimators.examples import Examples, Split, batches
+from courteous.estimators.examples import Examples, Partition, batches
 from courteous.estimators.inference import one_thread
 from courteous.estimators.networks import Linear, build
 from courteous.estimators.store import Trained
+from courteous.system.errors import InputError
 
 _LEVEL_WEIGHT = 0.1
 _LEARNING_RATE = 3e-3
@@ -35,7 +35,7 @@ def train(dataset: Dataset, training: Training, device: str = "cpu") -> Trained:
             fingerprint=dict(dataset.fingerprint),
             dataset=dataset.identity,
             training=training,
-            features=fitter.split.features,
+            features=fitter.partition.features,
             mean=fitter.mean,
             spread=fitter.spread,
             best_epoch=best_epoch,
@@ -60,16 +60,16 @@ def _centred(values: Tensor, siblings: Tensor) -> Tensor:
 class _Fitter:
     def __init__(self, dataset: Dataset, training: Training, device: torch.device) -> None:
         self._training, self._device, self._rng = training, device, Random(training.seed)
-        self.split = Split(dataset, self._rng)
-        values = [record.value for each in self.split.training for record in each.records]
+        self.partition = Partition(dataset, self._rng)
+        values = [record.value for each in self.partition.training for record in each.records]
         self.mean, self.spread = statistics.fmean(values), statistics.pstdev(values) or 1.0
-        self._held_out = batches(self.split.held_out, device)
+        self._held_out = batches(self.partition.held_out, device)
 
     def least_squares(self) -> nn.Module:
-        network = Linear(self.split.features)
+        network = Linear(self.partition.features)
         size = len(network.weights)
         gram, moments = torch.zeros(size, size).double(), torch.zeros(size).double()
-        for batch, values, _, siblings in batches(self.split.training, torch.device("cpu")):
+        for batch, values, _, siblings in batches(self.partition.training, torch.device("cpu")):
             terms, targets = network.terms(batch).double(), (values - self.mean) / self.spread
             differences = _centred(terms, siblings)
             gram += differences.T @ differences + _LEVEL_WEIGHT**2 * terms.T @ terms
@@ -80,7 +80,7 @@ class _Fitter:
 
     def descend(self) -> tuple[nn.Module, int]:
         """The network at the epoch with the least held-out loss. It stops once half the epochs bring no gain."""
-        network, epochs = build(self._training.network, self.split.features).to(self._device), self._training.epochs
+        network, epochs = build(self._training.network, self.partition.features).to(self._device), self._training.epochs
         optimiser = torch.optim.AdamW(network.parameters(), _LEARNING_RATE, weight_decay=0.05, fused=True)
         steps = epochs * len(self._epoch())
         schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _LEARNING_RATE, steps, pct_start=0.1)
@@ -116,7 +116,7 @@ class _Fitter:
     def _epoch(self) -> Sequence[Examples]:
         epoch: list[Examples] = []
         while len(epoch) < _MIN_STEPS:
-            epoch += batches(self.split.training, self._device, self._rng)
+            epoch += batches(self.partition.training, self._device, self._rng)
         return epoch
 
     def _loss(self, outputs: Tensor, examples: Examples) -> Tensor:

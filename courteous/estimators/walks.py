@@ -11,13 +11,13 @@ from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple
 
+from courteous.domains.ground.states import State, union
 from courteous.domains.sequences import draw_tasks
-from courteous.domains.states import State, union
-from courteous.planners.candidates import Pool
 from courteous.planners.choice import Chooser, Policy
-from courteous.planners.choosers import Choosers
-from courteous.planners.errands import Errand, Errands
-from courteous.planners.future import Label
+from courteous.planners.choice.candidates import Pool
+from courteous.planners.choice.choosers import Choosers
+from courteous.planners.choice.errands import Errand, Errands
+from courteous.planners.choice.future import Label
 from courteous.planners.settings import Planner
 
 SIBLINGS = 6

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from courteous.domains.errors import InputError
 from courteous.evaluation.charts import Bar, Chart
 from courteous.evaluation.runs import Run
 from courteous.evaluation.steps import Step
 from courteous.evaluation.summary import TURNS, by_planner
 from courteous.evaluation.tables import amount, percentage, planner_rows, saving_rows
+from courteous.system.errors import InputError
 
 
 class _Cell(NamedTuple):

@@ -6,15 +6,16 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from courteous.domains.errors import InputError
-from courteous.domains.storage import claimed, read_document, stamped, write_atomically
 from courteous.evaluation.steps import Step, read_steps, spell_steps
 from courteous.evaluation.summary import TURNS, Summary, summarise
 from courteous.evaluation.tables import as_csv
 from courteous.evaluation.trials import Arm, Idle, Trials
 from courteous.planners.choice import Policy
 from courteous.planners.settings import Planner, SamplingSettings
-from courteous.planners.workers import Workers
+from courteous.system.documents import claimed, read_document, stamped
+from courteous.system.errors import InputError
+from courteous.system.files import write_atomically
+from courteous.system.workers import Workers
 
 _STEPS = "steps.jsonl"  # written last, so it also marks a run as whole
 _TURNS = "turns.jsonl"

@@ -6,8 +6,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from courteous.domains.storage import damaged, json_lines, read_json_lines
 from courteous.planners.outcomes import Status
+from courteous.system.documents import damaged, json_lines, read_json_lines
 
 
 class Step(BaseModel):

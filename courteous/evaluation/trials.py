@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
+from courteous.domains.ground.states import Plan, plain_number
 from courteous.domains.layout import Task
 from courteous.domains.scenario import Split
 from courteous.domains.sequences import draw_tasks
-from courteous.domains.states import Plan, plain_number
 from courteous.evaluation.steps import Step
 from courteous.planners.choice import Chooser, Decision, Policy
-from courteous.planners.choosers import Choosers
+from courteous.planners.choice.choosers import Choosers
 from courteous.planners.schedules.floor import Floor
 from courteous.planners.settings import DELAY_WEIGHT, IDLE_WEIGHT
 
@@ -49,7 +49,7 @@ class Trials:
     seed: int
 
     def layout(self, sequence: int) -> str:
-        layouts = self.choosers.scenario.layouts(self.split)
+        layouts = self.choosers.scenario.layout_names(self.split)
         return layouts[sequence % len(layouts)]
 
     def __call__(self, sequence: int) -> list[list[Step]]:

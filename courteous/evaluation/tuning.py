@@ -3,20 +3,17 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
+from courteous.estimators.assembly import Assembly
 from courteous.evaluation.trials import Arm, Trials
-from courteous.planners.choice import Policy
-from courteous.planners.choosers import Choosers
-from courteous.planners.settings import Planner, SamplingSettings
-from courteous.planners.workers import Workers
+from courteous.planners.settings import Planner
+from courteous.system.workers import Workers
 
 TUNED = (Planner.SELFISH, Planner.COURTEOUS)
 
 
 class Tuning(NamedTuple):
-    choosers: Choosers
-    team: tuple[str, ...]
+    assembly: Assembly
     horizons: Sequence[float]
-    sampling: SamplingSettings
     sequences: int
     tasks: int
     seed: int
@@ -24,8 +21,8 @@ class Tuning(NamedTuple):
     def costs(self, workers: Workers, advance: Callable[[int], None]) -> dict[Planner, dict[float, float]]:
         """The mean task cost at each horizon. Both planners get the same sequences, sampler and horizons."""
         pairs = [(planner, horizon) for planner in TUNED for horizon in sorted(self.horizons)]
-        arms = [Arm(planner, Policy(planner, self.team, horizon, self.sampling)) for planner, horizon in pairs]
-        trials = Trials(self.choosers, arms, self.team, "validation", self.tasks, self.seed)
+        arms = [Arm(planner, self.assembly.policy(planner)._replace(horizon=horizon)) for planner, horizon in pairs]
+        trials = Trials(self.assembly.choosers, arms, self.assembly.team, "validation", self.tasks, self.seed)
         costs: dict[Planner, dict[float, float]] = {planner: dict.fromkeys(self.horizons, 0.0) for planner in TUNED}
         for by_arm in workers.map(trials, sorted(range(self.sequences), key=trials.layout)):
             for (planner, horizon), steps in zip(pairs, by_arm, strict=True):

@@ -4,8 +4,8 @@ import math
 from enum import Enum, StrEnum, auto
 from typing import NamedTuple, Protocol
 
-from courteous.domains.errors import CourteousError, ExitCode
-from courteous.domains.states import Action, Goal, Plan, State, Strata, plan_cost
+from courteous.domains.ground.states import Action, Goal, Plan, State, Strata, plan_cost
+from courteous.system.errors import CourteousError, ExitCode
 
 
 class Status(StrEnum):

@@ -2,10 +2,11 @@
 
 from dataclasses import asdict, dataclass
 from enum import StrEnum
+from pathlib import Path
 
-from courteous.domains.errors import InputError
 from courteous.planners.engines.fast_downward import FastDownward
 from courteous.planners.outcomes import Engine
+from courteous.system.errors import InputError
 
 IDLE_WEIGHT = 0.1
 """What an idle robot's work counts for, beside the same work during a task."""
@@ -55,3 +56,13 @@ class SamplingSettings:
     errands: int = 8  # the most things, untouched by the task, that one plan may see to
     candidates: int = 60  # the most plans to solve for one decision
     edits: int = 600  # the most edited states to score in one batch
+
+
+@dataclass(frozen=True)
+class PlanningSettings:
+    robots: tuple[str, ...] = ()  # the team; by default, all that have tasks
+    estimators: Path | None = None
+    lookahead: bool = False
+    horizon: float | None = None
+    sampling: SamplingSettings = SamplingSettings()
+    solver: SolverSettings = SolverSettings()

@@ -5,10 +5,10 @@ from random import Random
 
 import pytest
 
-from courteous.domains.errors import InputError
-from courteous.domains.syntax import MAX_FILE_BYTES
-from courteous.planners.classical import solve_problem
+from courteous.domains.pddl.syntax import MAX_FILE_BYTES
 from courteous.planners.engines.fast_downward import FastDownward
+from courteous.planners.solving.classical import solve_problem
+from courteous.system.errors import InputError
 from tests.harness import SAMPLES, TRAY, ground, plan_in, run, variant
 from tests.random_worlds import RandomWorld
 

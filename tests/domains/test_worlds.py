@@ -1,19 +1,17 @@
 import pytest
 
 from courteous.domains.scenario import Scenario
-from courteous.domains.worlds import WORLDS, home, restaurant
-from courteous.domains.worlds.floor_plans import SEEDS
-from courteous.planners.checks import check_layout
+from courteous.domains.worlds import WORLDS
 from courteous.planners.settings import SolverSettings
+from courteous.planners.solving.checks import check_layout
 from tests.harness import BISTRO, first_layout, run
 
 
-@pytest.mark.parametrize(("world", "generator"), [("home", home), ("restaurant", restaurant)])
-def test_layouts_are_what_their_seeds_give_and_no_two_splits_share_one(world, generator):
-    for name in list(SEEDS)[::15]:
-        assert (WORLDS[world] / "layouts" / f"{name}.pddl").read_text() == generator.generate(name, SEEDS[name])
+@pytest.mark.parametrize(("world", "checksum"), [("home", "23d316dfa831091b"), ("restaurant", "3008d7a16db6b209")])
+def test_the_seeds_give_the_published_layouts_and_no_two_splits_share_one(world, checksum):
     scenario = Scenario.load(world)
-    names = [name for split in ("training", "validation", "test") for name in scenario.layouts(split)]
+    assert scenario.identity == checksum
+    names = [name for split in ("training", "validation", "test") for name in scenario.layout_names(split)]
     assert len({scenario.problems[name].text.partition("(:init")[2] for name in names}) == len(names) == 76
 
 

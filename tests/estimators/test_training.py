@@ -6,10 +6,10 @@ from random import Random
 import pytest
 
 from courteous.domains.layout import Layout
-from courteous.domains.model import unspell
+from courteous.domains.pddl.model import unspell
 from courteous.domains.scenario import Scenario
 from courteous.estimators.datasets import Dataset
-from courteous.estimators.examples import Split
+from courteous.estimators.examples import Partition
 from courteous.estimators.store import Estimators, Trained
 from courteous.planners.choice import Chooser
 from tests.harness import WARD, first_layout, plan_in, run, variant
@@ -32,7 +32,7 @@ def test_a_stored_estimator_answers_in_the_users_units_whatever_the_batch(ward_d
 def test_whole_layouts_are_held_out_when_there_are_enough(ward_dataset):
     dataset = Dataset.read(ward_dataset / "aide")
     records = [record._replace(problem=str(record.sequence % 8)) for record in dataset.records]
-    split = Split(
+    split = Partition(
         dataset._replace(scenes=dict.fromkeys("01234567", dataset.scenes["problem.pddl"]), records=records), Random(0)
     )
     trained, held = ({each.records[0].problem for each in sets} for sets in (split.training, split.held_out))
@@ -110,7 +110,7 @@ def test_a_new_robot_trains_alone_and_leaves_the_others_estimates_as_they_were(w
 def test_shipped_estimators_are_small_and_near_lookahead_in_a_layout_that_they_never_saw(world):
     scenario = Scenario.load(world)
     assert all(path.stat().st_size < 2e6 for path in scenario.shipped_estimators.iterdir())
-    layout = Layout.named(scenario, scenario.layouts("validation")[0])
+    layout = Layout.named(scenario, scenario.layout_names("validation")[0])
     estimators = Estimators.read(scenario.shipped_estimators, scenario, layout.robots)
     learnt, exact = (
         Chooser(layout, 2000, estimators=each).future(layout.start, layout.robots) for each in (estimators, None)

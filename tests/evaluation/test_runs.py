@@ -6,8 +6,8 @@ from itertools import combinations, groupby
 
 import pytest
 
-from courteous.domains.syntax import Source
-from courteous.domains.writer import write_problem
+from courteous.domains.ground.writer import write_problem
+from courteous.domains.pddl.syntax import Source
 from tests.harness import BISTRO, TRAY, WARD, first_layout, records, run, variant
 from tests.oracles import validated_cost
 

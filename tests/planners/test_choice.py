@@ -1,12 +1,12 @@
 import pytest
 
+from courteous.domains.pddl.syntax import Source
 from courteous.domains.sequences import draw_tasks
-from courteous.domains.syntax import Source
 from courteous.planners.choice import Chooser, Policy
-from courteous.planners.future import Lookahead, failure_cost
+from courteous.planners.choice.future import Lookahead, failure_cost
 from courteous.planners.outcomes import Effort, Outcome, Status
-from courteous.planners.reductions import sketches
 from courteous.planners.settings import Planner, SamplingSettings, SolverSettings
+from courteous.planners.solving import sketches
 from tests.harness import BISTRO, TRAY, WARD, first_layout, variant
 
 THREE_MOVES = "(and (at pump2 bed2) (at monitor2 bed3) (at monitor1 store))"

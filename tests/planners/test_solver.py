@@ -2,15 +2,15 @@ import math
 
 import pytest
 
-from courteous.domains.states import Condition
-from courteous.domains.syntax import Source
+from courteous.domains.ground.states import Condition
+from courteous.domains.pddl.syntax import Source
 from courteous.planners.choice import Chooser
-from courteous.planners.classical import solve_problem
 from courteous.planners.engines.fast_downward import FastDownward
 from courteous.planners.outcomes import Effort, Status
-from courteous.planners.reductions import sketches
 from courteous.planners.settings import SolverSettings
-from courteous.planners.solver import solvers_for
+from courteous.planners.solving import sketches
+from courteous.planners.solving.classical import solve_problem
+from courteous.planners.solving.solver import solvers_for
 from tests.harness import BISTRO, first_layout, ground
 from tests.oracles import blind_cost, reachable
 from tests.random_worlds import RandomWorld

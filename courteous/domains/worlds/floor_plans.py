@@ -1,27 +1,16 @@
 """Seeded floor plans on a grid, and the PDDL problems that are written from them."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 from random import Random
 
 import numpy as np
-from pddl.core import Problem
-from pddl.logic import Constant, Predicate
-from pddl.logic.base import And
-from pddl.logic.functions import EqualTo, Metric, NumericFunction, NumericValue
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import dijkstra
 
-from courteous.domains.model import Atom
+from courteous.domains.pddl.model import Atom, spell
 
 Cell = tuple[int, int]
-
-SEEDS = {
-    **{f"training-{number:02}": number for number in range(1, 61)},
-    **{f"validation-{number}": 1000 + number for number in range(1, 7)},
-    **{f"test-{number:02}": 2000 + number for number in range(1, 11)},
-}
-"""The seed of each bundled layout."""
 
 
 def distances(
@@ -71,13 +60,14 @@ def problem_text(
     name: str, domain: str, objects: Mapping[str, str], facts: Iterable[Atom], steps: Mapping[tuple[str, str], int]
 ) -> str:
     """A problem with no goal. `objects` maps names to types, and leaves out the domain's constants."""
-    cost = NumericFunction("total-cost")
-    init = [EqualTo(cost, NumericValue(0))]
-    init += [Predicate(fact[0], *map(Constant, fact[1:])) for fact in facts]
-    init += [
-        EqualTo(NumericFunction("distance", *map(Constant, ends)), NumericValue(length))
-        for ends, length in steps.items()
+    by_type = groupby(sorted(objects, key=lambda each: (objects[each], each)), key=objects.__getitem__)
+    init = [f"(= (distance {origin} {target}) {length})" for (origin, target), length in steps.items()]
+    init += ["(= (total-cost) 0)", *map(spell, facts)]
+    sections = [
+        f"(:domain {domain})",
+        f"(:objects {' '.join(' '.join([*names, '-', kind]) for kind, names in by_type)})",
+        "(:init " + "\n        ".join(sorted(init)) + ")",
+        "(:goal (and ))",
+        "(:metric minimize (total-cost))",
     ]
-    declared = [Constant(each, kind) for each, kind in objects.items()]
-    problem = Problem(name, domain_name=domain, objects=declared, init=init, goal=And(), metric=Metric(cost))
-    return str(problem).replace(") (", ")\n        (") + "\n"
+    return "\n    ".join([f"(define (problem {name})", *sections]) + "\n)\n"

@@ -13,10 +13,10 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-from courteous.domains.errors import CourteousError, ExitCode
-from courteous.planners.engines.processes import run_limited
 from courteous.planners.engines.sas import write_sas
 from courteous.planners.outcomes import Effort, Outcome, Query, Status
+from courteous.system.errors import CourteousError, ExitCode
+from courteous.system.processes import run_limited
 
 _GREEDY = "let(h, eval_modify_costs(ff(), cost_type=one), lazy_greedy([h], preferred=[h], cost_type=one))"
 _WEIGHTED = "let(h, ff(), lazy_wastar([h], preferred=[h], w=2))"

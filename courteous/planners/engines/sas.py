@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from courteous.domains.states import Condition, bits, union
+from courteous.domains.ground.states import Condition, bits, union
 from courteous.planners.outcomes import Query
 
 

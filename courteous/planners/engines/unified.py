@@ -12,9 +12,9 @@ from unified_planning.engines import PlanGenerationResultStatus as Result
 from unified_planning.environment import get_environment
 from unified_planning.model import Fluent, InstantaneousAction, MinimizeActionCosts, Problem
 
-from courteous.domains.errors import CourteousError, InputError, UnsupportedError, suggestion
-from courteous.domains.states import Condition, bits, union
+from courteous.domains.ground.states import Condition, bits, union
 from courteous.planners.outcomes import Effort, Outcome, Query, Status
+from courteous.system.errors import CourteousError, InputError, UnsupportedError, suggestion
 
 FAILURES = {
     Result.UNSOLVABLE_PROVEN: Status.UNSOLVABLE,

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from courteous.domains.errors import CourteousError, InputError
 from courteous.planners.markov.mdp import Action, Effect, FactoredMDP, S
 from courteous.planners.markov.options import MultiOption, Option, extensions
+from courteous.system.errors import CourteousError, InputError
 
 Vector = NDArray[np.float64]
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any, Generic
 
-from courteous.domains.errors import CourteousError, InputError
 from courteous.planners.markov.mdp import FactoredMDP, S
 from courteous.planners.markov.options import MultiOption, Option, multi_option
 from courteous.planners.termination import Termination
+from courteous.system.errors import CourteousError, InputError
 
 
 @dataclass(frozen=True)

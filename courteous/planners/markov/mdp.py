@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from courteous.domains.errors import InputError, suggestion
+from courteous.system.errors import InputError, suggestion
 
 S = TypeVar("S", bound=NamedTuple)
 Effect = tuple[float, Mapping[str, Any]]

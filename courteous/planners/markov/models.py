@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from courteous.domains.errors import CourteousError
 from courteous.planners.markov.augmented import Vector
 from courteous.planners.markov.mdp import S
 from courteous.planners.markov.smdp import SMDP
+from courteous.system.errors import CourteousError
 
 
 @dataclass(frozen=True, eq=False)

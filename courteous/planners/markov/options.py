@@ -6,8 +6,8 @@ from functools import cached_property
 from itertools import combinations
 from typing import Generic
 
-from courteous.domains.errors import InputError
 from courteous.planners.markov.mdp import Action, S
+from courteous.system.errors import InputError
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -7,12 +7,12 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array, eye_array
 from scipy.sparse.linalg import spsolve
 
-from courteous.domains.errors import InputError
 from courteous.planners.markov.augmented import Vector
 from courteous.planners.markov.mdp import S
 from courteous.planners.markov.models import Model
 from courteous.planners.markov.options import MultiOption
 from courteous.planners.markov.smdp import SMDP, can_reach
+from courteous.system.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,11 +8,11 @@ from numba import njit
 from numpy.typing import NDArray
 from scipy.sparse import hstack
 
-from courteous.domains.errors import InputError
 from courteous.planners.markov.augmented import Vector
 from courteous.planners.markov.mdp import S
 from courteous.planners.markov.policies import Policy
 from courteous.planners.markov.smdp import SMDP
+from courteous.system.errors import InputError
 
 Counts = NDArray[np.int64]
 

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array
 from scipy.sparse.csgraph import dijkstra
 
-from courteous.domains.errors import InputError
 from courteous.planners.markov.augmented import AugmentedMDP, Situation, Vector
 from courteous.planners.markov.mdp import S
 from courteous.planners.markov.options import MultiOption, multi_option
 from courteous.planners.termination import Termination
+from courteous.system.errors import InputError
 
 
 class Scheme(StrEnum):

@@ -4,11 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import diags_array
 
-from courteous.domains.errors import CourteousError, InputError
 from courteous.planners.markov.mdp import S
 from courteous.planners.markov.models import Model
 from courteous.planners.markov.policies import Policy
 from courteous.planners.markov.smdp import SMDP, can_reach
+from courteous.system.errors import CourteousError, InputError
 
 
 def value_iteration(smdp: SMDP[S], model: Model, tolerance: float = 1e-10, max_sweeps: int = 100_000) -> Policy[S]:

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
-from courteous.domains.states import Action, Condition, Goal, Strata, bits, conjoin, union
+from courteous.domains.ground.states import Action, Condition, Goal, Strata, bits, conjoin, union
 
 _MAX_CASES = 256
 _Case = TypeVar("_Case")

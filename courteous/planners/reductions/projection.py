@@ -8,9 +8,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
-from courteous.domains.states import Action, Condition, Goal, State
+from courteous.domains.ground.states import Action, Condition, Goal, State
 from courteous.planners.outcomes import Query
-from courteous.planners.reductions.structure import Step, Structure
+from courteous.planners.reductions.structure import Structure, Trip
 from courteous.planners.reductions.travel import NOWHERE
 
 Choices = tuple[Action, ...]
@@ -22,7 +22,7 @@ class Projection:
         """`wanted` has the literals of the core that goals will ask for and no action needs."""
         self.structure, self.atoms = structure, atoms
         needed, loose = structure.needed.also(wanted), structure.core & ~structure.grouped
-        alike: defaultdict[Step, list[Action]] = defaultdict(list)
+        alike: defaultdict[Trip, list[Action]] = defaultdict(list)
         for action, whole in zip(structure.actions, structure.steps, strict=True):
             add, delete = whole.add & atoms, whole.delete & atoms
             # To fill a hand with something out of view, for one, can only hinder.

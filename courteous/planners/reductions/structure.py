@@ -8,12 +8,12 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from courteous.domains.model import Atom
-from courteous.domains.states import Action, Condition, bits, union
+from courteous.domains.ground.states import Action, Condition, bits, union
+from courteous.domains.pddl.model import Atom
 from courteous.planners.reductions.travel import Positions, Travel
 
 
-class Step(NamedTuple):
+class Trip(NamedTuple):
     """An action with its travel folded in, so that the sets of atoms leave positions out."""
 
     precondition: Condition
@@ -22,8 +22,8 @@ class Step(NamedTuple):
     needs: Positions
     ends: Positions
 
-    def within(self, atoms: int) -> "Step":
-        return Step(self.precondition.within(atoms), self.add & atoms, self.delete & atoms, self.needs, self.ends)
+    def within(self, atoms: int) -> "Trip":
+        return Trip(self.precondition.within(atoms), self.add & atoms, self.delete & atoms, self.needs, self.ends)
 
 
 class Structure:
@@ -105,8 +105,8 @@ class Structure:
     def _is_possible(self, condition: Condition) -> bool:
         return not condition.true & self.strengthened(condition).false
 
-    def _step(self, action: Action) -> Step:
-        step = Step(self.strengthened(action.precondition), action.add, action.delete, *self.travel.stops(action))
+    def _step(self, action: Action) -> Trip:
+        step = Trip(self.strengthened(action.precondition), action.add, action.delete, *self.travel.stops(action))
         return step.within(self.everything & ~self.travel.atoms)
 
     def _variables(self, groups: Sequence[int], core_groups: Sequence[int]) -> list[int]:

@@ -7,9 +7,9 @@ can see: neither their types, nor static facts and costs, nor which atoms can co
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Mapping, Sequence
 
-from courteous.domains.grounding import Grounding
-from courteous.domains.model import Atom, Formula, bind, junctions, literals
-from courteous.domains.states import Condition, State, bits
+from courteous.domains.ground.grounding import Grounding
+from courteous.domains.ground.states import Condition, State, bits
+from courteous.domains.pddl.model import Atom, Formula, bind, junctions, literals
 
 
 class Renaming:

@@ -13,7 +13,7 @@ from itertools import product
 import numpy as np
 from scipy.sparse.csgraph import csgraph_from_dense, dijkstra
 
-from courteous.domains.states import Action, Condition, State, bits, union
+from courteous.domains.ground.states import Action, Condition, State, bits, union
 
 NOWHERE = -1
 _MAX_POSITIONS = 1024

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from courteous.domains.ground.states import Plan, State
 from courteous.domains.layout import Layout, Task
-from courteous.domains.states import Plan, State
 from courteous.planners.schedules.operators import Timetable
 from courteous.planners.schedules.options import TICKS, Cutter, Option
 

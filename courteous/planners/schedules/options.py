@@ -9,9 +9,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from courteous.domains.grounding import Effect
+from courteous.domains.ground.grounding import Effect
+from courteous.domains.ground.states import Action, Condition, Goal, Plan, State, bits, derive, union
 from courteous.domains.layout import Layout, Task
-from courteous.domains.states import Action, Condition, Goal, Plan, State, bits, derive, union
 
 TICKS = 1000
 """Times are whole numbers of ticks, so that sums are exact; this many make one unit of duration."""
@@ -40,7 +40,7 @@ class Option(NamedTuple):
         return bool(self.classes & other.classes or self.clashes(other))
 
 
-class _Step(NamedTuple):
+class _Change(NamedTuple):
     classes: frozenset[str]
     plan: Plan
     reads: int
@@ -68,32 +68,32 @@ class Cutter:
         With `as_turn`, the first option includes the robot's `given`. The last then includes the task's `after` and
         the reset, and so holds every robot that the task used.
         """
-        layout, own, steps = self._layout, frozenset([task.robot]), list[_Step]()
+        layout, own, steps = self._layout, frozenset([task.robot]), list[_Change]()
         if as_turn and layout.given[task.robot]:
             reads, writes = self._footprint(layout.given[task.robot], state)
-            steps.append(_Step(own, (), reads, writes, state, state := layout.begin(task.robot, state)))
+            steps.append(_Change(own, (), reads, writes, state, state := layout.begin(task.robot, state)))
         for action in plan:
             derived = derive(self._grounding.strata, state)
             writes = union(each.add | each.delete for each in action.effects if not each.condition.unmet(derived))
             classes = frozenset(action.call[1:]).intersection(layout.robots) or own
             reads = self._basic(action.reads)
-            steps.append(_Step(classes, (action,), reads, writes, state, state := action.apply(state, derived)))
+            steps.append(_Change(classes, (action,), reads, writes, state, state := action.apply(state, derived)))
 
         held = own.union(*(step.classes for step in steps))
         reads, writes = self._footprint(task.after if as_turn else (), state)
         reads |= self._goal_reads(task, state, held, union(step.writes for step in steps))
         left = layout.finish(task, state) if as_turn else state
-        closing = _Step(held if as_turn else own, (), reads, writes | left ^ state, state, left)
+        closing = _Change(held if as_turn else own, (), reads, writes | left ^ state, state, left)
         return [self._option(number, stretch) for stretch in (*self._stretches(steps), [closing])]
 
-    def _stretches(self, steps: Sequence[_Step]) -> Iterator[Sequence[_Step]]:
+    def _stretches(self, steps: Sequence[_Change]) -> Iterator[Sequence[_Change]]:
         first = 0
         for last, step in enumerate(steps, 1):
             if last == len(steps) or step.writes & self._shared or steps[last].classes != step.classes:
                 yield steps[first:last]
                 first = last
 
-    def _option(self, number: int, steps: Sequence[_Step]) -> Option:
+    def _option(self, number: int, steps: Sequence[_Change]) -> Option:
         reads = writes = 0
         for step in steps:
             reads, writes = reads | step.reads & ~writes, writes | step.writes

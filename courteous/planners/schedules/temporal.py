@@ -14,7 +14,7 @@ from unified_planning.io import PDDLWriter
 from unified_planning.model import DurativeAction, EndTiming, Fluent, OpenTimeInterval, Problem, StartTiming
 from unified_planning.plans import ActionInstance, TimeTriggeredPlan
 
-from courteous.domains.states import Condition, bits
+from courteous.domains.ground.states import Condition, bits
 from courteous.planners.schedules.operators import Operator, predecessors
 from courteous.planners.schedules.options import TICKS
 from courteous.planners.schedules.together import Together

@@ -9,14 +9,14 @@ from functools import cache
 from itertools import islice, permutations
 from typing import NamedTuple
 
-from courteous.domains.grounding import InvalidPlanError
+from courteous.domains.ground.grounding import InvalidPlanError
+from courteous.domains.ground.states import Condition, Goal, Plan, State
 from courteous.domains.layout import Layout, Task
-from courteous.domains.states import Condition, Goal, Plan, State
 from courteous.planners.outcomes import Outcome, Status, UnsolvedError
 from courteous.planners.schedules.operators import Schedule, fuse
 from courteous.planners.schedules.options import Cutter, Option
 from courteous.planners.settings import SolverSettings
-from courteous.planners.solver import Solver
+from courteous.planners.solving.solver import Solver
 from courteous.planners.termination import Termination
 
 _ORDERS = 24

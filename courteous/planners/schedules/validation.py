@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from unified_planning.engines.plan_validator import TimeTriggeredPlanValidator
 
-from courteous.domains.grounding import InvalidPlanError
+from courteous.domains.ground.grounding import InvalidPlanError
 from courteous.planners.schedules.options import SEPARATION, TICKS
 
 

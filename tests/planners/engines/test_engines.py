@@ -5,10 +5,10 @@ from random import Random
 
 import pytest
 
-from courteous.domains.errors import CourteousError
-from courteous.planners.classical import solve_problem
 from courteous.planners.engines.fast_downward import FastDownward
 from courteous.planners.outcomes import Status
+from courteous.planners.solving.classical import solve_problem
+from courteous.system.errors import CourteousError
 from tests.harness import BISTRO, TRAY, ground, plan_in, run
 
 ROADS = """(define (domain roads) (:predicates (at ?p) (road ?a ?b)) (:functions (toll ?a ?b) (total-cost))

@@ -1,7 +1,7 @@
 import pytest
 
-from courteous.domains.errors import CourteousError, InputError
 from courteous.planners.markov import Action, Situation, augment
+from courteous.system.errors import CourteousError, InputError
 from tests.planners.markov.worlds import Pair, counter, reach
 
 

@@ -2,8 +2,8 @@ from random import Random
 
 import pytest
 
-from courteous.domains.errors import CourteousError, InputError
 from courteous.planners.markov import Outcome, generate
+from courteous.system.errors import CourteousError, InputError
 from tests.planners.markov.worlds import Pair, counter, reach
 
 X, Y = counter("x", 2), counter("y", 4, reward=-1)

@@ -1,7 +1,7 @@
 import pytest
 
-from courteous.domains.errors import InputError
 from courteous.planners.markov import Action, FactoredMDP
+from courteous.system.errors import InputError
 from tests.planners.markov.worlds import Pair, reach
 
 

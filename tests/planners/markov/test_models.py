@@ -1,8 +1,8 @@
 import pytest
 
-from courteous.domains.errors import CourteousError, InputError
 from courteous.planners.markov import Scheme, augment, decision_process, discounted_model, k_step_models
 from courteous.planners.termination import Termination
+from courteous.system.errors import CourteousError, InputError
 from tests.planners.markov.simulation import assert_agrees
 from tests.planners.markov.worlds import Pair, counter, reach, tangle
 

@@ -1,8 +1,8 @@
 import pytest
 
-from courteous.domains.errors import InputError
 from courteous.planners.markov import multi_option
 from courteous.planners.markov.options import extensions
+from courteous.system.errors import InputError
 from tests.planners.markov.worlds import Pair, counter
 
 X, Y = counter("x", 1), counter("y", 1)

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from courteous.domains.errors import InputError
 from courteous.planners.markov import Scheme, q_learning
+from courteous.system.errors import InputError
 from tests.planners.markov.worlds import Pair, counter, reach, solve, tangle
 
 

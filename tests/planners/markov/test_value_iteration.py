@@ -3,8 +3,8 @@ from itertools import product
 import numpy as np
 import pytest
 
-from courteous.domains.errors import CourteousError, InputError
 from courteous.planners.markov import Action, Policy, Scheme, policy_values, value_iteration
+from courteous.system.errors import CourteousError, InputError
 from tests.planners.markov.worlds import Pair, counter, reach, solve, tangle
 
 

@@ -10,12 +10,12 @@ from unified_planning.io import PDDLReader
 from unified_planning.model import DurativeAction, EndTiming, Fluent, OpenTimeInterval, Problem, StartTiming
 from unified_planning.plans import ActionInstance, TimeTriggeredPlan
 
-from courteous.domains.grounding import InvalidPlanError
+from courteous.domains.ground.grounding import InvalidPlanError
+from courteous.domains.ground.writer import write_problem
 from courteous.domains.layout import Layout
+from courteous.domains.pddl.syntax import Source
 from courteous.domains.scenario import Scenario
 from courteous.domains.sequences import draw_tasks
-from courteous.domains.syntax import Source
-from courteous.domains.writer import write_problem
 from courteous.planners.outcomes import UnsolvedError
 from courteous.planners.schedules.operators import Schedule
 from courteous.planners.schedules.temporal import Temporal
@@ -31,7 +31,7 @@ from tests.random_worlds import RandomWorld
 @cache
 def scheduler_for(world, number=0):
     scenario = Scenario.load(world)
-    layout = Layout.named(scenario, scenario.layouts("training")[number])
+    layout = Layout.named(scenario, scenario.layout_names("training")[number])
     return layout, Scheduler(layout, SolverSettings())
 
 

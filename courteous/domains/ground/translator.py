@@ -1,0 +1,187 @@
+"""Fast Downward's translator, which normalises a checked problem and finds its reachable actions.
+
+It gets no costs and no goal, so none of its silent rules about them apply, and it is told which
+predicates may change, so that it takes no atom for a constant that a scenario could set.
+"""
+
+import io
+import math
+import threading
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from typing import Any
+
+from fast_downward.translate import build_model, invariant_finder, normalize, options, pddl, pddl_to_prolog
+
+from courteous.domains.pddl.model import Atom, Formula, Junction, Literal, Problem, Variable, junctions
+from courteous.system.errors import InputError
+
+MAX_GROUND_SIZE = 1_000_000
+_MAX_DISJUNCTS = 256
+
+Literals = list[tuple[Atom, bool]]
+
+_one_at_a_time = threading.Lock()
+
+
+class Translation:
+    """The ground atoms, actions and axioms of all states reachable once `seeds` are true as well."""
+
+    def __init__(self, problem: Problem, changeable: Collection[str], seeds: Iterable[Atom]) -> None:
+        self._problem = problem
+        self._types: dict[frozenset[str], str] = {}
+        self._size = 0
+        self.actions: list[tuple[Atom, Literals, list[tuple[Literals, Atom, bool]]]] = []
+        """Each is a call, a precondition, and effects as (condition, atom, is added)."""
+        self.axioms: list[tuple[Atom, Literals]] = []
+        self._arguments: defaultdict[Any, list[tuple[str, ...]]] = defaultdict(list)
+        self._strategy = "dnf" if self._has_small_disjunctions() else "axiomatize_disjunctions"
+        with self._running():
+            self._task = self._convert(seeds)
+            normalize.normalize(self._task)
+            self.derived = frozenset(axiom.name for axiom in self._task.axioms)
+            model = self._model()
+            varying = {*changeable, *self.derived}
+            self._fluents = {fact for fact in model if fact.predicate in varying}
+            self._instantiate(model)
+        self.atoms = sorted(map(_atom, self._fluents))
+
+    def mutex_groups(self) -> list[list[Atom]]:
+        """Sets of atoms of which no action makes two true, if at most one was."""
+        with self._running():
+            invariants = list(invariant_finder.find_invariants(self._task, self._arguments))
+        groups: defaultdict[object, list[Atom]] = defaultdict(list)
+        for invariant in invariants:
+            for fact in self._fluents:
+                if fact.predicate in invariant.predicates:
+                    groups[invariant, frozenset(invariant.get_parameters(fact).items())].append(_atom(fact))
+        return sorted(sorted(atoms) for atoms in groups.values() if len(atoms) > 1)
+
+    @contextmanager
+    def _running(self) -> Iterator[None]:
+        """The translator keeps its options in a global, and prints."""
+        with _one_at_a_time, redirect_stdout(io.StringIO()):
+            options.set_options([
+                "-", "-", "--keep-no-ops", "--condition-normalization-strategy", self._strategy,
+                "--invariant-generation-max-candidates", "1000",
+            ])  # fmt: skip
+            yield
+
+    def _has_small_disjunctions(self) -> bool:
+        def disjuncts(formula: Formula) -> int:
+            if isinstance(formula, Literal):
+                return 1
+            counts = map(disjuncts, formula.parts)
+            return max(1, math.prod(counts) if formula.universal else sum(counts))
+
+        def negated(formula: Formula) -> Formula:
+            if isinstance(formula, Literal):
+                return formula
+            return Junction(not formula.universal, tuple(map(negated, formula.parts)))
+
+        formulas = [definition.body for definition in self._problem.definitions]
+        for schema in self._problem.schemas:
+            formulas += [schema.precondition, *(change.condition for change in schema.changes)]
+        # The translator negates what stands under `forall`.
+        formulas += [negated(part) for whole in formulas for part in junctions(whole) if part.variables]
+        return all(disjuncts(formula) <= _MAX_DISJUNCTS for formula in formulas)
+
+    def _convert(self, seeds: Iterable[Atom]) -> Any:
+        problem, vocabulary = self._problem, self._problem.vocabulary
+        actions = []
+        for schema in problem.schemas:
+            effects = [
+                pddl.Effect(self._parameters(variables), self._condition(condition), self._condition(literal))
+                for variables, condition, literal in schema.changes
+            ]
+            parameters, precondition = (self._parameters(schema.parameters), self._condition(schema.precondition))
+            actions.append(pddl.Action(schema.name, parameters, len(parameters), precondition, effects, None))
+        axioms = [
+            pddl.Axiom(predicate, self._parameters(parameters), len(parameters), self._condition(body))
+            for predicate, parameters, body, _ in problem.definitions
+        ]
+        # One type for each object expresses `either` and several parents, which the translator lacks.
+        types, objects = [], []
+        for name, has in vocabulary.objects.items():
+            types.append(pddl.Type(f"only {name}"))
+            types[-1].supertype_names = [label for kinds, label in self._types.items() if kinds & has]
+            objects.append(pddl.TypedObject(name, types[-1].name))
+        predicates = [pddl.Predicate(name, list(types)) for name, types in vocabulary.predicates.items()]
+        facts = sorted({*problem.init, *seeds, *(("=", name, name) for name in vocabulary.objects)})
+        init = [pddl.Atom(fact[0], fact[1:]) for fact in facts]
+        return pddl.Task(
+            "", "", None, types, objects, predicates, [], init, pddl.Conjunction([]), actions, axioms, False
+        )
+
+    def _parameters(self, variables: Sequence[Variable]) -> list[Any]:
+        labels = (self._types.setdefault(v.types, " ".join(["any", *sorted(v.types)])) for v in variables)
+        return [pddl.TypedObject(variable.name, label) for variable, label in zip(variables, labels, strict=True)]
+
+    def _condition(self, formula: Formula) -> Any:
+        if isinstance(formula, Literal):
+            return (pddl.Atom if formula.positive else pddl.NegatedAtom)(formula.atom[0], formula.atom[1:])
+        # The translator simplifies quantifiers as if no type were empty.
+        if not all(self._problem.vocabulary.members(variable.types) for variable in formula.variables):
+            return pddl.Truth() if formula.universal else pddl.Falsity()
+        parts = [self._condition(part) for part in formula.parts]
+        if formula.variables:
+            quantifier = pddl.UniversalCondition if formula.universal else pddl.ExistentialCondition
+            return quantifier(self._parameters(formula.variables), parts).simplified()
+        return (pddl.Conjunction if formula.universal else pddl.Disjunction)(parts).simplified()
+
+    def _grow(self, size: int) -> None:
+        self._size += size
+        if self._size > MAX_GROUND_SIZE:
+            raise InputError(
+                f"{self._problem.origin}: grounding passes the limit of {MAX_GROUND_SIZE:,} actions and atoms; "
+                "use fewer objects, or actions with fewer parameters"
+            )
+
+    def _model(self) -> list[Any]:
+        """The facts that are reachable if nothing is ever deleted, found within the size limit."""
+        program = pddl_to_prolog.translate(self._task)
+        rules = build_model.convert_rules(program)
+        unifier = build_model.Unifier(rules)
+        queue = build_model.Queue(sorted(fact.atom for fact in program.facts))
+
+        def push(predicate: Any, arguments: Sequence[str]) -> None:
+            before = len(queue.queue)
+            queue.push(predicate, arguments)
+            self._grow(len(queue.queue) - before)
+
+        while queue:
+            fact = queue.pop()
+            for rule, position in unifier.unify(fact):
+                rule.update_index(fact, position)
+                rule.fire(fact, position, push)
+        return list(queue.queue)
+
+    def _instantiate(self, model: Sequence[Any]) -> None:
+        init = set(self._task.init)
+        members = {label: self._problem.vocabulary.members(kinds) for kinds, label in self._types.items()}
+        for fact in model:
+            owner = fact.predicate
+            if not isinstance(owner, pddl.Action | pddl.Axiom):
+                continue
+            binding = {p.name: value for p, value in zip(owner.parameters, fact.args, strict=False)}
+            head = (owner.name, *fact.args[: owner.num_external_parameters])
+            if isinstance(owner, pddl.Axiom):
+                if axiom := owner.instantiate(binding, init, self._fluents):
+                    self.axioms.append((head, _literals(axiom.condition)))
+                continue
+            self._arguments[owner].append(fact.args[: len(owner.parameters)])
+            quantified = (effect.parameters for effect in owner.effects if effect.parameters)
+            self._grow(sum(math.prod(len(members[p.type_name]) for p in each) for each in quantified))
+            if action := owner.instantiate(binding, init, {}, self._fluents, members, False):
+                effects = [(_literals(when), _atom(atom), True) for when, atom in action.add_effects]
+                effects += [(_literals(when), _atom(atom), False) for when, atom in action.del_effects]
+                self.actions.append((head, _literals(action.precondition), effects))
+
+
+def _atom(literal: Any) -> Atom:
+    return (literal.predicate, *literal.args)
+
+
+def _literals(conjunction: Iterable[Any]) -> Literals:
+    return [(_atom(literal), not literal.negated) for literal in conjunction]

@@ -1,0 +1,127 @@
+"""Text to nested lists of lower-case words, each of which knows its file and line."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from pathlib import Path
+
+from courteous.system.errors import InputError
+
+MAX_FILE_BYTES = 16 * 2**20
+MAX_NESTING = 100
+
+# A question mark starts a new word: some competition files write `(at?x ?y)`.
+_WORD = re.compile(r"[()]|\??[^\s()?]+|\?")
+
+
+@dataclass(frozen=True)
+class Source:
+    """Some text, and where it starts."""
+
+    name: str
+    text: str
+    line: int = 1
+
+    @classmethod
+    def read(cls, path: Path) -> "Source":
+        import charset_normalizer
+
+        try:
+            with path.open("rb") as file:
+                content = file.read(MAX_FILE_BYTES + 1)
+        except (OSError, ValueError) as error:
+            raise InputError(f"{path}: cannot be read: {getattr(error, 'strerror', error)}") from None
+        if len(content) > MAX_FILE_BYTES:
+            raise InputError(f"{path}: the file is larger than the limit of {MAX_FILE_BYTES // 2**20} MiB")
+        encodings = ["utf_8", "utf_16", "utf_32", "cp1252"]
+        text = charset_normalizer.from_bytes(content, cp_isolation=encodings, threshold=10).best()
+        if text is None or "\0" in str(text):
+            raise InputError(f"{path}: this is not text in a known encoding; save it as UTF-8")
+        return cls(str(path), re.sub(r"\r\n?", "\n", str(text)))
+
+
+class Word(str):
+    __slots__ = ("where",)
+    where: str
+
+
+class Group(list["Word | Group"]):
+    __slots__ = ("where",)
+    where: str
+
+    @property
+    def head(self) -> str:
+        """The first word; empty if the group starts otherwise."""
+        return self[0] if self and isinstance(self[0], Word) else ""
+
+
+Node = Word | Group
+
+
+def fold(name: str) -> str:
+    """The one spelling of a name, whatever its letter case and however its accents are stored."""
+    return unicodedata.normalize("NFC", name).lower()
+
+
+def show(node: Node) -> str:
+    return node if isinstance(node, Word) else f"({' '.join(map(show, node))})"
+
+
+def fault(node: Node, message: str, kind: type[InputError] = InputError) -> InputError:
+    return kind(f"{node.where}: {message}")
+
+
+def expected(node: Node, what: str) -> InputError:
+    return fault(node, f"expected {what}, found '{show(node)[:80]}'")
+
+
+def word(node: Node, what: str) -> Word:
+    if not isinstance(node, Word):
+        raise expected(node, what)
+    return node
+
+
+def group(node: Node, what: str, length: int | None = None) -> Group:
+    if not isinstance(node, Group) or length not in (None, len(node)):
+        raise expected(node, what)
+    return node
+
+
+def parse(source: Source) -> Group:
+    """The one parenthesised expression that `source` holds."""
+    top = Group()
+    stack = [top]
+    for number, line in enumerate(fold(source.text).split("\n"), source.line):
+        where = f"{source.name}:{number}"
+        for token in _WORD.findall(line.partition(";")[0]):
+            if token == ")":
+                if len(stack) == 1:
+                    raise InputError(f"{where}: this closing parenthesis has no opening one")
+                stack.pop()
+                continue
+            node = Group() if token == "(" else Word(token)
+            node.where = where
+            stack[-1].append(node)
+            if isinstance(node, Group):
+                stack.append(node)
+                if len(stack) > MAX_NESTING:
+                    raise InputError(f"{where}: parentheses are nested deeper than the limit of {MAX_NESTING}")
+    if len(stack) > 1:
+        culprit = _unclosed(stack[1]) or stack[-1]
+        raise fault(culprit, f"'({culprit.head}' lacks a closing parenthesis")
+    if not top:
+        raise InputError(f"{source.name}:{source.line}: empty, where PDDL is expected")
+    expression = group(top[0], "an opening parenthesis")
+    if len(top) > 1:
+        raise fault(top[1], f"'{show(top[1])[:40]}' follows the end; is there a closing parenthesis too many?")
+    return expression
+
+
+def _unclosed(outer: Group) -> Group | None:
+    """The section that swallowed the next one, which is a better lead than the end of the file."""
+
+    def has_section(node: Node) -> bool:
+        return isinstance(node, Group) and (node.head.startswith(":") or any(map(has_section, node)))
+
+    sections = (part for part in outer if isinstance(part, Group))
+    return next((section for section in sections if any(map(has_section, section))), None)

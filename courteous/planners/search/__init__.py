@@ -1,1 +1,0 @@
-"""Optimal search in process, on projections."""

@@ -1,0 +1,1 @@
+"""Plans for one goal: the stages that are tried in turn, within one budget."""
