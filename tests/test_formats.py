@@ -33,7 +33,8 @@ def test_estimators_give_the_same_answers_at_their_tuned_horizon(stored):
 
 def test_a_run_gives_the_same_summary_and_a_report(stored):
     summary = json.loads((stored / "run" / "summary.json").read_text())
-    assert Run.read(stored / "run").summary.model_dump()["planners"] == summary["planners"]
+    figures = Run.read(stored / "run").summary.model_dump()["planners"]
+    assert all(own.items() <= figures[name].items() for name, own in summary["planners"].items())
     run("report", stored / "run")
     assert "(not (dirty bowl1))" in (stored / "run" / "report.html").read_text()
 

@@ -2,30 +2,28 @@
 
 import warnings
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from unified_planning.engines import Engine, OptimalityGuarantee, PlanGenerationResult
+from unified_planning.engines import Engine, LogLevel, LogMessage, OptimalityGuarantee, PlanGenerationResult
 from unified_planning.engines import PlanGenerationResultStatus as Result
 from unified_planning.engines.mixins import OneshotPlannerMixin
 from unified_planning.environment import get_environment
-from unified_planning.io import PDDLWriter
 from unified_planning.model import ProblemKind
 from unified_planning.model.problem_kind_versioning import LATEST_PROBLEM_KIND_VERSION
-from unified_planning.plans import ActionInstance, SequentialPlan
 
+from courteous.api.conversion import Conversion
 from courteous.domains.ground.grounding import Grounding
 from courteous.domains.pddl.model import Problem
-from courteous.domains.pddl.reader import read_problem
-from courteous.domains.pddl.syntax import Source
 from courteous.domains.scenario import Scenario
 from courteous.estimators.assembly import Assembly
+from courteous.planners.budget import Budget
+from courteous.planners.choice import Chooser
 from courteous.planners.engines.unified import FAILURES
 from courteous.planners.outcomes import Outcome
 from courteous.planners.settings import Planner, PlanningSettings, SolverSettings
 from courteous.planners.solving.classical import solve_problem
-from courteous.system.errors import InputError
+from courteous.system.errors import InputError, UnsupportedError
 
 _NAME = "courteous"
 _FEATURES = (
@@ -58,13 +56,17 @@ class CourteousEngine(Engine, OneshotPlannerMixin):  # type: ignore[misc]
     ) -> None:
         Engine.__init__(self)
         OneshotPlannerMixin.__init__(self)
-        self._scenario = Scenario.load(scenario) if scenario else None
         if bool(scenario) != bool(robot):
             raise InputError("the parameters `scenario` and `robot` go together")
-        if self._scenario and robot:
+        self._chooser: Chooser | None = None
+        if scenario and robot:
             settings = PlanningSettings(tuple(robots), Path(estimators) if estimators else None, lookahead, horizon)
-            self._robot, self._assembly = self._scenario.robot(robot), Assembly.of(self._scenario, settings)
-            self._policy = self._assembly.policy(Planner.named(planner))
+            self._assembly = assembly = Assembly.of(Scenario.load(scenario), settings)
+            self._robot, self._policy = assembly.scenario.robot(robot), assembly.policy(Planner.named(planner))
+            # Compiled code is loaded now, so that no time-out pays for that.
+            self._chooser = assembly.choosers[assembly.scenario.layout_names("training")[0]]
+            # A courteous plan is dearer than need be, on purpose.
+            self.satisfies = lambda guarantee: guarantee is OptimalityGuarantee.SATISFICING  # type: ignore[method-assign,assignment]
 
     @property
     def name(self) -> str:
@@ -80,35 +82,42 @@ class CourteousEngine(Engine, OneshotPlannerMixin):  # type: ignore[misc]
 
     @staticmethod
     def satisfies(optimality_guarantee: Any) -> bool:
-        """A courteous plan is dearer than need be, on purpose."""
-        return optimality_guarantee is OptimalityGuarantee.SATISFICING
+        return True
 
     def _solve(
         self, problem: Any, heuristic: Any = None, timeout: float | None = None, output_stream: Any = None
     ) -> Any:
         if heuristic or output_stream:
             warnings.warn("courteous takes no heuristic and writes no output", stacklevel=3)
-        writer, solver = PDDLWriter(problem), SolverSettings(time_limit=timeout or SolverSettings.time_limit)
-        domain = Source("the problem's domain", writer.get_domain())
-        read = read_problem(domain, Source("the problem", writer.get_problem()))
-        outcome, metrics = (
-            self._choose(read, solver) if self._scenario else (solve_problem(Grounding(read), solver.engine()), {})
-        )
+        budget = Budget(SolverSettings.time_limit if timeout is None else timeout)
+        try:
+            if not self.supports(problem.kind):
+                raise UnsupportedError(f"not supported: {', '.join(sorted(problem.kind.features - set(_FEATURES)))}")
+            conversion = Conversion(problem)
+        except UnsupportedError as error:
+            log = [LogMessage(LogLevel.ERROR, str(error))]
+            return PlanGenerationResult(Result.UNSUPPORTED_PROBLEM, None, _NAME, log_messages=log)
+        if self._chooser:
+            outcome, metrics = self._choose(self._chooser, conversion.problem, budget)
+        else:
+            outcome, metrics = solve_problem(Grounding(conversion.problem), SolverSettings().engine(), budget), {}
         if not outcome.solved:
             return PlanGenerationResult(next(key for key in FAILURES if FAILURES[key] is outcome.status), None, _NAME)
-        calls = (map(writer.get_item_named, action.call) for action in outcome.plan)
-        plan = SequentialPlan([ActionInstance(action, names) for action, *names in calls], problem.environment)
         is_cheapest = outcome.optimal and problem.quality_metrics and not metrics.get("extra")
         status = Result.SOLVED_OPTIMALLY if is_cheapest else Result.SOLVED_SATISFICING
         texts = {name: str(value) for name, value in {"cost": outcome.cost, **metrics}.items()}
-        return PlanGenerationResult(status, plan, _NAME, metrics=texts)
+        return PlanGenerationResult(status, conversion.plan(outcome.plan), _NAME, metrics=texts)
 
-    def _choose(self, problem: Problem, solver: SolverSettings) -> tuple[Outcome, dict[str, float]]:
+    def _choose(self, latest: Chooser, problem: Problem, budget: Budget) -> tuple[Outcome, dict[str, float]]:
         """The scenario gives the future tasks, and the problem everything else."""
-        chooser = self._assembly._replace(choosers=replace(self._assembly.choosers, solver=solver)).around(problem)
-        decision = chooser.choose(chooser.layout.start, chooser.layout.task(self._robot, problem.goal), self._policy)
+        self._chooser = chooser = latest if latest.layout.shows(problem) else self._assembly.around(problem)
+        if chooser.misfit:
+            warnings.warn(chooser.misfit, stacklevel=4)
+        layout = chooser.layout
+        start = layout.grounding.state(problem.init - layout.grounding.static)
+        decision = chooser.choose(start, layout.task(self._robot, problem.goal), self._policy, budget)
         if not decision.myopic:
             return decision.outcome, {}
-        future = chooser.future(decision.chosen.state, self._policy.team)
+        future = chooser.future(decision.chosen.state, self._policy.team, budget)
         outcome = decision.outcome._replace(optimal=decision.myopic.optimal)
         return outcome, {"extra": decision.extra, **{f"future {robot}": cost for robot, cost in future.items()}}

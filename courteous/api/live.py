@@ -1,5 +1,6 @@
 """A planner that stays alive, and keeps track of the world between tasks."""
 
+import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,6 +15,7 @@ from courteous.domains.pddl.model import Atom, Problem, spell, unspell
 from courteous.domains.pddl.syntax import Source
 from courteous.domains.scenario import Scenario
 from courteous.estimators.assembly import Assembly
+from courteous.planners.budget import Budget
 from courteous.planners.choice import Chooser, Decision
 from courteous.planners.outcomes import Status
 from courteous.planners.settings import IDLE_WEIGHT, Planner, PlanningSettings, SamplingSettings, SolverSettings
@@ -74,9 +76,14 @@ class LivePlanner:
         robots: Iterable[str] = (),
         sampling: SamplingSettings = SamplingSettings(),
         solver: SolverSettings = SolverSettings(),
+        time_limit: float | None = None,
         state_file: str | Path | None = None,
     ) -> None:
-        """`layout` is one of the scenario's problems; by default that of `state_file`, or else the first."""
+        """`layout` is one of the scenario's problems; by default that of `state_file`, or else the first.
+
+        `time_limit`, in seconds for a whole decision, takes the place of the one in `solver`.
+        """
+        solver = solver if time_limit is None else replace(solver, time_limit=time_limit)
         self._scenario, planner = Scenario.load(scenario), Planner.named(planner)
         folder = Path(estimators) if estimators else None
         assembly = Assembly.of(
@@ -92,7 +99,6 @@ class LivePlanner:
             self._chooser = self._ground(name, None)
             state = self._spell(self._layout.start)
             self._saved = _Saved(domain=self._layout.problem.domain, layout=name, state=state)
-        self._chooser.future(self._state, assembly.team)  # so that the first task does not wait for imports and tables
         self._file = Path(state_file) if state_file else None
         self._commit()
 
@@ -111,19 +117,22 @@ class LivePlanner:
         """The plan that awaits a report."""
         return self._saved.pending.plan if self._saved.pending else None
 
-    def plan(self, robot: str, goal: str) -> Proposal:
+    def plan(self, robot: str, goal: str, time_limit: float | None = None) -> Proposal:
         """`goal` is any PDDL goal formula. A plan that is still pending is taken not to have run."""
+        budget = self._budget(time_limit)
         task = self._layout.task(self._scenario.robot(robot), Source("goal", goal))
-        return self._propose(task.robot, goal, self._chooser.choose(self._state, task, self._policy))
+        return self._propose(task.robot, goal, self._chooser.choose(self._state, task, self._policy, budget), budget)
 
-    def prepare(self, robot: str, budget: float, idle_weight: float = IDLE_WEIGHT) -> Proposal:
+    def prepare(
+        self, robot: str, budget: float, idle_weight: float = IDLE_WEIGHT, time_limit: float | None = None
+    ) -> Proposal:
         """Errands for an idle robot, which cost at most `budget`."""
         if not (budget >= 0 and idle_weight > 0):
             raise InputError("the budget cannot be negative, and the idle weight must be positive")
         robot, policy = self._scenario.robot(robot), self._policy._replace(planner=Planner.COURTEOUS)
-        return self._propose(
-            robot, None, self._chooser.prepare(self._state, robot, policy.for_idle(idle_weight), budget)
-        )
+        spending = self._budget(time_limit)
+        decision = self._chooser.prepare(self._state, robot, policy.for_idle(idle_weight), budget, spending)
+        return self._propose(robot, None, decision, spending)
 
     def done(self) -> None:
         """The pending plan ran. If its goal is one of the robot's listed tasks, that task's `after` follows."""
@@ -187,6 +196,10 @@ class LivePlanner:
     def _state(self) -> State:
         return self._layout.grounding.state(map(unspell, self._saved.state))
 
+    def _budget(self, seconds: float | None) -> Budget:
+        solver = self._choosers.solver
+        return Budget((solver if seconds is None else replace(solver, time_limit=seconds)).time_limit)
+
     def _spell(self, state: State) -> tuple[str, ...]:
         return tuple(self._layout.grounding.spell(state))
 
@@ -197,17 +210,20 @@ class LivePlanner:
     def _ground(self, name: str, facts: Iterable[str] | None) -> Chooser:
         home = self._scenario.problem(name)
         init = home.init if facts is None else read_facts((Source(name, fact) for fact in facts), home.vocabulary)
-        return self._choosers.new(self._regrounded(home, init))
+        chooser = self._choosers.new(self._regrounded(home, init))
+        if chooser.misfit:
+            warnings.warn(chooser.misfit, stacklevel=3)
+        return chooser
 
     def _regrounded(self, home: Problem, facts: frozenset[Atom]) -> Layout:
         return Layout(self._scenario, replace(home, init=facts), home)
 
-    def _propose(self, robot: str, goal: str | None, decision: Decision) -> Proposal:
+    def _propose(self, robot: str, goal: str | None, decision: Decision, budget: Budget) -> Proposal:
         if not decision.candidates:
             self._commit(pending=None)
             return Proposal(decision.status)
         chosen = decision.chosen
-        plan, future = tuple(map(str, chosen.plan)), self._chooser.future(chosen.state, self._policy.team)
+        plan, future = tuple(map(str, chosen.plan)), self._chooser.future(chosen.state, self._policy.team, budget)
         self._commit(pending=_Pending(robot=robot, goal=goal, plan=plan))
         return Proposal(decision.status, plan, chosen.cost, chosen.optimal, decision.extra, future)
 

@@ -23,6 +23,7 @@ class _Plan(_Request):
     op: Literal["plan"]
     robot: str
     goal: str
+    time_limit: float | None = None
 
 
 class _Prepare(_Request):
@@ -30,6 +31,7 @@ class _Prepare(_Request):
     robot: str
     budget: float
     idle_weight: float = IDLE_WEIGHT
+    time_limit: float | None = None
 
 
 class _Failed(_Request):
@@ -60,7 +62,7 @@ _Any = _Plan | _Prepare | _Failed | _Observe | _File | _Bare
 _REQUESTS: TypeAdapter[_Any] = TypeAdapter(Annotated[_Any, Field(discriminator="op")])
 
 
-def reply_to(planner: LivePlanner, line: bytes) -> str:
+def reply_to(planner: LivePlanner, line: str) -> str:
     """One line of JSON, whatever `line` is. It repeats the request's `id`."""
     reply: dict[str, Any] = {}
     try:

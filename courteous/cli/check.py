@@ -1,6 +1,7 @@
 """`courteous check`: what is wrong with a scenario."""
 
 from collections import defaultdict
+from functools import partial
 
 import click
 
@@ -16,8 +17,8 @@ from courteous.system.errors import ExitCode
 def check(scenario_name: str, solver: SolverSettings) -> None:
     """Check a scenario and all its layouts.
 
-    Reports impossible tasks, tasks that cost nothing for ever, and robots with no actions. The exit code is 11 if a
-    task is impossible.
+    Reports impossible tasks, tasks that cost nothing for ever, robots with no actions, and a `given`, `after` or
+    `reset` that breaks one of the domain's invariants. The exit code is 11 if a task is impossible.
 
     \b
     Example:
@@ -30,13 +31,14 @@ def check(scenario_name: str, solver: SolverSettings) -> None:
     scenario = Scenario.load(scenario_name)
     found: defaultdict[Finding, list[str]] = defaultdict(list)
     notes: dict[str, None] = {}
-    with progress("layouts", len(scenario.problems)) as advance:
-        for name in scenario.problems:
-            layout = Layout.named(scenario, name)
-            notes |= dict.fromkeys(layout.problem.notes)
-            for finding in check_layout(layout, solver):
+    for name in scenario.problems:
+        layout = Layout.named(scenario, name)
+        notes |= dict.fromkeys(layout.problem.notes)
+        with progress(f"tasks in {name}", sum(map(len, layout.tasks.values()))) as advance:
+            for finding in check_layout(layout, solver, partial(advance, 1)):
                 found[finding].append(name)
-            advance(1)
+        if len(scenario.problems) > 1:
+            tell(f"checked {name}")
     for note in notes:
         tell(f"note: {note}")
     for finding, names in found.items():

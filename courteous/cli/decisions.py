@@ -14,6 +14,7 @@ from courteous.domains.pddl.syntax import Source
 from courteous.domains.scenario import Scenario
 from courteous.estimators.assembly import Assembly
 from courteous.evaluation.tables import amount
+from courteous.planners.budget import Budget
 from courteous.planners.choice import Decision, Policy
 from courteous.planners.choice.candidates import Candidate
 from courteous.planners.settings import PlanningSettings
@@ -31,8 +32,10 @@ class Situation:
         self.assembly = Assembly.of(scenario, planning)
         self.chooser = self.assembly.around(problem)
         self.layout = self.chooser.layout
+        if self.chooser.misfit:
+            tell(f"note: {self.chooser.misfit}")
 
-    def explain(self, decision: Decision, policy: Policy) -> dict[str, float]:
+    def explain(self, decision: Decision, policy: Policy, budget: Budget) -> dict[str, float]:
         """Tell why the chosen plan won, and return the future costs that it leaves."""
         if decision.myopic is None:
             return {}
@@ -41,14 +44,14 @@ class Situation:
             shown["runner-up"] = decision.candidates[1]
         if decision.chosen.state != decision.myopic.state:
             shown["myopic"] = decision.myopic
-        futures = {name: self.chooser.future(candidate.state, policy.team) for name, candidate in shown.items()}
+        futures = {name: self.chooser.future(candidate.state, policy.team, budget) for name, candidate in shown.items()}
         counted = policy.planner.counts(self.robot, policy.team)
         rows = [["plan", "now", *(f"{robot} later" for robot in policy.team), "total"]]
         for name, candidate in shown.items():
             total = candidate.cost + policy.horizon * sum(futures[name][robot] for robot in counted)
             rows.append([name, *map(amount, (candidate.cost, *futures[name].values(), total))])
 
-        source = "estimators" if self.assembly.estimators else "lookahead"
+        source = "lookahead" if self.chooser.looks_ahead else "estimators"
         tell(f"{policy.planner}: best of {len(decision.candidates)}, at horizon {policy.horizon:g}, by {source}")
         if "myopic" in shown:
             saved = (f"{robot} {amount(futures['myopic'][robot] - cost)}" for robot, cost in futures["chosen"].items())

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 
 import click
 
+from courteous.planners.budget import Entry
+
 
 def table(rows: Sequence[Sequence[str]]) -> str:
     """The first column is set left, and the others right."""
@@ -17,6 +19,11 @@ def table(rows: Sequence[Sequence[str]]) -> str:
 
 def tell(message: str) -> None:
     click.echo(message, err=True)
+
+
+def tell_stage(entry: Entry) -> None:
+    work = f"{entry.work:,} work" if entry.work else ""
+    tell(f"{entry.stage:<32}{1000 * entry.seconds:>9.1f} ms {work:>17}  {entry.result}")
 
 
 @contextmanager
@@ -36,7 +43,7 @@ def progress(what: str, total: int) -> Iterator[Callable[[int], None]]:
     def advance(count: int) -> None:
         nonlocal done, last
         done += count
-        if time.monotonic() > last + 15:
+        if time.monotonic() > last + 5:
             last = time.monotonic()
             tell(f"{what}: {done} of {total}")
 

@@ -7,6 +7,7 @@ import click
 
 from courteous.cli import options
 from courteous.cli.display import progress, table, tell
+from courteous.planners.budget import Trace
 from courteous.planners.settings import DELAY_WEIGHT, Planner, PlanningSettings
 from courteous.system.workers import Workers
 
@@ -30,6 +31,7 @@ from courteous.system.workers import Workers
 @click.option("--budget", type=options.Finite(0), help="The most that such a turn may cost.")
 @options.idle_weight
 @options.workers
+@options.verbose
 def evaluate(
     scenario_name: str,
     out: Path,
@@ -44,6 +46,7 @@ def evaluate(
     budget: float | None,
     idle_weight: float,
     workers: Workers,
+    trace: Trace | None,
 ) -> None:
     """Compare planners on task sequences in the test layouts.
 
@@ -56,7 +59,7 @@ def evaluate(
     from courteous.domains.scenario import Scenario
     from courteous.estimators.assembly import Assembly
     from courteous.evaluation.runs import arms_for, write_run
-    from courteous.evaluation.tables import planner_rows, saving_rows
+    from courteous.evaluation.tables import headline, planner_rows, saving_rows
     from courteous.evaluation.trials import Idle, Trials
 
     if bool(idle) != (budget is not None):
@@ -68,12 +71,20 @@ def evaluate(
         planning = replace(planning, lookahead=True)
     assembly = Assembly.of(scenario, planning, idlers.robots)
     arms = arms_for(list(map(assembly.policy, chosen)), idlers, concurrent, delay_weight)
-    trials, estimators = Trials(assembly.choosers, arms, assembly.team, "test", tasks, seed), assembly.estimators
-    with progress("sequences", sequences) as advance:
-        summary = write_run(out, trials, sequences, estimators and estimators.identity, workers, advance).summary
+    trials, estimators = (
+        Trials(assembly.choosers, arms, assembly.team, "test", tasks, seed, bool(trace)),
+        assembly.estimators,
+    )
+    with progress("tasks", sequences * len(arms) * tasks) as advance:
+        run = write_run(out, trials, sequences, estimators and estimators.identity, workers, advance, trace)
+    summary = run.summary
+    for misfit in run.misfits:
+        tell(f"note: {misfit}")
 
     click.echo(table(planner_rows(summary)))
     if summary.savings:
         click.echo(f"\n{table(saving_rows(summary))}")
+    if summary.has_failures:
+        click.echo(f"\n{headline(summary)}.")
     if inexact := sum(figures.inexact for figures in summary.planners.values()):
         tell(f"lookahead met {inexact} tasks whose cost it could not prove")

@@ -1,8 +1,11 @@
 """The `courteous` command: finds each subcommand, and turns errors into messages and exit codes."""
 
 import importlib
+import os
 import signal
-import sys
+import traceback
+import warnings
+from types import FrameType
 from typing import Any
 
 import click
@@ -14,6 +17,23 @@ COMMANDS = (
     "plan", "init", "world", "check", "data", "train", "tune", "evaluate", "report",
     "prepare", "schedule", "serve", "rooms",
 )  # fmt: skip
+_STOPS: dict[int, str] = {signal.SIGINT: "interrupted", signal.SIGTERM: "terminated"}
+
+
+class _Stopped(KeyboardInterrupt):
+    """As an exception, a signal unwinds through the code that stops solvers and workers."""
+
+
+def _stop(number: int, frame: FrameType | None) -> None:
+    """A compiler or an import may swallow an exception, or turn it into another, so there the process just ends.
+
+    Nothing is lost by that: files are written atomically, and solvers and workers die with their parent.
+    """
+    packages = {each.f_globals.get("__name__", "").partition(".")[0] for each, _ in traceback.walk_stack(frame)}
+    if not packages & {"numba", "llvmlite", "importlib"}:
+        raise _Stopped(number)
+    os.write(2, f"error: {_STOPS[number]}\n".encode())
+    os._exit(128 + number)
 
 
 class _Commands(click.Group):
@@ -27,8 +47,9 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
-        # As an exception, termination unwinds through the code that stops solvers and workers.
-        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        for number in _STOPS:
+            signal.signal(number, _stop)
+        warnings.showwarning = lambda message, *_, **__: click.echo(f"note: {message}", err=True)
         try:
             return super().invoke(ctx)
         except CourteousError as error:
@@ -40,8 +61,8 @@ class _Commands(click.Group):
             message, code = f"{where}{error.strerror or error}", ExitCode.GAVE_UP
         except MemoryError:
             message, code = "out of memory", ExitCode.MEMORY
-        except KeyboardInterrupt:
-            message, code = "interrupted", 128 + signal.SIGINT
+        except _Stopped as stop:
+            message, code = _STOPS[stop.args[0]], 128 + stop.args[0]
         click.echo(f"error: {message}", err=True)
         raise click.exceptions.Exit(code)
 

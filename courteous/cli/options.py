@@ -10,6 +10,7 @@ from typing import Any
 
 import click
 
+from courteous.cli.display import tell_stage
 from courteous.planners.settings import IDLE_WEIGHT, PlanningSettings, SamplingSettings, SolverSettings
 from courteous.system.workers import Workers
 
@@ -69,6 +70,14 @@ out = click.option("--out", type=FOLDER, required=True, help="The folder to writ
 seed = click.option("--seed", type=click.IntRange(0, 2**32), default=0, help="Fixes every random choice.")
 tasks = click.option("--tasks", type=COUNT, default=30, help="The length of a task sequence.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+verbose = click.option(
+    "-v",
+    "--verbose",
+    "trace",
+    is_flag=True,
+    callback=lambda _, __, is_on: tell_stage if is_on else None,
+    help="Tell the stages of each decision, with their work and results.",
+)
 jobs = click.option("--jobs", type=COUNT, help="Worker processes.  [default: all cores]")
 robots = click.option(
     "--robots",
@@ -98,9 +107,11 @@ solver = _bundle(
         "--time-limit",
         type=Finite(0, 10**6, min_open=True),
         default=SolverSettings.time_limit,
-        help="Seconds for one search by an outside planner.",
+        help="Seconds for a whole decision, or for a label.",
     ),
-    click.option("--memory-limit", type=COUNT, default=SolverSettings.memory_limit, help="Megabytes for the same."),
+    click.option(
+        "--memory-limit", type=COUNT, default=SolverSettings.memory_limit, help="Megabytes for Fast Downward."
+    ),
 )
 sampling = _bundle(
     "sampling",

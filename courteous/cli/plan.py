@@ -13,6 +13,7 @@ from courteous.domains.ground.states import plain_number
 from courteous.domains.ground.writer import spell_plan
 from courteous.domains.pddl.reader import read_problem
 from courteous.domains.pddl.syntax import Source
+from courteous.planners.budget import Budget, Trace
 from courteous.planners.outcomes import Outcome, UnsolvedError
 from courteous.planners.settings import Planner, PlanningSettings
 from courteous.planners.solving.classical import solve_problem
@@ -28,6 +29,7 @@ from courteous.planners.solving.classical import solve_problem
 @options.planning
 @click.option("--export", type=options.FOLDER, help="Write each candidate there, as a PDDL problem with its plan.")
 @options.as_json
+@options.verbose
 def plan(
     domain_path: Path,
     problem_path: Path,
@@ -38,6 +40,7 @@ def plan(
     planning: PlanningSettings,
     export: Path | None,
     as_json: bool,
+    trace: Trace | None,
 ) -> None:
     """Plan one task, from the state in PROBLEM to its goal.
 
@@ -57,7 +60,7 @@ def plan(
     for note in problem.notes:
         tell(f"note: {note}")
     if not scenario_name:
-        outcome = solve_problem(Grounding(problem), planning.solver.engine())
+        outcome = solve_problem(Grounding(problem), planning.solver.engine(), Budget(planning.solver.time_limit, trace))
         show_result(outcome, {}, int(outcome.solved), as_json)
         return
 
@@ -66,10 +69,12 @@ def plan(
     situation = Situation(scenario_name, domain, problem, robot, planning)
     policy = situation.assembly.policy(Planner(planner or Planner.COURTEOUS))
     task = situation.layout.task(situation.robot, problem.goal)
-    decision = situation.chooser.choose(situation.layout.start, task, policy)
+    budget = situation.chooser.budget(trace)
+    decision = situation.chooser.choose(situation.layout.start, task, policy, budget)
+    future = situation.explain(decision, policy, budget)
     if export:
         situation.export(decision, task, export)
-    show_result(decision.outcome, situation.explain(decision, policy), len(decision.candidates), as_json)
+    show_result(decision.outcome, future, len(decision.candidates), as_json)
 
 
 def show_result(outcome: Outcome, future: Mapping[str, float], candidates: int, as_json: bool) -> None:

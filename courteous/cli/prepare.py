@@ -8,6 +8,7 @@ from courteous.cli import options
 from courteous.cli.plan import show_result
 from courteous.domains.pddl.reader import read_problem
 from courteous.domains.pddl.syntax import Source
+from courteous.planners.budget import Trace
 from courteous.planners.settings import Planner, PlanningSettings
 
 
@@ -20,6 +21,7 @@ from courteous.planners.settings import Planner, PlanningSettings
 @options.idle_weight
 @options.planning
 @options.as_json
+@options.verbose
 def prepare(
     domain_path: Path,
     problem_path: Path,
@@ -29,6 +31,7 @@ def prepare(
     idle_weight: float,
     planning: PlanningSettings,
     as_json: bool,
+    trace: Trace | None,
 ) -> None:
     """Plan errands for an idle robot that lower the team's future cost.
 
@@ -45,5 +48,6 @@ def prepare(
     problem = read_problem(domain, Source.read(problem_path))
     situation = Situation(scenario_name, domain, problem, robot, planning)
     policy = situation.assembly.policy(Planner.COURTEOUS).for_idle(idle_weight)
-    decision = situation.chooser.prepare(situation.layout.start, situation.robot, policy, budget)
-    show_result(decision.outcome, situation.explain(decision, policy), len(decision.candidates), as_json)
+    spending = situation.chooser.budget(trace)
+    decision = situation.chooser.prepare(situation.layout.start, situation.robot, policy, budget, spending)
+    show_result(decision.outcome, situation.explain(decision, policy, spending), len(decision.candidates), as_json)

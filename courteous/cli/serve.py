@@ -45,4 +45,5 @@ def serve(
         live = LivePlanner(scenario_name, layout, planner=planner, state_file=state_file, **vars(planning))
         tell("ready")
         for line in sys.stdin.buffer:
-            click.echo(reply_to(live, line))
+            if request := line.decode("utf-8-sig", "replace").strip():
+                click.echo(reply_to(live, request))

@@ -35,24 +35,30 @@ def train(
       courteous train dataset --out estimators
     """
     from courteous.estimators.datasets import Dataset, robots_in
-    from courteous.estimators.store import Trained, estimator_path
-    from courteous.estimators.training import train as fit
+    from courteous.estimators.store import Trained, estimator_path, needing_torch
     from courteous.system.files import locked
+
+    with needing_torch("training; install it"):
+        from courteous.estimators.training import train as fit
 
     robots = robots_in(data_folder)
     if robot and fold(robot) not in robots:
         raise InputError(f"{data_folder} has no dataset for '{robot}'{suggestion(fold(robot), robots)}")
     datasets = [Dataset.read(data_folder / name) for name in ([fold(robot)] if robot else robots)]
     training = Training(network=Network(network), epochs=epochs, seed=seed)
+
+    def is_due(dataset: Dataset) -> bool:
+        if not (path := estimator_path(out, dataset.robot)).exists():
+            return True
+        if ((card := Trained.read(path).card).dataset, card.training) != (dataset.identity, training):
+            raise InputError(f"{path} comes from other data or settings; remove it or choose another folder")
+        return False
+
+    for dataset in filter(is_due, datasets):
+        if inexact := sum(bool(record.unproven or record.timeouts) for record in dataset.records):
+            tell(f"{inexact} of the {len(dataset.records)} labels of {dataset.robot} are inexact")
     with locked(out):
-        due = []
-        for dataset in datasets:
-            if not (path := estimator_path(out, dataset.robot)).exists():
-                due.append(dataset)
-            elif ((card := Trained.read(path).card).dataset, card.training) != (dataset.identity, training):
-                raise InputError(f"{path} comes from other data or settings; remove it or choose another folder")
-            if inexact := sum(bool(record.unproven or record.timeouts) for record in dataset.records):
-                tell(f"{inexact} of the {len(dataset.records)} labels of {dataset.robot} are inexact")
+        due = list(filter(is_due, datasets))
         with progress("robots", len(due)) as advance:
             for trained in Workers(jobs).map(partial(fit, training=training, device=device), due, in_order=False):
                 trained.write(estimator_path(out, trained.card.fingerprint["robot"]))

@@ -2,15 +2,16 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
 from courteous.domains.ground.grounding import Effect, Grounding, changeable_predicates
+from courteous.domains.ground.mutexes import Mutexes
 from courteous.domains.ground.states import Action, Goal, State
 from courteous.domains.pddl.formulas import FormulaReader, read_effect, read_goal
-from courteous.domains.pddl.model import TRUE, Atom, Change, Formula, Junction, Problem, Variable
+from courteous.domains.pddl.model import TRUE, Atom, Change, Formula, Junction, Literal, Problem, Variable, conjuncts
 from courteous.domains.pddl.syntax import Source, fold, parse
 from courteous.domains.scenario import Scenario
 from courteous.domains.scenario_file import Key, TaskEntry, fault_at, line_of
@@ -58,6 +59,9 @@ class Layout:
         self.changeable = changeable_predicates(problem, outside)
         home_atoms = [atom for atom in (home or problem).init if atom[0] in self.changeable]
 
+        self.bodies = frozenset(self.robots) | _kin(problem, self.robots, self.changeable)
+        """All robots, also those that the scenario does not list."""
+
         grounding = self.grounding = Grounding(problem, outside, home_atoms)
         self.start = grounding.start
         self.home = grounding.state(home_atoms)
@@ -99,9 +103,8 @@ class Layout:
         return cls(scenario, problem, home) if home else layout
 
     @cached_property
-    def things(self) -> frozenset[str]:
-        """The objects that have a placement, robots aside."""
-        return frozenset(self.places)
+    def mutexes(self) -> Mutexes:
+        return Mutexes(self.grounding)
 
     @cached_property
     def places(self) -> Mapping[str, int]:
@@ -118,6 +121,15 @@ class Layout:
     def can_hold(self, facts: frozenset[Atom]) -> bool:
         """Whether some state of this grounding has just these facts."""
         return facts == self.facts(self.grounding.state(atom for atom in facts if atom in self.grounding.index))
+
+    def shows(self, problem: Problem) -> bool:
+        """Whether a problem is this layout in another state, with its robots at home."""
+        own = self.problem
+        same = (
+            own.schemas == problem.schemas and own.vocabulary == problem.vocabulary and own.numbers == problem.numbers
+        )
+        is_held = same and own.definitions == problem.definitions and self.can_hold(problem.init)
+        return is_held and not (self.grounding.state(problem.init - self.grounding.static) ^ self.home) & self.reset
 
     def idle(self, robot: str) -> Task:
         """The task that asks for nothing."""
@@ -136,7 +148,7 @@ class Layout:
 
     def actor(self, action: Action) -> str | None:
         """The action's first robot argument."""
-        return next((name for name in action.call[1:] if name in self.robots), None)
+        return next((name for name in action.call[1:] if name in self.bodies), None)
 
     def actions(self, robot: str) -> tuple[Action, ...]:
         """The actions that a task of this robot may use."""
@@ -240,8 +252,22 @@ class Layout:
         return {
             index: (atom[thing], atom[place])
             for index, atom in enumerate(self.grounding.atoms)
-            if matches(atom) and atom[thing] not in self.robots
+            if matches(atom) and atom[thing] not in self.bodies
         }
+
+
+def _kin(problem: Problem, robots: Sequence[str], changeable: Collection[str]) -> frozenset[str]:
+    """The objects that can stand where an action first takes one of these robots, by type and by fixed properties."""
+    kin: set[str] = set()
+    for schema in problem.schemas:
+        fixed = [each.atom for each in conjuncts(schema.precondition) if isinstance(each, Literal) and each.positive]
+        for name, types in schema.parameters:
+            needs = [atom[0] for atom in fixed if atom[1:] == (name,) and atom[0] not in changeable]
+            fitting = {o for o in problem.vocabulary.members(types) if all((each, o) in problem.init for each in needs)}
+            if (needs or "object" not in types) and fitting.intersection(robots):
+                kin |= fitting
+                break
+    return frozenset(kin)
 
 
 def _filled(source: Source, binding: Mapping[str, str]) -> Source:

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+import unicodedata
 from collections.abc import Sequence
 from typing import Annotated, Literal
 
@@ -13,6 +14,7 @@ from courteous.system.errors import InputError, suggestion
 Key = Sequence[str | int]
 """The way to a value, such as `("robots", "cook", "tasks", 0, "goal")`."""
 
+_LOOKALIKES = ("Zs", "Cf", "Pi", "Pf")  # spaces, invisible marks and curly quotes
 _Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 _OneOrMore = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 
@@ -53,8 +55,12 @@ def read_scenario_file(source: Source) -> ScenarioFile:
         content = ScenarioFile.model_validate(tomllib.loads(source.text))
     except tomllib.TOMLDecodeError as error:
         found = re.search(r"line (\d+)", str(error))
-        line = found[1] if found else source.text.count("\n") + 1
+        line = int(found[1]) if found else source.text.count("\n") + 1
         hint = "; write paths with / or in 'single quotes'" if re.search("Unescaped|hex", str(error)) else ""
+        text = "".join(source.text.split("\n")[line - 1 : line])
+        if odd := next((c for c in text if not c.isascii() and unicodedata.category(c) in _LOOKALIKES), None):
+            name = unicodedata.name(odd).lower().replace("no-break", "non-breaking")
+            hint = f"; the line has a {name} (U+{ord(odd):04X}), and TOML takes only plain spaces and quotes"
         raise InputError(f"{source.name}:{line}: this is not valid TOML: {error}{hint}") from None
     except RecursionError:
         raise InputError(f"{source.name}: values are nested too deeply") from None

@@ -1,6 +1,7 @@
 """The one place where a scenario and a user's settings become a planner, for the commands and the API alike."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from typing import NamedTuple
 
 from courteous.domains.layout import Layout
@@ -11,6 +12,9 @@ from courteous.planners.choice import Chooser, Policy
 from courteous.planners.choice.choosers import Choosers
 from courteous.planners.settings import Planner, PlanningSettings
 from courteous.system.errors import InputError
+
+_TOTAL_WEIGHT = 2.0
+"""Of all robots' future costs. Only one task comes next, however many robots there are, so more would overpay."""
 
 
 class Assembly(NamedTuple):
@@ -26,19 +30,26 @@ class Assembly(NamedTuple):
             raise InputError("no robot is left to get tasks")
         folder = None if settings.lookahead else settings.estimators or scenario.shipped_estimators
         estimators = Estimators.read(folder, scenario, team) if folder else None
-        return cls(settings, team, estimators, Choosers.of(scenario, settings.solver, estimators))
+        return cls(settings, team, estimators, Choosers.of(scenario, settings.solver, team, estimators))
 
     @property
     def scenario(self) -> Scenario:
         return self.choosers.scenario
 
     def policy(self, planner: Planner) -> Policy:
-        """Its horizon is the one given, or else the one tuned for this team, or else 1."""
+        """Its horizon is the one given, or else the one tuned for this team, or else one that suits the team's size."""
         horizon = self.settings.horizon
         if horizon is None:
-            horizon = (self.estimators.tuned(self.team) if self.estimators else {}).get(planner, 1.0)
+            untuned = min(1.0, _TOTAL_WEIGHT / len(self.team)) if planner is Planner.COURTEOUS else 1.0
+            horizon = (self.estimators.tuned(self.team) if self.estimators else {}).get(planner, untuned)
         return Policy(planner, self.team, horizon, self.settings.sampling)
 
     def around(self, problem: Problem) -> Chooser:
-        """For a problem that shows the scenario's world in mid-life."""
-        return self.choosers.new(Layout.around(self.scenario, problem))
+        """For a problem that shows the scenario's world in mid-life, and may come with a domain of its own."""
+        layout = Layout.around(self.scenario, problem)
+        own = self.scenario.problem(self.scenario.layout_names("training")[0])
+        if self.estimators and (own.schemas, own.definitions) != (problem.schemas, problem.definitions):
+            as_trained = Layout(self.scenario, replace(problem, schemas=own.schemas, definitions=own.definitions))
+            if as_trained.grounding.behaviour() != layout.grounding.behaviour():
+                raise InputError("the estimators were made for another domain; train new ones, or use lookahead")
+        return self.choosers.new(layout)

@@ -49,3 +49,4 @@ class Card(BaseModel):
     best_epoch: int
     scores: Scores
     linear_scores: Scores
+    failure_cost: float | None = None  # that of its labels; version 1 does not say

@@ -5,14 +5,23 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from itertools import groupby
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 
 from courteous.domains.layout import Layout
 from courteous.estimators.scenes import Scene
 from courteous.estimators.walks import SIBLINGS, Sample, Walk, Walker
-from courteous.system.documents import claimed, damaged, digest, json_lines, read_document, read_json_lines, stamped
+from courteous.system.documents import (
+    check_claim,
+    claimed,
+    damaged,
+    digest,
+    json_lines,
+    read_document,
+    read_json_lines,
+    stamped,
+)
 from courteous.system.errors import InputError
 from courteous.system.files import write_atomically
 from courteous.system.workers import Workers
@@ -22,14 +31,16 @@ _STATES_PER_STEP = SIBLINGS - 1  # some siblings coincide
 _PATIENCE = 24  # walks in a row that find no new state
 _WALKS_PER_BATCH = 4  # of one layout, whose caches they share
 
+_Cost = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
 
 class Record(NamedTuple):
     problem: str
     state: tuple[str, ...]
-    value: float
+    value: _Cost
     sequence: int
     step: int
-    cost: float
+    cost: _Cost
     unproven: int
     timeouts: int
 
@@ -38,6 +49,7 @@ class Dataset(NamedTuple):
     fingerprint: Mapping[str, str]
     scenes: Mapping[str, Scene]
     records: Sequence[Record]
+    failure_cost: float | None = None
 
     @property
     def robot(self) -> str:
@@ -45,7 +57,7 @@ class Dataset(NamedTuple):
 
     @property
     def identity(self) -> str:
-        return digest(self)
+        return digest([self.fingerprint, {name: scene[:6] for name, scene in self.scenes.items()}, self.records])
 
     @classmethod
     def read(cls, folder: Path) -> "Dataset":
@@ -58,9 +70,16 @@ class Dataset(NamedTuple):
         if len(records) != content.get("states"):
             raise InputError(f"{folder} is damaged: it has {len(records)} states, not {content.get('states')}")
         try:
-            return TypeAdapter(cls).validate_python((manifest.get("fingerprint"), content.get("scenes"), records))
+            parts = manifest.get("fingerprint"), content.get("scenes"), records, manifest.get("failure_cost")
+            dataset = TypeAdapter(cls).validate_python(parts)
         except ValidationError as error:
             raise damaged(folder, error) from None
+        for name, atom in sorted({(record.problem, atom) for record in dataset.records for atom in record.state}):
+            if name not in dataset.scenes:
+                raise InputError(f"{folder} is damaged: a state is in '{name}', which {_SCENES} does not describe")
+            if not dataset.scenes[name].knows(atom):
+                raise InputError(f"{folder} is damaged: a state has {atom[:80]}, which is no atom of {name}")
+        return dataset
 
 
 def robots_in(folder: Path) -> list[str]:
@@ -86,10 +105,12 @@ def write_datasets(folder: Path, walker: Walker, states: int, workers: Workers, 
         "solver": walker.choosers.solver.record,
         "failure_cost": walker.choosers.failure_cost,
     }
+    claims = [(folder / r, "dataset", {"fingerprint": scenario.fingerprint(r), **settings}) for r in walker.robots]
+    for claim in claims:
+        check_claim(*claim)
     with ExitStack() as stack:
-        for robot in walker.robots:
-            manifest = {"fingerprint": scenario.fingerprint(robot), **settings}
-            stack.enter_context(claimed(folder / robot, "dataset", manifest))
+        for claim in claims:
+            stack.enter_context(claimed(*claim))
         shelf = _Shelf(folder, walker.robots, states, advance)
         for walks in _rounds(scenario.layout_names("training"), walker.tasks, shelf):
             due = [walk for walk in walks if not shelf.has(walk)]
@@ -139,7 +160,7 @@ class _Shelf:
 
 
 def _record(walk: Walk, sample: Sample, column: int) -> dict[str, Any]:
-    value, unproven, timeouts = sample.labels[column]
+    value, unproven, timeouts, _ = sample.labels[column]
     return Record(walk.layout, sample.state, value, walk.number, sample.step, sample.cost, unproven, timeouts)._asdict()
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from courteous.domains.layout import Layout
-from courteous.domains.pddl.model import spell
+from courteous.domains.pddl.model import spell, unspell
 from courteous.domains.pddl.syntax import fold
 from courteous.domains.scenario import Scenario
 
@@ -17,6 +17,7 @@ class Scene(NamedTuple):
     facts: Sequence[str]  # the atoms that hold between any two tasks
     numbers: Mapping[str, float]
     reset: Sequence[str]  # the predicates whose atoms are among `facts` although plans change them
+    arities: Mapping[str, int] | None = None  # of the changeable predicates; version 1 does not say
 
     @classmethod
     def of(cls, layout: Layout, robot: str) -> "Scene":
@@ -29,7 +30,15 @@ class Scene(NamedTuple):
             sorted(map(spell, layout.facts(layout.home & layout.reset))),
             {spell(atom): value for atom, value in sorted(problem.numbers.items())},
             sorted(map(fold, scenario.file.reset)),
+            {name: len(problem.vocabulary.predicates[name]) for name in sorted(layout.changeable)},
         )
+
+    def knows(self, spelt: str) -> bool:
+        if not re.fullmatch(r"\([^\s()]+( [^\s()]+)*\)", spelt):
+            return False
+        predicate, *names = unspell(spelt)
+        is_declared = self.arities is None or self.arities.get(predicate) == len(names)
+        return is_declared and all(name in self.objects for name in names)
 
 
 def _words(scenario: Scenario, robot: str) -> set[str]:

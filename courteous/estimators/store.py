@@ -3,7 +3,8 @@
 Reading one runs no code and needs no torch.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -15,11 +16,13 @@ from pydantic import NonNegativeFloat, TypeAdapter, ValidationError
 
 from courteous.domains.layout import Layout
 from courteous.domains.scenario import Scenario
+from courteous.estimators import fit
 from courteous.estimators.cards import Card
+from courteous.planners.choice import Chooser
 from courteous.planners.choice.future import Estimator
 from courteous.planners.settings import Planner
 from courteous.system.documents import damaged, digest, read_document, stamped, unstamped
-from courteous.system.errors import InputError
+from courteous.system.errors import CourteousError, InputError
 from courteous.system.files import locked, write_atomically
 
 _HORIZONS = "horizons.json"
@@ -42,6 +45,16 @@ class Trained(NamedTuple):
     def write(self, path: Path) -> None:
         card = stamped("estimator", self.card.model_dump(mode="json"))
         write_atomically(path, safetensors.numpy.save(dict(self.weights), {"card": card}))
+
+
+@contextmanager
+def needing_torch(purpose: str) -> Iterator[None]:
+    try:
+        yield
+    except ImportError as error:
+        raise CourteousError(
+            f"{error.name or 'torch'} is missing, and is needed for {purpose} (see the README)"
+        ) from None
 
 
 def estimator_path(folder: Path, robot: str) -> Path:
@@ -76,10 +89,16 @@ class Estimators:
 
     @property
     def identity(self) -> dict[str, str]:
-        return {robot: digest(each.card.model_dump(mode="json")) for robot, each in self.trained.items()}
+        return {
+            robot: digest(each.card.model_dump(mode="json", exclude_none=True)) for robot, each in self.trained.items()
+        }
+
+    def misfit(self, chooser: Chooser) -> str | None:
+        return fit.misfit(chooser, {robot: each.card for robot, each in self.trained.items()})
 
     def __call__(self, layout: Layout, robot: str) -> Estimator:
-        from courteous.estimators.inference import NetworkEstimator
+        with needing_torch("estimators; use lookahead, or install it"):
+            from courteous.estimators.inference import NetworkEstimator
 
         return NetworkEstimator(*self.trained[robot], layout)
 

@@ -35,6 +35,7 @@ def train(dataset: Dataset, training: Training, device: str = "cpu") -> Trained:
             fingerprint=dict(dataset.fingerprint),
             dataset=dataset.identity,
             training=training,
+            failure_cost=dataset.failure_cost,
             features=fitter.partition.features,
             mean=fitter.mean,
             spread=fitter.spread,

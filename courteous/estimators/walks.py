@@ -13,10 +13,11 @@ from typing import NamedTuple
 
 from courteous.domains.ground.states import State, union
 from courteous.domains.sequences import draw_tasks
+from courteous.planners.budget import Effort
 from courteous.planners.choice import Chooser, Policy
-from courteous.planners.choice.candidates import Pool
+from courteous.planners.choice.candidates import Candidate, Pool
 from courteous.planners.choice.choosers import Choosers
-from courteous.planners.choice.errands import Errand, Errands
+from courteous.planners.choice.errands import Errands, Lead
 from courteous.planners.choice.future import Label
 from courteous.planners.settings import Planner
 
@@ -51,15 +52,17 @@ class Walker:
     def _walk(self, chooser: Chooser, walk: Walk) -> list[Sample]:
         layout, rng = chooser.layout, Random(f"walk {self.seed} {walk.number}")
         labelled = rng.sample(range(self.tasks), min(walk.labelled_steps, self.tasks))
-        horizon, helpful = rng.choice(_HORIZONS), list[Errand]()
+        horizon = rng.choice(_HORIZONS)
 
         def sample(step: int, cost: float, state: State) -> Sample:
-            labels = tuple(chooser.lookaheads[robot].label(state) for robot in self.robots)
+            labels = tuple(
+                chooser.lookaheads[robot].label(state, Effort.LABEL, chooser.budget()) for robot in self.robots
+            )
             return Sample(step, cost, tuple(layout.grounding.spell(state)), labels)
 
         state, samples = layout.start, [sample(-1, 0.0, layout.start)]
         for step, task in enumerate(draw_tasks(layout, self.team, self.tasks, "training", self.seed, walk.number)):
-            sampler = _RandomErrands(chooser.errands(task.robot, layout.begin(task.robot, state)), rng, helpful)
+            sampler = RandomErrands(chooser.errands(task.robot, layout.begin(task.robot, state)), rng)
             planner = Planner.COURTEOUS if step in labelled else Planner.MYOPIC
             decision = chooser.choose(state, task, Policy(planner, self.robots, horizon, sampler))
             if decision.candidates:
@@ -70,35 +73,26 @@ class Walker:
 
 
 @dataclass(frozen=True)
-class _RandomErrands:
+class RandomErrands:
     """A sampler that adds one errand after another to the best plan so far."""
 
     errands: Errands
     rng: Random
-    helpful: list[Errand]  # those that lowered the future cost earlier in the walk
 
     def __call__(self, pool: Pool) -> None:
-        tried: set[Errand] = set()
-        while len(tried) < 3 * SIBLINGS and pool.solves < SIBLINGS - 1:
-            best = pool.ranked()[0]
-            if not (options := [errand for errand in self.errands.undone(best.end) if errand not in tried]):
-                return
-            tried.add(errand := self._draw(options, union(action.writes for action in best.plan)))
-            goal = pool.narrowed(best).also(errand.literals)
-            is_possible = pool.solver.lower_bound(best.end, errand.literals) < math.inf
-            if is_possible and pool.layout.grounding.meets(goal, errand.edit(best.end)):
-                candidate = pool.solve(goal, best.errands.also(errand.literals))
-                before, after = pool.later([best.state, (candidate or best).state])
-                if after < before:
-                    self.helpful.append(errand)
+        for _ in range(3 * SIBLINGS):
+            if len(pool) < SIBLINGS and (leads := self._leads(pool, best := pool.ranked()[0])):
+                self.errands.follow(pool, best, self.rng.choice(leads))
 
-    def _draw(self, options: Sequence[Errand], written: int) -> Errand:
+    def _leads(self, pool: Pool, base: Candidate) -> list[Lead]:
         """Placements far outnumber the errands that matter most, so a kind is drawn first."""
-        touched, allowed = self.errands.subjects(written), set(options)
-        kinds = [
-            options,
-            [errand for errand in options if errand.subject in touched],
-            [errand for errand in options if not errand.is_placement],
-            [errand for errand in self.helpful if errand in allowed],
-        ]
-        return self.rng.choice(self.rng.choice([kind for kind in kinds if kind]))
+        errands, subjects, kind = self.errands, self.errands.subjects, self.rng.randrange(4)
+        if kind < 2:
+            touched = subjects.things(union(action.writes for action in base.plan))
+            things = sorted(touched if kind and touched else subjects.whereabouts)
+            return errands.woven(pool, base, self.rng.sample(things, min(1, len(things))), math.inf)
+        wants = pool.forecast.wants(base.state, 2 * subjects.everything.bit_length())
+        options = list(errands.wanted(base.end, wants)) if kind == 2 else errands.undone(base.end)
+        placements = union(subjects.whereabouts.values())
+        options = [errand for errand in options if not errand.literals.true & placements] or options
+        return errands.appended(pool, base, self.rng.sample(options, len(options)), most=1)

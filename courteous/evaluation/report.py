@@ -9,8 +9,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from courteous.evaluation.charts import Bar, Chart
 from courteous.evaluation.runs import Run
 from courteous.evaluation.steps import Step
-from courteous.evaluation.summary import TURNS, by_planner
-from courteous.evaluation.tables import amount, percentage, planner_rows, saving_rows
+from courteous.evaluation.summary import TURNS, by_planner, by_turn
+from courteous.evaluation.tables import amount, headline, planner_rows, saving_rows
 from courteous.system.errors import InputError
 
 
@@ -30,10 +30,11 @@ def as_html(run: Run, sequence: int = 0) -> str:
     compared = {name: shown[name] for name in (first, last)}
     until = max(step.end or 0.0 for steps in compared.values() for step in steps)
     pages = Environment(loader=PackageLoader("courteous.evaluation", "."), autoescape=True, undefined=StrictUndefined)
-    pages.filters |= {"amount": amount, "percentage": percentage, "image": _data_address}
+    pages.filters |= {"amount": amount, "image": _data_address}
     return pages.get_template("report.html").render(
         settings=run.settings,
-        headline=next((each for each in summary.savings if (each.planner, each.against) == (last, first)), None),
+        headline=headline(summary),
+        misfits=run.misfits,
         planners=planner_rows(summary),
         savings=saving_rows(summary),
         along=chart.costs_along(runs),
@@ -61,12 +62,11 @@ def _rows(compared: Mapping[str, Sequence[Step]]) -> list[list[_Cell]]:
 
 
 def _cells(steps: Sequence[Step]) -> Iterator[tuple[tuple[str, int], _Cell]]:
-    total, turns, prepared = 0.0, dict[str, int](), list[Step]()
+    total, turns, prepared = 0.0, iter(by_turn(steps)), list[Step]()
     for step in steps:
         total += step.cost
         if step.kind == "task":
-            turns[step.robot] = turns.get(step.robot, 0) + 1
-            yield (step.robot, turns[step.robot]), _Cell(step, total, prepared)
+            yield next(turns), _Cell(step, total, prepared)
             prepared = []
         elif step.plan:
             prepared.append(step)

@@ -1,8 +1,7 @@
 """A run's folder. Each sequence is stored as it ends, so that the same command resumes an interrupted run."""
 
-import shutil
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,6 +9,7 @@ from courteous.evaluation.steps import Step, read_steps, spell_steps
 from courteous.evaluation.summary import TURNS, Summary, summarise
 from courteous.evaluation.tables import as_csv
 from courteous.evaluation.trials import Arm, Idle, Trials
+from courteous.planners.budget import Entry, Trace
 from courteous.planners.choice import Policy
 from courteous.planners.settings import Planner, SamplingSettings
 from courteous.system.documents import claimed, read_document, stamped
@@ -41,6 +41,10 @@ class Run(NamedTuple):
         return cls(settings, steps)
 
     @property
+    def misfits(self) -> list[str]:
+        return list(dict.fromkeys(step.misfit for step in self.steps if step.misfit))
+
+    @property
     def summary(self) -> Summary:
         return summarise(self.steps)
 
@@ -57,13 +61,26 @@ def arms_for(policies: Sequence[Policy], idle: Idle, concurrent: bool, delay_wei
 
 
 def write_run(
-    folder: Path, trials: Trials, sequences: int, estimators: object, workers: Workers, advance: Callable[[int], None]
+    folder: Path,
+    trials: Trials,
+    sequences: int,
+    estimators: object,
+    workers: Workers,
+    advance: Callable[[int], None],
+    trace: Trace | None = None,
 ) -> Run:
-    """`estimators` identifies them in the manifest."""
+    """`estimators` identifies them in the manifest. `advance` counts tasks."""
+
+    def listen(news: Sequence[Any] | None) -> None:
+        if news is None:
+            advance(1)
+        elif trace:
+            trace(Entry(*news))
+
     choosers = trials.choosers
     settings = {
         "scenario": choosers.scenario.identity,
-        "domain": choosers.scenario.problem(trials.layout(0)).domain,
+        "domain": choosers.scenario.problem(trials.layout_name(0)).domain,
         "team": trials.team,
         "planners": {arm.name: _describe(arm) for arm in trials.arms},
         "concurrent": any(arm.concurrent for arm in trials.arms),
@@ -75,16 +92,18 @@ def write_run(
         "failure_cost": choosers.failure_cost,
     }
     parts = [folder / _PARTS / f"{number:06}.jsonl" for number in range(sequences)]
-    with claimed(folder, "run", settings):
+    with claimed(folder, "run", settings, _PARTS):
         if not (folder / _STEPS).exists():
-            due = sorted((number for number, path in enumerate(parts) if not path.exists()), key=trials.layout)
-            advance(sequences - len(due))
-            with closing(workers.map(trials, due, in_order=False)) as results:
+            due = sorted((number for number, path in enumerate(parts) if not path.exists()), key=trials.layout_name)
+            advance((sequences - len(due)) * len(trials.arms) * trials.tasks)
+            with closing(workers.map(trials, due, in_order=False, listen=listen)) as results:
                 for by_arm in results:
                     write_atomically(parts[by_arm[0][0].sequence], spell_steps(s for steps in by_arm for s in steps))
-                    advance(1)
             _gather(folder, [step for path in parts for step in read_steps(path)])
-        shutil.rmtree(folder / _PARTS, ignore_errors=True)
+        for path in parts:
+            path.unlink(missing_ok=True)
+        with suppress(OSError):  # unless the user keeps something else there
+            (folder / _PARTS).rmdir()
     return Run.read(folder)
 
 

@@ -30,6 +30,7 @@ class Step(BaseModel):
     added: list[str]  # how the next task finds the world changed
     removed: list[str]
     inexact: int  # unproven plans and time-outs within the future costs that lookahead gave
+    misfit: str | None = None  # why the estimators were set aside for lookahead
     start: float | None = None  # an idle robot's turn takes place between tasks, and has no times
     end: float | None = None
     waiting: float | None = None

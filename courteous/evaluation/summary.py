@@ -1,6 +1,6 @@
 """Statistics of a run. Planners get the same sequences, so each saving is judged on pairs of sequences."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import combinations
 from math import fsum, sqrt
@@ -14,10 +14,12 @@ from courteous.planners.outcomes import Status
 
 TURNS = " in turns"
 """Ends the name of a planner that takes turns, within a concurrent run."""
+SHARED_WORK = "work on tasks that both solved"
 
 _MEASURES: Mapping[str, Callable[[Sequence[Step]], float]] = {
     "cost": lambda steps: fsum(step.cost for step in steps if step.kind == "task"),
     "cost with idle work": lambda steps: fsum(step.cost for step in steps),
+    SHARED_WORK: lambda steps: fsum(step.cost for step in steps),
     "makespan": lambda steps: max(step.end or 0.0 for step in steps),
 }
 
@@ -28,11 +30,15 @@ class Figures(BaseModel):
     mean_cost: float  # of a task
     idle_cost: float  # of idle robots' work, per task
     cost_per_robot: dict[str, float]  # the mean of each robot's tasks
+    work_cost: float | None  # the mean of the tasks that were solved, so with no failure_cost in it
     failures: int
+    failure_rate: float
     timeouts: int  # those failures that are not proven impossible
     optimal_share: float  # of the plans
     inexact: int
     seconds: float  # the median decision
+    mean_seconds: float
+    slowest_seconds: float
     makespan: float  # the mean over sequences
     waiting: float  # the same, summed over the robots
 
@@ -45,6 +51,8 @@ class Saving(BaseModel):
     measure: str
     saving: float | None  # a share; None if there was nothing to save
     margin: float | None  # half the 95% interval; None for a single sequence
+    ours: float  # the measure itself, for a sequence
+    theirs: float
 
 
 class Summary(BaseModel):
@@ -52,6 +60,10 @@ class Summary(BaseModel):
 
     planners: dict[str, Figures]
     savings: list[Saving]
+
+    @property
+    def has_failures(self) -> bool:
+        return any(figures.failures for figures in self.planners.values())
 
     @property
     def is_concurrent(self) -> bool:
@@ -71,8 +83,13 @@ def summarise(steps: Sequence[Step]) -> Summary:
     figures = {name: _figures(sequences) for name, sequences in runs.items()}
     savings = []
     for planner, against, measure in _comparisons(figures):
-        saving, margin = paired_saving(*(list(map(_MEASURES[measure], runs[name])) for name in (planner, against)))
-        savings.append(Saving(planner=planner, against=against, measure=measure, saving=saving, margin=margin))
+        pair = (runs[planner], runs[against])
+        if measure == SHARED_WORK:
+            pair = (list(map(_both_solved, *pair)), list(map(_both_solved, *pair[::-1])))
+        ours, theirs = (list(map(_MEASURES[measure], sequences)) for sequences in pair)
+        saving, margin = paired_saving(ours, theirs)
+        names = {"planner": planner, "against": against, "measure": measure}
+        savings.append(Saving(**names, saving=saving, margin=margin, ours=fmean(ours), theirs=fmean(theirs)))
     return Summary(planners=figures, savings=savings)
 
 
@@ -87,10 +104,28 @@ def paired_saving(ours: Sequence[float], theirs: Sequence[float]) -> tuple[float
     return 1 - ratio, float(stdtrit(count - 1, 0.975)) * stdev(residuals) / sqrt(count) / fmean(theirs)
 
 
+def by_turn(steps: Sequence[Step]) -> dict[tuple[str, int], Step]:
+    """A sequence's tasks by robot and number, under which all planners have the same task, even if concurrent."""
+    turns: Counter[str] = Counter()
+    tasks = {}
+    for step in steps:
+        if step.kind == "task":
+            turns[step.robot] += 1
+            tasks[step.robot, turns[step.robot]] = step
+    return tasks
+
+
+def _both_solved(ours: Sequence[Step], theirs: Sequence[Step]) -> list[Step]:
+    others = by_turn(theirs)
+    return [step for key, step in by_turn(ours).items() if step.status is others[key].status is Status.SOLVED]
+
+
 def _comparisons(figures: Mapping[str, Figures]) -> Iterator[tuple[str, str, str]]:
     names = [name for name in figures if not name.endswith(TURNS)]
     for against, planner in combinations(names, 2):
         yield planner, against, "cost"
+        if figures[planner].failures or figures[against].failures:
+            yield planner, against, SHARED_WORK
         if figures[planner].idle_cost:
             yield planner, against, "cost with idle work"
     for name in names:
@@ -107,11 +142,15 @@ def _figures(sequences: Sequence[Sequence[Step]]) -> Figures:
         mean_cost=fmean(step.cost for step in tasks),
         idle_cost=fsum(step.cost for step in steps if step.kind == "prepare") / len(tasks),
         cost_per_robot={robot: fmean(step.cost for step in tasks if step.robot == robot) for robot in robots},
+        work_cost=fmean(step.cost for step in solved) if solved else None,
         failures=len(tasks) - len(solved),
+        failure_rate=1 - len(solved) / len(tasks),
         timeouts=sum(step.status not in (Status.SOLVED, Status.UNSOLVABLE) for step in tasks),
         optimal_share=sum(step.optimal for step in solved) / max(1, len(solved)),
         inexact=sum(step.inexact for step in steps),
         seconds=median(step.seconds for step in tasks),
+        mean_seconds=fmean(step.seconds for step in tasks),
+        slowest_seconds=max(step.seconds for step in tasks),
         makespan=fmean(map(_MEASURES["makespan"], sequences)),
         waiting=fsum(step.waiting or 0.0 for step in steps) / len(sequences),
     )

@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Sequence
 
-from courteous.evaluation.summary import Saving, Summary
+from courteous.evaluation.summary import SHARED_WORK, TURNS, Saving, Summary
 
 Rows = list[list[str]]
 """The first is the heading."""
@@ -38,14 +38,35 @@ def planner_rows(summary: Summary) -> Rows:
         cells += [(robot, amount(cost)) for robot, cost in figures.cost_per_robot.items()]
         cells += [("makespan", amount(figures.makespan)), ("waiting", amount(figures.waiting))] * summary.is_concurrent
         cells += [("failures", str(figures.failures)), ("time-outs", str(figures.timeouts))]
-        cells += [("optimal", f"{figures.optimal_share:.1%}"), ("decision", f"{1000 * figures.seconds:.1f} ms")]
+        work = "n/a" if figures.work_cost is None else amount(figures.work_cost)
+        cells += [("failure rate", f"{figures.failure_rate:.1%}"), ("work when solved", work)] * summary.has_failures
+        times = {"median": figures.seconds, "mean": figures.mean_seconds, "slowest": figures.slowest_seconds}
+        cells += [("optimal", f"{figures.optimal_share:.1%}")]
+        cells += [(f"{which} decision", f"{1000 * seconds:.1f} ms") for which, seconds in times.items()]
         rows.append([text for _, text in cells])
     return [[heading for heading, _ in cells], *rows]
 
 
 def saving_rows(summary: Summary) -> Rows:
-    rows = [[each.planner, each.against, each.measure, percentage(each)] for each in summary.savings]
+    names = {"cost": "cost with failures charged"} if summary.has_failures else {}
+    rows = [[s.planner, s.against, names.get(s.measure, s.measure), percentage(s)] for s in summary.savings]
     return [["planner", "against", "in", "saves (95%)"], *rows]
+
+
+def headline(summary: Summary) -> str:
+    """The last planner against the first. A saving that rests on failure_cost is never given as one of work."""
+    first, *_, last = 2 * [name for name in summary.planners if not name.endswith(TURNS)]
+    savings = {each.measure: each for each in summary.savings if (each.planner, each.against) == (last, first)}
+    ours, theirs = summary.planners[last], summary.planners[first]
+    fails = f"{last.capitalize()} planning fails {ours.failure_rate:.1%} of the tasks"
+    if work := savings.get(SHARED_WORK):
+        costs = f"{amount(work.ours)} a sequence against {amount(work.theirs)}"
+        return f"{fails}, and {first} {theirs.failure_rate:.1%}; on those that both solve, its work costs {costs}"
+    if ours.failures:
+        return fails + ("" if ours.work_cost is None else f"; the others cost {amount(ours.work_cost)} each")
+    if (cost := savings.get("cost")) and cost.saving is not None:
+        return f"{last.capitalize()} planning saves {percentage(cost)} against {first}"
+    return "Task sequences"
 
 
 def as_csv(summary: Summary) -> str:

@@ -13,10 +13,12 @@ from courteous.domains.layout import Task
 from courteous.domains.scenario import Split
 from courteous.domains.sequences import draw_tasks
 from courteous.evaluation.steps import Step
+from courteous.planners.budget import Budget
 from courteous.planners.choice import Chooser, Decision, Policy
 from courteous.planners.choice.choosers import Choosers
 from courteous.planners.schedules.floor import Floor
 from courteous.planners.settings import DELAY_WEIGHT, IDLE_WEIGHT
+from courteous.system.workers import report
 
 
 class Idle(NamedTuple):
@@ -47,30 +49,32 @@ class Trials:
     split: Split
     tasks: int
     seed: int
+    is_traced: bool = False  # each stage of each decision is reported, as well as each task that ends
 
-    def layout(self, sequence: int) -> str:
-        layouts = self.choosers.scenario.layout_names(self.split)
-        return layouts[sequence % len(layouts)]
+    def layout_name(self, sequence: int) -> str:
+        names = self.choosers.scenario.layout_names(self.split)
+        return names[sequence % len(names)]
 
     def __call__(self, sequence: int) -> list[list[Step]]:
-        chooser = self.choosers[self.layout(sequence)]
+        chooser = self.choosers[self.layout_name(sequence)]
         tasks = draw_tasks(chooser.layout, self.team, self.tasks, self.split, self.seed, sequence)
-        trials = [_Trial(chooser, arm, self.layout(sequence), sequence) for arm in self.arms]
+        trials = [_Trial(chooser, arm, self.layout_name(sequence), sequence, self.is_traced) for arm in self.arms]
         return [trial.concurrently(tasks) if trial.arm.concurrent else trial.in_turns(tasks) for trial in trials]
 
 
 class _Trial:
-    def __init__(self, chooser: Chooser, arm: Arm, problem: str, sequence: int) -> None:
+    def __init__(self, chooser: Chooser, arm: Arm, problem: str, sequence: int, is_traced: bool) -> None:
         self._chooser, self._layout, self.arm = chooser, chooser.layout, arm
         self._problem, self._sequence = problem, sequence
+        self._trace = (lambda entry: report(tuple(entry))) if is_traced else None
         self._state, self._steps = chooser.layout.start, list[Step]()
 
     def in_turns(self, tasks: Sequence[Task]) -> list[Step]:
-        (robots, budget, weight), policy, now = self.arm.idle, self.arm.policy, 0.0
+        (robots, ceiling, weight), policy, now = self.arm.idle, self.arm.policy, 0.0
         idle_policy = policy.for_idle(weight)
         for task in tasks:
             for robot in robots:
-                self._take(robot, None, partial(self._chooser.prepare, self._state, robot, idle_policy, budget))
+                self._take(robot, None, partial(self._chooser.prepare, self._state, robot, idle_policy, ceiling))
             plan = self._take(task.robot, task, partial(self._chooser.choose, self._state, task, policy))
             self._time(now, now := now + sum(map(self._layout.duration, plan or ())), 0)
         return self._steps
@@ -88,11 +92,14 @@ class _Trial:
             self._time(*floor.commit(task, before, self._take(task.robot, task, choose)))
         return self._steps
 
-    def _take(self, robot: str, task: Task | None, decide: Callable[[], Decision]) -> Plan | None:
+    def _take(self, robot: str, task: Task | None, decide: Callable[[Budget], Decision]) -> Plan | None:
         """Decide, record the step, and move on. A task with no plan leaves the state as it was."""
         inexact, began = self._chooser.inexact, time.perf_counter()
-        decision = decide()
+        decision = decide(budget := self._chooser.budget(self._trace))
         seconds, before = time.perf_counter() - began, self._state
+        budget.note(f"{self.arm.name} decision", f"{robot}, {task.goal_text if task else 'idle'}: {decision.outcome}")
+        if task:
+            report(None)
         chosen = decision.chosen if decision.candidates else None
         if not chosen and not task:
             return None
@@ -115,6 +122,7 @@ class _Trial:
             added=spell(self._state & ~before),
             removed=spell(before & ~self._state),
             inexact=self._chooser.inexact - inexact,
+            misfit=self._chooser.misfit,
         )
         self._steps.append(step)
         return chosen.plan if chosen else None

@@ -24,7 +24,7 @@ class Tuning(NamedTuple):
         arms = [Arm(planner, self.assembly.policy(planner)._replace(horizon=horizon)) for planner, horizon in pairs]
         trials = Trials(self.assembly.choosers, arms, self.assembly.team, "validation", self.tasks, self.seed)
         costs: dict[Planner, dict[float, float]] = {planner: dict.fromkeys(self.horizons, 0.0) for planner in TUNED}
-        for by_arm in workers.map(trials, sorted(range(self.sequences), key=trials.layout)):
+        for by_arm in workers.map(trials, sorted(range(self.sequences), key=trials.layout_name)):
             for (planner, horizon), steps in zip(pairs, by_arm, strict=True):
                 costs[planner][horizon] += sum(step.cost for step in steps) / (self.sequences * self.tasks)
             advance(1)

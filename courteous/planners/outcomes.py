@@ -1,10 +1,11 @@
 """What a solver is asked, and what it answers. Running out of budget is a status, not an error."""
 
 import math
-from enum import Enum, StrEnum, auto
+from enum import StrEnum
 from typing import NamedTuple, Protocol
 
 from courteous.domains.ground.states import Action, Goal, Plan, State, Strata, plan_cost
+from courteous.planners.budget import Budget, Effort
 from courteous.system.errors import CourteousError, ExitCode
 
 
@@ -36,10 +37,9 @@ _FAILURES = {
 }
 
 
-class Effort(Enum):
-    QUICK = auto()  # a good plan soon: for the many candidates of one decision
-    POLISH = auto()  # a brief try at the optimum: for the candidate that won
-    PROVE = auto()  # the optimum, if the time limit allows
+def is_below(cost: float, other: float) -> bool:
+    """By more than the rounding of a sum."""
+    return cost < other * (1 - 1e-12)
 
 
 class Outcome(NamedTuple):
@@ -60,6 +60,15 @@ class Outcome(NamedTuple):
     def proven(self) -> bool:
         return self.optimal or self.status is Status.UNSOLVABLE
 
+    def improved_by(self, other: "Outcome") -> "Outcome":
+        """`other` is from a search for cheaper plans, so its proof that there are none makes this one optimal."""
+        if not self.solved or is_below(other.cost, self.cost):
+            return other
+        return self._replace(optimal=True) if other.proven else self
+
+    def __str__(self) -> str:
+        return f"cost {self.cost:.10g}, {'optimal' if self.optimal else 'unproven'}" if self.solved else self.status
+
 
 class Query(NamedTuple):
     """One ground classical planning task."""
@@ -68,9 +77,10 @@ class Query(NamedTuple):
     strata: Strata
     start: State
     goal: Goal
+    groups: tuple[int, ...] = ()  # of atoms, at most one of which is true in any state that plans reach
 
 
 class Engine(Protocol):
     """An outside planner. Its queries have one non-empty case, no axioms in the goal, and some actions."""
 
-    def search(self, query: Query, effort: Effort) -> Outcome: ...
+    def search(self, query: Query, effort: Effort, budget: Budget) -> Outcome: ...

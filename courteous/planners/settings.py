@@ -35,8 +35,12 @@ class Planner(StrEnum):
 @dataclass(frozen=True)
 class SolverSettings:
     name: str = "auto"  # in process where possible; or "fast-downward"; or an engine of unified-planning
-    time_limit: float = FastDownward.time_limit
+    time_limit: float = 30.0  # seconds for a whole decision
     memory_limit: int = FastDownward.memory_limit
+
+    def __post_init__(self) -> None:
+        if not self.time_limit >= 0:
+            raise InputError(f"the time limit must be a number of seconds, not {self.time_limit}")
 
     @property
     def record(self) -> dict[str, object]:
@@ -45,17 +49,17 @@ class SolverSettings:
 
     def engine(self) -> Engine:
         if self.name in ("auto", "fast-downward"):
-            return FastDownward(self.time_limit, self.memory_limit)
+            return FastDownward(self.memory_limit)
         from courteous.planners.engines.unified import UnifiedPlanningEngine
 
-        return UnifiedPlanningEngine(self.name, self.time_limit)
+        return UnifiedPlanningEngine(self.name)
 
 
 @dataclass(frozen=True)
 class SamplingSettings:
     errands: int = 8  # the most things, untouched by the task, that one plan may see to
     candidates: int = 60  # the most plans to solve for one decision
-    edits: int = 600  # the most edited states to score in one batch
+    edits: int = 600  # the most end states to score in one round
 
 
 @dataclass(frozen=True)

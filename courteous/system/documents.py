@@ -12,12 +12,13 @@ from pydantic import ValidationError
 from courteous.system.errors import InputError
 from courteous.system.files import locked, write_atomically
 
-FORMAT_VERSION = 1
+_VERSIONS = {"estimator": 2, "run": 2, "scenes": 2, "summary": 2}
+"""Of each format that is past version 1. Each later version only adds keys, so every earlier one is read as it is."""
 
 
 def stamped(kind: str, content: Mapping[str, Any]) -> str:
     """`content` as a JSON document that names its format and version."""
-    return json.dumps({"format": f"courteous-{kind}", "version": FORMAT_VERSION, **content}, indent=1) + "\n"
+    return json.dumps({"format": f"courteous-{kind}", "version": _VERSIONS.get(kind, 1), **content}, indent=1) + "\n"
 
 
 def unstamped(kind: str, text: str | bytes, origin: object) -> dict[str, Any]:
@@ -28,9 +29,10 @@ def unstamped(kind: str, text: str | bytes, origin: object) -> dict[str, Any]:
         raise InputError(f"{origin} is damaged: {error}") from None
     if not isinstance(document, dict) or document.pop("format", None) != f"courteous-{kind}":
         raise InputError(f"{origin} is not a courteous {kind}")
-    if (version := document.pop("version", None)) != FORMAT_VERSION:
+    latest = _VERSIONS.get(kind, 1)
+    if (version := document.pop("version", None)) not in range(1, latest + 1):
         raise InputError(
-            f"{origin} has format version {version}, and this release reads version {FORMAT_VERSION}; upgrade courteous"
+            f"{origin} has format version {version}, and this release reads up to {latest}; upgrade courteous"
         )
     return document
 
@@ -52,9 +54,10 @@ def json_lines(records: Iterable[Mapping[str, Any]]) -> str:
 
 def read_json_lines(path: Path) -> list[dict[str, Any]]:
     records = []
-    for number, line in enumerate(path.read_bytes().splitlines(), 1):
+    content = path.read_bytes()
+    for number, line in enumerate(content.decode(json.detect_encoding(content), "replace").splitlines(), 1):
         try:
-            records.append(json.loads(line))
+            records += [json.loads(line)] if line.strip() else []
         except ValueError as error:
             raise InputError(f"{path}:{number}: this line is damaged: {error}") from None
     return records
@@ -65,24 +68,33 @@ def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
-@contextmanager
-def claimed(folder: Path, kind: str, settings: Mapping[str, Any]) -> Iterator[None]:
-    """Lock a folder that is new, or that holds this very run, whose settings stand in `KIND.json`."""
+def check_claim(folder: Path, kind: str, settings: Mapping[str, Any]) -> bool:
+    """Whether a folder holds results of this very run, whose settings stand in `KIND.json`. It touches nothing.
+
+    One that holds anything else is refused. A run that stopped before its first result claims nothing.
+    """
     manifest = folder / f"{kind}.json"
-    with locked(folder):
-        # A run that stopped before its first result, on a fault in its input for one, claims nothing.
-        if not any(path.is_file() and path != manifest for path in folder.rglob("[!.]*")):
-            if manifest.exists():
-                read_document(kind, manifest)  # refuses a file that merely has the name
-            write_atomically(manifest, stamped(kind, settings))
-        elif not manifest.exists():
-            raise InputError(f"{folder} holds files that belong to no {kind}; choose another folder")
-        stored, wanted = read_document(kind, manifest), json.loads(json.dumps(settings))
-        if differing := [key for key in stored | wanted if stored.get(key) != wanted.get(key)]:
-            key = differing[0]
-            raise InputError(
-                f"{folder} holds another {kind}, which differs in {', '.join(differing)} "
-                f"({key} is {str(stored.get(key))[:80]} there and {str(wanted.get(key))[:80]} here); "
-                "choose another folder"
-            )
+    stored = read_document(kind, manifest) if manifest.exists() else None
+    if not any(path.is_file() and path != manifest for path in folder.rglob("[!.]*")):
+        return False
+    if stored is None:
+        raise InputError(f"{folder} holds files that belong to no {kind}; choose another folder")
+    wanted = json.loads(json.dumps(settings))
+    if differing := [key for key in stored | wanted if stored.get(key) != wanted.get(key)]:
+        key = differing[0]
+        raise InputError(
+            f"{folder} holds another {kind}, which differs in {', '.join(differing)} "
+            f"({key} is {str(stored.get(key))[:80]} there and {str(wanted.get(key))[:80]} here); "
+            "choose another folder"
+        )
+    return True
+
+
+@contextmanager
+def claimed(folder: Path, kind: str, settings: Mapping[str, Any], *subfolders: str) -> Iterator[None]:
+    """Lock a folder that `check_claim` accepts, with the subfolders that the run writes to."""
+    check_claim(folder, kind, settings)
+    with locked(folder, *subfolders):
+        if not check_claim(folder, kind, settings):
+            write_atomically(folder / f"{kind}.json", stamped(kind, settings))
         yield

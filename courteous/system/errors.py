@@ -1,4 +1,4 @@
-"""The errors that reach users. Each carries the exit code that Fast Downward gives its like."""
+"""The errors that reach users. Each carries its exit code."""
 
 from collections.abc import Iterable
 from enum import IntEnum
@@ -29,6 +29,13 @@ class UnsupportedError(InputError):
     """Valid PDDL that lies outside classical planning with action costs."""
 
     code = ExitCode.UNSUPPORTED
+
+
+class LostWorkError(CourteousError):
+    """A worker or its connection is gone."""
+
+    def __str__(self) -> str:
+        return f"{super().__str__()}; finished work is kept, and the same command resumes it"
 
 
 def suggestion(name: str, known: Iterable[str], likeness: float = 0.6) -> str:

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Sequence
 
 _PR_SET_PDEATHSIG = 1
+_LONGEST_WAIT = 2e6  # seconds; the system call takes no more
 
 
 def run_limited(
@@ -35,7 +36,7 @@ def run_limited(
         command, stdin=pipe, stdout=pipe, stderr=pipe, text=True, process_group=0, preexec_fn=confine
     ) as process:
         try:
-            output, errors = process.communicate(text, timeout=seconds)
+            output, errors = process.communicate(text, timeout=min(seconds, _LONGEST_WAIT))
         except subprocess.TimeoutExpired:
             return None
         finally:

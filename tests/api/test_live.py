@@ -72,7 +72,7 @@ def test_a_call_that_fails_changes_nothing(ward, tmp_path):
 
 
 def test_a_bad_line_gets_an_error_and_the_server_goes_on():
-    bad = [b"", b"{", b"[]", b"\xff", b"[" * 9999, b'{"op": "fly"}', b'{"op": "done"}', b'{"op": "plan", "id": 7}']
+    bad = [b"1", b"{", b"[]", b"\xff", b"[" * 9999, b'{"op": "fly"}', b'{"op": "done"}', b'{"op": "plan", "id": 7}']
     bad += [b'{"op": "plan", "robot": "cook", "goal": "(("}', b'{"op": "restore", "path": "nowhere"}']
     good = b'{"op": "plan", "robot": "cook", "goal": "(not (at bowl1 stove))", "id": "x"}'
     *errors, last = map(json.loads, run("serve", TRAY, stdin=b"\n".join([*bad, good])).stdout.splitlines())

@@ -6,6 +6,7 @@ from random import Random
 import pytest
 
 from courteous.domains.pddl.syntax import MAX_FILE_BYTES
+from courteous.planners.budget import Budget
 from courteous.planners.engines.fast_downward import FastDownward
 from courteous.planners.solving.classical import solve_problem
 from courteous.system.errors import InputError
@@ -129,5 +130,5 @@ def test_spacing_case_and_comments_change_nothing(seed):
         text = "".join(rng.choice([letter, letter.upper()]) for letter in text)
         return re.sub(r"\s+", lambda _: rng.choice([" ", "\t", "\n\n", " ; (a remark\n"]), text)
 
-    plain, odd = (solve_problem(ground(*each), FastDownward()) for each in (texts, map(respelt, texts)))
+    plain, odd = (solve_problem(ground(*each), FastDownward(), Budget()) for each in (texts, map(respelt, texts)))
     assert plain == odd

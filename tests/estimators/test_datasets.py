@@ -37,7 +37,7 @@ def test_labels_from_time_outs_are_marked_and_counted(tmp_path):
     hasty = "--solver", "fast-downward", "--time-limit", 0.00001
     result = run("data", world, "--out", tmp_path / "out", "--states", 1, "--jobs", 1, *hasty)
     assert "1 on time-outs" in result.stdout
-    assert [(record["timeouts"], record["value"]) for record in records(tmp_path / "out")] == [(1, 0)] * 2
+    assert [(record["timeouts"], record["value"]) for record in records(tmp_path / "out")] == [(1, 500)] * 2
 
 
 @pytest.mark.parametrize(

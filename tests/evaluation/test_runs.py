@@ -64,7 +64,7 @@ def test_an_impossible_task_is_charged_and_leaves_the_state(tmp_path):
     world = variant(TRAY, tmp_path, problem=("(washes cleaner)", ""))
     steps, summary = evaluate(world, tmp_path / "run", "--planners", "myopic", "--sequences", 1, "--tasks", 4)
     failed = [(step["status"], step["cost"], step["added"]) for step in steps if step["robot"] == "cleaner"]
-    assert failed == [("unsolvable", 20, [])] * 2
+    assert failed == [("unsolvable", 500, [])] * 2
     assert (summary["planners"]["myopic"]["failures"], summary["planners"]["myopic"]["timeouts"]) == (2, 0)
 
 

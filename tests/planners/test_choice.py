@@ -1,20 +1,17 @@
 import pytest
 
-from courteous.domains.pddl.syntax import Source
 from courteous.domains.sequences import draw_tasks
+from courteous.planners.budget import Budget, Effort
 from courteous.planners.choice import Chooser, Policy
-from courteous.planners.choice.future import Lookahead, failure_cost
-from courteous.planners.outcomes import Effort, Outcome, Status
-from courteous.planners.settings import Planner, SamplingSettings, SolverSettings
-from courteous.planners.solving import sketches
+from courteous.planners.choice.choosers import failure_cost
+from courteous.planners.outcomes import Effort
+from courteous.planners.settings import Planner, SamplingSettings
 from tests.harness import BISTRO, TRAY, WARD, first_layout, variant
-
-THREE_MOVES = "(and (at pump2 bed2) (at monitor2 bed3) (at monitor1 store))"
 
 
 def decide(world, planner, horizon=1.0):
     layout = first_layout(world)
-    chooser = Chooser(layout, failure_cost(layout.scenario, SolverSettings()))
+    chooser = Chooser(layout, failure_cost(layout.scenario))
     decision = chooser.choose(layout.start, layout.tasks["cook"][0], Policy(planner, layout.robots, horizon))
     return decision.chosen.cost, chooser.future(decision.chosen.state, layout.robots)["cleaner"]
 
@@ -36,27 +33,16 @@ def test_the_tray_as_worked_by_hand(planner, horizon, expected):
 def test_an_end_state_that_strands_a_colleague_is_charged_the_failure_cost(tmp_path):
     no_asking = ("(and (at ?b ?from) (not (reaches ?r ?from)))", "(and (at ?b ?from) (at ?b sink) (not (dirty ?b)))")
     world = variant(TRAY, tmp_path, domain=no_asking)
-    assert decide(world, Planner.MYOPIC) == (2, 10 * 2)
+    assert decide(world, Planner.MYOPIC) == (2, failure_cost(first_layout(world).scenario))
     assert decide(world, Planner.COURTEOUS) == (8, 3)
 
 
-def test_a_task_that_is_beyond_a_quick_search_still_gets_errands(monkeypatch):
-    monkeypatch.setitem(sketches._ATTEMPTS, Effort.QUICK, ((1.0, 30),))
+@pytest.mark.parametrize("failure_cost", [5, 1000])
+def test_an_unknown_cost_never_looks_good_and_is_not_remembered(failure_cost):
     layout = first_layout(WARD)
-    chooser, task = Chooser(layout, 1000), layout.task("porter", Source("goal", THREE_MOVES))
-    assert not chooser.solvers["porter"].solve(layout.start, task.goal, Effort.QUICK).solved
-    decision = chooser.choose(layout.start, task, Policy(Planner.COURTEOUS, layout.robots, 5.0))
-    assert decision.extra > 0 and layout.grounding.meets(task.goal, decision.chosen.end)
-
-
-def test_a_time_out_counts_as_a_typical_task_and_never_as_an_impossible_one():
-    class Stub:
-        def cost_meter(self, goals):
-            solved = [Outcome(Status.SOLVED, (), 10, True), Outcome(Status.SOLVED, (), 30, False)]
-            return lambda _: [*solved, Outcome(Status.UNSOLVABLE), *[Outcome(Status.TIMEOUT)] * (len(goals) - 3)]
-
-    layout = first_layout(WARD)
-    assert Lookahead(layout, "aide", Stub(), 1000).label(layout.start) == ((10 + 30 + 1000 + 3 * 20) / 6, 1, 3)
+    lookahead = Chooser(layout, failure_cost).lookaheads["aide"]
+    assert lookahead.label(layout.start, Effort.LABEL, Budget(0)) == pytest.approx((failure_cost, 0, 6, 1))
+    assert lookahead.label(layout.start, Effort.LABEL, Budget())[1:] == (0, 0, 0)
 
 
 @pytest.fixture(scope="module")
@@ -89,7 +75,7 @@ def test_candidates_are_real_plans_with_distinct_ends_ranked_by_the_rule(bistro)
 @pytest.mark.parametrize("limit", [0, 1])
 def test_errands_keep_to_their_limit(bistro, limit):
     def things(plan):
-        return {name for action in plan for name in action.call} & bistro.layout.things
+        return {name for action in plan for name in action.call} & set(bistro.layout.places)
 
     found = decisions(bistro, SamplingSettings(errands=limit))
     assert max(len(things(each.chosen.plan)) - len(things(each.myopic.plan)) for *_, each in found) == limit

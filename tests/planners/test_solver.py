@@ -1,19 +1,35 @@
-import math
+from functools import partial
 
 import pytest
 
-from courteous.domains.ground.states import Condition
+from courteous.domains.ground.states import plan_cost
 from courteous.domains.pddl.syntax import Source
+from courteous.planners.budget import Budget, Effort
 from courteous.planners.choice import Chooser
 from courteous.planners.engines.fast_downward import FastDownward
-from courteous.planners.outcomes import Effort, Status
+from courteous.planners.outcomes import Status
+from courteous.planners.reductions.subjects import Subjects
 from courteous.planners.settings import SolverSettings
-from courteous.planners.solving import sketches
+from courteous.planners.solving import refinement, stages
 from courteous.planners.solving.classical import solve_problem
 from courteous.planners.solving.solver import solvers_for
 from tests.harness import BISTRO, first_layout, ground
 from tests.oracles import blind_cost, reachable
-from tests.random_worlds import RandomWorld
+from tests.random_worlds import ITEMS, RandomWorld
+
+
+def solver_for(layout, robot="r0", name="auto"):
+    return solvers_for(layout, Subjects(layout), SolverSettings(name))[robot]
+
+
+def least_costs(layout, state, goals):
+    costs = reachable(layout.grounding, layout.grounding.actions, state)
+    return [next((cost for end, cost in costs.items() if layout.grounding.meets(goal, end)), None) for goal in goals]
+
+
+def assert_honest(outcome, least):
+    """A proof is right, and a plan is no cheaper than can be."""
+    assert proven_cost(outcome) == least if outcome.proven else not outcome.solved or outcome.cost >= least
 
 
 def proven_cost(outcome):
@@ -25,59 +41,88 @@ def proven_cost(outcome):
 def test_optimal_costs_are_those_of_fast_downwards_blind_search(seed):
     world = RandomWorld(seed)
     layout = world.layout()
-    solvers = [solvers_for(layout, SolverSettings(name))["r0"] for name in ("auto", "fast-downward")]
+    solvers = [solver_for(layout, name=name) for name in ("auto", "fast-downward")]
     for _ in range(2):
         text = world.goal()
         expected, goal = blind_cost(world.domain, world.problem(text)), layout.task("r0", Source("goal", text)).goal
-        assert [proven_cost(solver.solve(layout.start, goal)) for solver in solvers] == [expected] * 2
-        assert proven_cost(solve_problem(ground(world.domain, world.problem(text)), FastDownward())) == expected
+        assert [proven_cost(solver.solve(layout.start, goal, Effort.PROVE, Budget())) for solver in solvers] == [
+            expected
+        ] * 2
+        assert (
+            proven_cost(solve_problem(ground(world.domain, world.problem(text)), FastDownward(), Budget())) == expected
+        )
 
 
-@pytest.mark.seeds(40)
-def test_caches_and_bounds_agree_with_brute_force_from_many_states(seed):
+@pytest.mark.seeds(30)
+def test_every_effort_agrees_with_brute_force_from_many_states(seed):
     world = RandomWorld(1000 + seed)
     layout = world.layout()
-    grounding, solver = layout.grounding, solvers_for(layout, SolverSettings())["r0"]
+    grounding, solver = layout.grounding, solver_for(layout)
     goals = [layout.task("r0", Source("goal", world.goal())).goal for _ in range(8)]
-    measure, states = solver.cost_meter(goals), list(reachable(grounding, grounding.actions, layout.start))
+    states = list(reachable(grounding, grounding.actions, layout.start))
     for state in world.rng.choices(states, k=2 + min(10, 10_000 // len(states))):
-        costs = reachable(grounding, grounding.actions, state)
-        least = [next((cost for end, cost in costs.items() if grounding.meets(goal, end)), None) for goal in goals]
-        assert list(map(proven_cost, measure(state))) == least
-        for goal, expected in zip(goals, least, strict=True):
-            quick = solver.solve(state, goal, Effort.QUICK)
-            assert not quick.proven or proven_cost(quick) == expected
-        for atom in layout.placements:
-            true_cost = next((cost for end, cost in costs.items() if end >> atom & 1), math.inf)
-            assert solver.lower_bound(state, Condition(1 << atom)) <= true_cost
+        for goal, least in zip(goals, least_costs(layout, state, goals), strict=True):
+            *lesser, proof = (solver.solve(state, goal, effort, Budget()) for effort in Effort)
+            assert proven_cost(proof) == least
+            for outcome in lesser:
+                assert_honest(outcome, least)
 
 
-@pytest.mark.seeds(12)
-@pytest.mark.parametrize("attempts", [((1.0, 3),), ((1.0, 3), (5.0, 10_000))], ids=["no plan", "a poor plan"])
-def test_a_search_that_is_out_of_nodes_is_backed_up_and_never_called_optimal_wrongly(seed, attempts, monkeypatch):
-    monkeypatch.setitem(sketches._ATTEMPTS, Effort.PROVE, attempts)
-    monkeypatch.setattr(sketches, "MAX_NODES", 4)
+@pytest.mark.seeds(10)
+@pytest.mark.parametrize("work", [1, 3000, 10**7])
+def test_each_stage_is_honest_on_its_own_however_little_work_it_gets(seed, work, monkeypatch):
     world = RandomWorld(2000 + seed)
     layout = world.layout()
-    grounding, solver = layout.grounding, solvers_for(layout, SolverSettings())["r0"]
     goals = [layout.task("r0", Source("goal", world.goal())).goal for _ in range(6)]
-    costs = reachable(grounding, grounding.actions, layout.start)
-    least = [next((cost for end, cost in costs.items() if grounding.meets(goal, end)), None) for goal in goals]
-    assert list(map(proven_cost, solver.cost_meter(goals)(layout.start))) == least
+    first, *others = (stage._replace(work=(work,) * len(Effort)) for stage in stages.IN_PROCESS)
+    monkeypatch.setattr(refinement, "_GLANCE_WORK", min(work, 1000))
+    expected = least_costs(layout, layout.start, goals)
+    for chosen in [*([stage] for stage in (first, *others)), *([first, stage] for stage in others)]:
+        monkeypatch.setattr(stages, "IN_PROCESS", chosen)
+        solver = solver_for(layout)
+        for goal, least in zip(goals, expected, strict=True):
+            assert_honest(solver.solve(layout.start, goal, Effort.PROVE, Budget()), least)
+
+
+@pytest.mark.seeds(20)
+def test_remembered_estimates_are_those_of_fresh_searches_and_woven_ends_are_real(seed):
+    world = RandomWorld(3000 + seed)
+    layout = world.layout()
+    grounding, solver = layout.grounding, solver_for(layout)
+    goals = [layout.task("r0", Source("goal", world.goal())).goal for _ in range(6)]
+    for state in world.rng.choices(list(reachable(grounding, grounding.actions, layout.start)), k=40):
+        for goal in goals:
+            searcher, [own] = solver.views.searcher(state, [goal])
+            fresh = solver.first_plan(state, goal)
+            assert searcher.estimates([state], searcher.encoding.goals([own]), Budget())[0].item() == fresh.cost
+        for end in searcher.weave(state, fresh.plan, own, ITEMS, 1e9, Budget())[::5] if fresh.solved else ():
+            plan = grounding.plan(state, (each.call for each in searcher.expand(state, end.path, [end.case])))
+            assert (grounding.replay(state, plan), plan_cost(plan)) == (end.end, end.cost)
+            assert grounding.meets(goal, end.end)
+
+
+def test_a_search_that_the_clock_cut_short_is_not_remembered():
+    layout = first_layout(BISTRO)
+    solver, start, task = solver_for(layout, "cook"), layout.begin("cook", layout.start), layout.tasks["cook"][0]
+    assert solver.solve(start, task.goal, Effort.PROVE, Budget(0)).status is Status.TIMEOUT
+    assert solver.solve(start, task.goal, Effort.PROVE, Budget()).optimal
 
 
 def test_future_costs_at_the_start_of_the_bistro():
     layout = first_layout(BISTRO)
-    labels = {robot: lookahead.label(layout.start) for robot, lookahead in Chooser(layout, 2000).lookaheads.items()}
-    assert labels == {"cook": (14540 / 18, 0, 0), "server": (3270 / 16, 0, 0), "cleaner": (4263 / 23, 0, 0)}
+    lookaheads = Chooser(layout, 2000).lookaheads.items()
+    labels = {robot: lookahead.label(layout.start, Effort.LABEL, Budget()) for robot, lookahead in lookaheads}
+    assert [label.value for label in labels.values()] == pytest.approx([14540 / 18, 3270 / 16, 4263 / 23])
+    assert {label[1:] for label in labels.values()} == {(0, 0, 0)}
 
 
 def test_a_state_that_breaks_a_mutex_is_still_solved_rightly():
     layout = first_layout(BISTRO)
-    grounding, solver = layout.grounding, solvers_for(layout, SolverSettings())["cleaner"]
+    grounding, solver = layout.grounding, solver_for(layout, "cleaner")
     goal = layout.task("cleaner", Source("goal", "(at salt cart)")).goal
     start = layout.begin("cleaner", layout.start)
     nowhere = start & ~layout.places["salt"]
-    assert solver.solve(nowhere, goal).status is Status.UNSOLVABLE
+    solve = partial(solver.solve, goal=goal, effort=Effort.PROVE, budget=Budget())
+    assert solve(nowhere).status is Status.UNSOLVABLE
     singles = [nowhere | grounding.state([("at", "salt", place)]) for place in ("sink", "fridge")]
-    assert solver.solve(singles[0] | singles[1], goal).cost == min(solver.solve(each, goal).cost for each in singles)
+    assert solve(singles[0] | singles[1]).cost == min(solve(each).cost for each in singles)

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property, reduce
 
+from courteous.domains.ground.ground_groups import ground_groups
 from courteous.domains.ground.states import (
     Action,
     Axiom,
@@ -83,7 +84,9 @@ class Grounding:
     @cached_property
     def mutex_groups(self) -> tuple[int, ...]:
         """Sets of atoms of which no action makes two true, if at most one was."""
-        return tuple(dict.fromkeys(map(self.state, self._translation.mutex_groups())))
+        lifted = list(map(self.state, self._translation.mutex_groups()))
+        found = [group for group in ground_groups(self.atoms, self.actions, lifted) if not group & self.derived]
+        return tuple(dict.fromkeys(lifted + found))
 
     @cached_property
     def static(self) -> frozenset[Atom]:
@@ -96,6 +99,17 @@ class Grounding:
         for action in self.actions:
             by_call[action.call].append(action)
         return dict(by_call)
+
+    def behaviour(self) -> set[object]:
+        """What the actions need, do and cost, in terms that two spellings of one domain share."""
+
+        def named(*sets: int) -> tuple[object, ...]:
+            return tuple(frozenset(self.atoms_in(atoms & ~self.derived)) for atoms in sets)
+
+        return {
+            (a.call, round(a.cost, 9), named(*a.precondition), frozenset(named(*w, *rest) for w, *rest in a.effects))
+            for a in self.actions
+        }
 
     def state(self, atoms: Iterable[Atom]) -> State:
         """The set of these atoms, each of which must be in `index`."""
@@ -225,7 +239,7 @@ class Grounding:
                 cost = _evaluate(schema.cost, binding, self.problem)
             except KeyError as missing:
                 # A move from a place to itself changes nothing, so no plan misses it.
-                if not conditional and not delete & ~add and not add & ~precondition.true:
+                if self.problem.bars_undefined or not (conditional or delete & ~add or add & ~precondition.true):
                     continue
                 raise InputError(
                     f"{schema.where}: {spell(call)} may be usable, but {self.problem.origin} gives its cost "

@@ -4,15 +4,16 @@ It gets no costs and no goal, so none of its silent rules about them apply, and 
 predicates may change, so that it takes no atom for a constant that a scenario could set.
 """
 
-import io
+import builtins
 import math
 import threading
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
-from fast_downward.translate import build_model, invariant_finder, normalize, options, pddl, pddl_to_prolog
+from fast_downward.translate import build_model, invariant_finder, normalize, options, pddl, pddl_to_prolog, timers
 
 from courteous.domains.pddl.model import Atom, Formula, Junction, Literal, Problem, Variable, junctions
 from courteous.system.errors import InputError
@@ -23,6 +24,17 @@ _MAX_DISJUNCTS = 256
 Literals = list[tuple[Atom, bool]]
 
 _one_at_a_time = threading.Lock()
+_is_ours = ContextVar("is_ours", default=False)
+
+
+def _print_unless_ours(*values: object, **how: Any) -> None:
+    """The translator prints. To redirect standard output would also silence the host program's other threads."""
+    if not _is_ours.get():
+        builtins.print(*values, **how)  # noqa: T201 (the translator's, for its other users)
+
+
+for _module in (build_model, invariant_finder, normalize, pddl_to_prolog, timers):
+    _module.print = _print_unless_ours
 
 
 class Translation:
@@ -60,13 +72,17 @@ class Translation:
 
     @contextmanager
     def _running(self) -> Iterator[None]:
-        """The translator keeps its options in a global, and prints."""
-        with _one_at_a_time, redirect_stdout(io.StringIO()):
+        """The translator keeps its options in a global."""
+        with _one_at_a_time:
             options.set_options([
                 "-", "-", "--keep-no-ops", "--condition-normalization-strategy", self._strategy,
                 "--invariant-generation-max-candidates", "1000",
             ])  # fmt: skip
-            yield
+            token = _is_ours.set(True)
+            try:
+                yield
+            finally:
+                _is_ours.reset(token)
 
     def _has_small_disjunctions(self) -> bool:
         def disjuncts(formula: Formula) -> int:

@@ -105,6 +105,7 @@ class Problem:
     numbers: Mapping[Atom, float]
     goal: Formula
     notes: tuple[str, ...]  # what was assumed in reading, for the user to see
+    bars_undefined: bool = False  # an action whose cost has no value cannot be used; otherwise that is a fault
 
 
 def bind(atom: Atom, binding: Binding) -> Atom:
@@ -125,6 +126,14 @@ def junctions(formula: Formula) -> Iterator[Junction]:
         yield formula
         for part in formula.parts:
             yield from junctions(part)
+
+
+def conjuncts(formula: Formula) -> Iterator[Formula]:
+    if isinstance(formula, Junction) and formula.universal and not formula.variables:
+        for part in formula.parts:
+            yield from conjuncts(part)
+    else:
+        yield formula
 
 
 def literals(formula: Formula) -> Iterator[Literal]:

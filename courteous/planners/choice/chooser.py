@@ -1,23 +1,30 @@
 """Chooses the plan for a task, or for an idle robot, by one rule with three settings."""
 
 import math
-from collections.abc import Callable, Mapping
-from functools import cache, lru_cache
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
+
+import numpy as np
 
 from courteous.domains.ground.states import Condition, State
 from courteous.domains.layout import Layout, Task
-from courteous.planners.choice.candidates import Candidate, Delay, Pool
+from courteous.planners.budget import Budget, Effort, Trace
+from courteous.planners.choice.candidates import Candidate, Delay, Pool, ranked
 from courteous.planners.choice.errands import Errands
+from courteous.planners.choice.forecasts import Forecast
 from courteous.planners.choice.future import Estimator, Lookahead
 from courteous.planners.choice.sampling import FocusedSampler
 from courteous.planners.outcomes import Outcome, Status
+from courteous.planners.reductions.subjects import Subjects
 from courteous.planners.settings import Planner, SamplingSettings, SolverSettings
 from courteous.planners.solving.solver import solvers_for
+from courteous.system.memo import Memo
 
 Sampler = Callable[[Pool], None]
 EstimatorSource = Callable[[Layout, str], Estimator]
 """Gives a robot's estimator for a layout."""
+
+_FINALISTS = 3  # besides the myopic plan
 
 
 class Policy(NamedTuple):
@@ -42,7 +49,7 @@ class Decision(NamedTuple):
 
     @property
     def outcome(self) -> Outcome:
-        return Outcome.of(self.chosen.plan, self.chosen.optimal) if self.candidates else Outcome(self.status)
+        return self.chosen.outcome if self.candidates else Outcome(self.status)
 
     @property
     def extra(self) -> float:
@@ -61,44 +68,121 @@ class Chooser:
         estimators: EstimatorSource | None = None,
     ) -> None:
         """Future costs come from lookahead unless `estimators` are given."""
-        self.layout, self.failure_cost = layout, failure_cost
-        self.solvers = solvers_for(layout, solver)
+        self.layout, self.failure_cost, self._settings = layout, failure_cost, solver
+        self.subjects = Subjects(layout)
+        self.solvers = solvers_for(layout, self.subjects, solver)
         self.lookaheads: Mapping[str, Lookahead] = {
             robot: Lookahead(layout, robot, self.solvers[robot], failure_cost) for robot in layout.robots
         }
-        self.estimator: Callable[[str], Estimator] = cache(
-            lambda robot: estimators(layout, robot) if estimators else self.lookaheads[robot]
-        )
-        self._errands = lru_cache(4)(lambda groups: Errands(layout, groups))
+        self._source, self._estimators = estimators, dict[str, Estimator]()
+        self.misfit: str | None = None
+        """Why the estimators are set aside for lookahead, if they are."""
+        self._errands = Memo(lambda regime: Errands(layout, self.subjects, layout.mutexes.groups(regime)), 8)
 
     @property
     def inexact(self) -> int:
         """The unproven plans and time-outs within all that lookahead has answered."""
         return sum(lookahead.inexact for lookahead in self.lookaheads.values())
 
+    @property
+    def looks_ahead(self) -> bool:
+        return self._source is None or self.misfit is not None
+
+    def estimator(self, robot: str) -> Estimator:
+        if self._source and robot not in self._estimators:
+            self._estimators[robot] = self._source(self.layout, robot)
+        return self._estimators[robot]
+
+    def warm_up(self, state: State, team: Sequence[str]) -> None:
+        """Loads and builds what decisions need, so that it comes out of no time limit. No task is solved."""
+        for robot in self.layout.robots:
+            self.solvers[robot].warm_up(self.layout.begin(robot, state))
+        for robot in team:
+            self.lookaheads[robot].survey(state, np.zeros(2 * len(self.layout.grounding.atoms)))
+
+    def budget(self, trace: Trace | None = None) -> Budget:
+        """For a decision that starts now."""
+        return Budget(self._settings.time_limit, trace)
+
     def errands(self, robot: str, state: State) -> Errands:
-        return self._errands(tuple(self.solvers[robot].mutex_groups(state)))
+        return self._errands(self.layout.mutexes.regime(state))
 
     def choose(
-        self, state: State, task: Task, policy: Policy, budget: float = math.inf, delay: Delay | None = None
+        self,
+        state: State,
+        task: Task,
+        policy: Policy,
+        budget: Budget | None = None,
+        ceiling: float = math.inf,
+        delay: Delay | None = None,
     ) -> Decision:
-        """`state` is the world as the last task left it. No plan that costs more than `budget` is chosen."""
-        start, solver = self.layout.begin(task.robot, state), self.solvers[task.robot]
-        estimators = {robot: self.estimator(robot) for robot in policy.planner.counts(task.robot, policy.team)}
-        pool = Pool(self.layout, solver, task, start, estimators, policy.horizon, budget, delay)
-        outcome = solver.solve(start, task.goal)
-        if not (myopic := pool.add(outcome, task.goal, Condition())):
-            return Decision(Status.GAVE_UP if outcome.solved else outcome.status)
-        if estimators and policy.horizon > 0:
-            sampler = policy.sampling
-            if isinstance(sampler, SamplingSettings):
-                sampler = FocusedSampler(self.errands(task.robot, start), sampler)
+        """`state` is the world as the last task left it. No plan that costs more than `ceiling` is chosen.
+
+        It finds a plan, improves it, looks for errands, and proves last. When time is up, the best so far stands.
+        """
+        budget, start, solver = budget or self.budget(), self.layout.begin(task.robot, state), self.solvers[task.robot]
+        counted = policy.planner.counts(task.robot, policy.team) if policy.horizon > 0 else ()
+        pool = Pool(
+            self.layout, solver, task, start, self._forecast(counted, policy.horizon, budget), budget, ceiling, delay
+        )
+        first = solver.solve(start, task.goal, Effort.IMPROVE, budget)
+        if is_hard := not first.solved and not first.proven:
+            first = solver.solve(start, task.goal, Effort.PROVE, budget)
+        if not (myopic := pool.add(first, task.goal, Condition())):
+            return Decision(Status.GAVE_UP if first.solved else first.status)
+
+        candidates = self._sample(pool, policy, myopic) if counted else [myopic]
+        if not first.optimal and not is_hard:
+            proven = solver.solve(start, task.goal, Effort.PROVE, budget, first)
+            myopic = pool.add(proven, task.goal, Condition()) or myopic
+            candidates = self._rank(pool, [*candidates, myopic]) if counted else [myopic]
+        if not (best := candidates[0]).optimal and best.goal != task.goal:
+            budget.note("choice", f"cost {best.cost:.10g}; it is planned again as a whole")
+            if polished := pool.solve(best.goal, best.errands, best.outcome):
+                candidates = self._rank(pool, [*candidates, polished])
+        return Decision(Status.SOLVED, tuple(candidates), myopic)
+
+    def prepare(
+        self, state: State, robot: str, policy: Policy, ceiling: float, budget: Budget | None = None
+    ) -> Decision:
+        """Errands for a robot with no task, which together cost at most `ceiling`."""
+        return self.choose(state, self.layout.idle(robot), policy, budget, ceiling)
+
+    def quick_pool(self, state: State, task: Task) -> Pool:
+        """With the first plan that is found, if any, and ranked by cost alone."""
+        budget, start, solver = Budget(), self.layout.begin(task.robot, state), self.solvers[task.robot]
+        pool = Pool(self.layout, solver, task, start, self._forecast((), 0.0, budget), budget)
+        pool.add(solver.first_plan(start, task.goal), task.goal, Condition())
+        return pool
+
+    def future(self, state: State, team: Sequence[str], budget: Budget | None = None) -> dict[str, float]:
+        if not self.looks_ahead:
+            return {robot: self.estimator(robot)([state])[0] for robot in team}
+        budget = (budget or self.budget()).part()
+        return {robot: self.lookaheads[robot].label(state, Effort.RANK, budget).value for robot in team}
+
+    def _forecast(self, counted: Sequence[str], horizon: float, budget: Budget) -> Forecast:
+        estimators = None if self.looks_ahead else {robot: self.estimator(robot) for robot in counted}
+        lookaheads = {robot: self.lookaheads[robot] for robot in counted}
+        return Forecast(lookaheads, estimators, horizon, self.layout.scenario.file.failure_cost is not None, budget)
+
+    def _sample(self, pool: Pool, policy: Policy, myopic: Candidate) -> list[Candidate]:
+        sampler = policy.sampling
+        if isinstance(sampler, SamplingSettings):
+            sampler = FocusedSampler(self.errands(pool.task.robot, pool.start), sampler)
+        with pool.budget.share("errands", 0.6):
             sampler(pool)
-        return Decision(Status.SOLVED, tuple(pool.ranked()), myopic)
+            pool.ranked()
+        candidates = pool.scored() or [myopic]
+        if pool.forecast.needs_close_look and sampler is not policy.sampling:
+            candidates = [*candidates[:_FINALISTS], myopic]
+        return self._rank(pool, candidates)
 
-    def prepare(self, state: State, robot: str, policy: Policy, budget: float) -> Decision:
-        """Errands for a robot with no task, which together cost at most `budget`."""
-        return self.choose(state, self.layout.idle(robot), policy, budget)
-
-    def future(self, state: State, team: tuple[str, ...]) -> dict[str, float]:
-        return {robot: self.estimator(robot)([state])[0] for robot in team}
+    def _rank(self, pool: Pool, candidates: Sequence[Candidate]) -> list[Candidate]:
+        """The cheapest for each state, by their close outlooks. With no time for those, the order stays."""
+        distinct = list(map(pool.best_for, dict.fromkeys(candidate.state for candidate in candidates)))
+        if len(distinct) > 1:
+            with pool.budget.share("ranking", 0.6):
+                distinct = ranked(distinct, [pool.forecast.close(candidate.state) for candidate in distinct])
+                pool.budget.note("ranking", f"{len(distinct)} candidates; the best costs {distinct[0].cost:.10g}")
+        return distinct

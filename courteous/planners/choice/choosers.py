@@ -3,14 +3,25 @@
 import threading
 import uuid
 from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
 
 from courteous.domains.layout import Layout
 from courteous.domains.scenario import Scenario
-from courteous.planners.choice.chooser import Chooser, EstimatorSource
-from courteous.planners.choice.future import failure_cost
+from courteous.planners.choice.chooser import Chooser
+from courteous.planners.choice.future import Estimator
 from courteous.planners.settings import SolverSettings
 
 _latest = threading.local()
+
+
+class Learnt(Protocol):
+    """A source of estimators that can tell whether they suit a layout."""
+
+    def __call__(self, layout: Layout, robot: str) -> Estimator: ...
+
+    def misfit(self, chooser: Chooser) -> str | None: ...
 
 
 @dataclass(frozen=True)
@@ -19,13 +30,20 @@ class Choosers:
 
     scenario: Scenario
     solver: SolverSettings
+    team: tuple[str, ...]
     failure_cost: float
-    estimators: EstimatorSource | None = None
+    estimators: Learnt | None = None
     _token: uuid.UUID = field(default_factory=uuid.uuid4, init=False)  # the same in every copy that is sent
 
     @classmethod
-    def of(cls, scenario: Scenario, solver: SolverSettings, estimators: EstimatorSource | None = None) -> "Choosers":
-        return cls(scenario, solver, failure_cost(scenario, solver), estimators)
+    def of(
+        cls,
+        scenario: Scenario,
+        solver: SolverSettings,
+        team: tuple[str, ...],
+        estimators: Learnt | None = None,
+    ) -> "Choosers":
+        return cls(scenario, solver, team, failure_cost(scenario), estimators)
 
     def __getitem__(self, layout: str) -> Chooser:
         if getattr(_latest, "key", None) != (self._token, layout):
@@ -36,4 +54,21 @@ class Choosers:
         return chooser
 
     def new(self, layout: Layout) -> Chooser:
-        return Chooser(layout, self.failure_cost, self.solver, self.estimators)
+        chooser = Chooser(layout, self.failure_cost, self.solver, self.estimators)
+        chooser.warm_up(layout.start, self.team)
+        if self.estimators and (reason := self.estimators.misfit(chooser)):
+            chooser.misfit = f"in {layout.problem.origin}, {reason}; planning by lookahead"
+        return chooser
+
+
+def failure_cost(scenario: Scenario) -> float:
+    """The scenario's own figure, or else ten times its first layout's dearest action or task, judged without search."""
+    if scenario.file.failure_cost is not None:
+        return scenario.file.failure_cost
+    layout = Layout.named(scenario, scenario.layout_names("training")[0])
+    wants, lookaheads = np.zeros(2 * len(layout.grounding.atoms)), Chooser(layout, 0.0).lookaheads.values()
+    costs = [
+        *(action.cost for action in layout.grounding.actions),
+        *(each.survey(layout.start, wants) for each in lookaheads),
+    ]
+    return 10 * (float(f"{max(costs):.2g}") or 1.0)

@@ -1,61 +1,110 @@
-"""Errands: changes to one object that a plan could make besides its task, and that outlast the task."""
+"""Errands: changes that a plan could make besides its task, and that outlast the task.
 
-from collections import defaultdict
-from collections.abc import Sequence
+Each comes with a real plan, so every state that is scored can occur, with all its side effects.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
-from courteous.domains.ground.states import Condition, State, bits, union
+import numpy as np
+
+from courteous.domains.ground.mutexes import rivals
+from courteous.domains.ground.states import Condition, Goal, Plan, State, bits, plan_cost, union
 from courteous.domains.layout import Layout
+from courteous.planners.choice.candidates import Candidate, Pool
+from courteous.planners.engines.batches import Strategy
+from courteous.planners.engines.forward import SKIP, Tactic
+from courteous.planners.outcomes import Outcome
+from courteous.planners.reductions.subjects import Subjects
+from courteous.planners.solving.classical import verified
+from courteous.system.kernels import Floats
+
+_FOLLOW_UP = Strategy(Tactic(2.0, 1, 30_000), SKIP, cases=1)
 
 
 class Errand(NamedTuple):
     subject: str
     literals: Condition  # to be added to the goal
-    cleared: int  # the atoms that are then false as well
-    is_placement: bool
 
-    def edit(self, state: State) -> State:
-        """`state` as it would be had this errand been run with no side effect."""
-        return state & ~(self.cleared | self.literals.false) | self.literals.true
 
-    def also(self, other: "Errand") -> "Errand":
-        return Errand(self.subject, self.literals.also(other.literals), self.cleared | other.cleared, False)
+class Lead(NamedTuple):
+    """A candidate's plan with one more errand. There are hundreds, so the plan is written out only on demand."""
+
+    subject: str
+    cost: float
+    end: State
+    goal: Goal  # the case of the task's goal that it meets
+    plan: Callable[[], Plan]
 
 
 class Errands:
-    """All the errands that a layout allows: to place a thing, or to switch any other changeable atom."""
+    """All that a layout allows, for states in which these mutex groups hold."""
 
-    def __init__(self, layout: Layout, mutex_groups: Sequence[int]) -> None:
-        grounding = layout.grounding
-        effects = [effect for action in grounding.actions for effect in action.effects]
-        lasting = ~layout.reset
-        addable = union(effect.add for effect in effects) & lasting
-        deletable = union(effect.delete for effect in effects) & lasting
-
-        rivals: defaultdict[int, int] = defaultdict(int)
-        places = layout.places
-        placed = union(places.values())
-        for group in [*mutex_groups, *(own for own in places.values() if (own & layout.start).bit_count() < 2)]:
-            for atom in bits(group):
-                rivals[atom] |= group & ~(1 << atom)
-        # An atom such as `holds`, which stands in for a placement, is a stage on the way and no end in itself.
-        in_transit = union(rivals[atom] for atom in bits(placed)) & ~placed
-        in_transit |= union(rivals[atom] for atom in bits(in_transit)) & ~placed
-
-        self.about: defaultdict[str, int] = defaultdict(int)
-        self._errands: list[Errand] = []
-        for atom in bits(addable | deletable):
-            names, bit = grounding.atoms[atom][1:], 1 << atom
-            thing = layout.placements[atom][0] if bit & placed else next((n for n in names if n in places), None)
-            subject = thing or next(iter(names), "")
-            self.about[subject] |= bit
-            if bit & addable & ~in_transit:
-                self._errands.append(Errand(subject, Condition(bit), rivals[atom], bool(bit & placed)))
-            if bit & deletable and not rivals[atom]:
-                self._errands.append(Errand(subject, Condition(0, bit), 0, False))
+    def __init__(self, layout: Layout, subjects: Subjects, groups: Iterable[int]) -> None:
+        effects = [effect for action in layout.grounding.actions for effect in action.effects]
+        self.subjects, self._rivals, self._lasting = subjects, rivals(groups), ~layout.reset
+        self._addable = union(effect.add for effect in effects) & self._lasting
+        self._deletable = union(effect.delete for effect in effects) & self._lasting
 
     def undone(self, state: State) -> list[Errand]:
-        return [errand for errand in self._errands if errand.literals.unmet(state)]
+        """Each atom that an action can switch for good. One with rivals is switched off by switching one of them on."""
+        facts = [2 * atom + 1 for atom in bits(self._addable & ~state)]
+        facts += [2 * atom for atom in bits(self._deletable & state) if not self._rivals[atom]]
+        return list(map(self._errand, facts))
 
-    def subjects(self, atoms: int) -> set[str]:
-        return {subject for subject, own in self.about.items() if own & atoms}
+    def wanted(self, state: State, wants: Floats) -> Iterator[Errand]:
+        """Those that coming tasks would otherwise have to do themselves, the dearest first."""
+        for fact in np.argsort(-wants, kind="stable")[: np.count_nonzero(wants)].tolist():
+            if (self._addable & ~state if fact & 1 else self._deletable & state) >> (fact >> 1) & 1:
+                yield self._errand(fact)
+
+    def allows(self, case: Condition, errand: Errand) -> bool:
+        true, false = errand.literals
+        return not (true & case.false or (false | union(self._rivals[atom] for atom in bits(true))) & case.true)
+
+    def woven(self, pool: Pool, base: Candidate, things: Collection[str], ceiling: float) -> list[Lead]:
+        """Each end that the plan can have if one of these things is handled otherwise, or as well."""
+        searcher, [goal] = pool.solver.views.searcher(pool.start, [pool.task.goal])
+        return [
+            Lead(thing, cost, end, Goal((case,), goal.axioms), partial(searcher.expand, pool.start, path, [case]))
+            for thing, cost, end, case, path in searcher.weave(
+                pool.start, base.plan, goal, things, ceiling, pool.budget
+            )
+        ]
+
+    def appended(self, pool: Pool, base: Candidate, errands: Iterable[Errand], most: int) -> list[Lead]:
+        """The plan with each of these run after it. This finds those that take a tool, or concern no thing."""
+        searcher, [goal] = pool.solver.views.searcher(base.end, [pool.task.goal])
+        goal = next(
+            each for case in goal.cases if pool.layout.grounding.meets(each := Goal((case,), goal.axioms), base.end)
+        )
+        allowed = (errand for errand in errands if self.allows(goal.cases[0], errand))
+        chosen = [errand for _, errand in zip(range(most), allowed, strict=False)]
+        outcomes = searcher.plans(base.end, [goal.also(errand.literals) for errand in chosen], _FOLLOW_UP, pool.budget)
+        return [
+            Lead(
+                errand.subject,
+                plan_cost(plan),
+                pool.layout.grounding.replay(base.end, rest),
+                goal,
+                partial(tuple, plan),
+            )
+            for errand, (_, rest, cost, _) in zip(chosen, outcomes, strict=True)
+            if rest and (plan := base.plan + rest)
+        ]
+
+    def follow(self, pool: Pool, base: Candidate, lead: Lead) -> Candidate | None:
+        """Adds a lead to the pool. Its errands are those of `base` that still hold, and what it changes for good."""
+        changed = (base.end ^ lead.end) & self._lasting
+        implied = union(self._rivals[atom] for atom in bits(changed & lead.end)) & ~lead.end
+        errands = base.errands.within(~changed).also(Condition.of(lead.end, changed & ~implied))
+        goal = lead.goal.also(errands)
+        return pool.add(
+            verified(Outcome.of(lead.plan(), False), pool.layout.grounding, pool.start, goal), goal, errands
+        )
+
+    def _errand(self, fact: int) -> Errand:
+        bit = 1 << (fact >> 1)
+        subject = min(self.subjects.of(bit), default="")
+        return Errand(subject, Condition(bit, 0) if fact & 1 else Condition(0, bit))

@@ -7,35 +7,60 @@ they fit, and otherwise in steps of at most 2^-25 of the plan's cost.
 import math
 import os
 import re
-import time
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from typing import NamedTuple
 
-from courteous.planners.engines.sas import write_sas
-from courteous.planners.outcomes import Effort, Outcome, Query, Status
+from courteous.planners.budget import Budget, Effort
+from courteous.planners.engines.sas import Sas
+from courteous.planners.outcomes import Outcome, Query, Status
+from courteous.planners.reductions.elimination import Eliminator
 from courteous.system.errors import CourteousError, ExitCode
 from courteous.system.processes import run_limited
 
-_GREEDY = "let(h, eval_modify_costs(ff(), cost_type=one), lazy_greedy([h], preferred=[h], cost_type=one))"
-_WEIGHTED = "let(h, ff(), lazy_wastar([h], preferred=[h], w=2))"
-_NEAR_OPTIMAL = "astar(ff())"
-_BLIND = "astar(blind())"
-_LANDMARKS = "astar(lmcut())"
+_LAMA = (
+    "let(hlm, eval_modify_costs(landmark_sum(lm_reasonable_orders_hps(lm_rhw())), cost_type={costs}), "
+    "let(hff, eval_modify_costs(ff(), cost_type={costs}), {search}))"
+)
 
-# Each search with its share of the time that is left. Reduced tasks have few states and many actions, so blind
-# search solves them several times faster than a heuristic does.
-_STAGES = {
+
+class _Search(NamedTuple):
+    name: str
+    option: str
+    share: float  # of the time that is left
+    seconds: float  # at most
+    is_optimal: bool = False
+    needs_plain: bool = False  # it takes no axioms or conditional effects
+
+    def spelt(self, bound: float, seconds: float) -> str:
+        option = self.option.replace("BOUND", "infinity" if bound > 2**28 else str(round(bound)))
+        return option.replace("SETUP", f"{seconds / 3:f}")
+
+
+_FIRST = _LAMA.format(costs="one", search="lazy_greedy([hff, hlm], preferred=[hff, hlm], cost_type=one)")
+_WEIGHTED = _LAMA.format(costs="plusone", search="lazy_wastar([hff, hlm], preferred=[hff, hlm], w=2, bound=BOUND)")
+# Reduced tasks have few states and many actions, so blind search solves them sooner than a heuristic is set up.
+_QUICK = (_Search("blind A*", "astar(blind())", 0.05, 0.5, True), _Search("LAMA, greedy", _FIRST, 0.9, math.inf))
+_BRIEF = (*_QUICK, _Search("A* with LM-cut", "astar(lmcut())", 0.1, 1.0, True, True))
+_PORTFOLIOS = {
+    Effort.RANK: _QUICK,
+    Effort.LABEL: _BRIEF,
+    Effort.IMPROVE: _BRIEF,
     Effort.PROVE: (
-        (_BLIND, 0.04), (_LANDMARKS, 0.1), (_GREEDY, 0.6), (_WEIGHTED, 0.05), (_NEAR_OPTIMAL, 0.25), (_LANDMARKS, 1.0),
+        *_BRIEF,
+        _Search("LAMA, weighted", _WEIGHTED, 0.5, 2.0),
+        _Search("A* with iPDB", "astar(ipdb(max_time=SETUP))", 0.6, 120.0, True, True),
+        _Search("A* with FF", "astar(ff(), bound=BOUND)", 0.2, 30.0),
+        _Search("A* with LM-cut", "astar(lmcut())", 1.0, math.inf, True, True),
+        _Search("blind A*", "astar(blind())", 1.0, math.inf, True),
     ),
-    Effort.POLISH: ((_BLIND, 0.04), (_LANDMARKS, 0.05)),
-    Effort.QUICK: ((_BLIND, 0.01), (_WEIGHTED, 0.1)),
-}  # fmt: skip
+}
 _FAILURES: dict[int, Status] = {
     ExitCode.UNSOLVABLE: Status.UNSOLVABLE,
     ExitCode.GAVE_UP: Status.GAVE_UP,
+    13: Status.GAVE_UP,  # no plan within the bound
     ExitCode.MEMORY: Status.MEMORY,
     ExitCode.TIME: Status.TIMEOUT,
 }
@@ -52,36 +77,41 @@ def installation() -> Path:
 
 @dataclass(frozen=True)
 class FastDownward:
-    time_limit: float = 30.0  # wall-clock seconds for one query
     memory_limit: int = 4096  # megabytes
     binary: Path | None = None  # by default, the one in up-fast-downward
 
-    def search(self, query: Query, effort: Effort) -> Outcome:
-        deadline = time.monotonic() + self.time_limit
+    def search(self, query: Query, effort: Effort, budget: Budget) -> Outcome:
+        if (sas := Sas(query)).is_hopeless:
+            return Outcome(Status.UNSOLVABLE)
         is_plain = not query.strata and not any(action.conditional for action in query.actions)
         best = Outcome(Status.TIMEOUT)
-        for stage, share in _STAGES[effort]:
-            search = _BLIND if stage == _LANDMARKS and not is_plain else stage
-            while (seconds := (deadline - time.monotonic()) * share) > 0:
-                unit, is_exact = _cost_unit(query, best.cost)
-                found = self._run(query, search, unit, best.cost, seconds)
-                if found.cost < best.cost or not best.solved:
-                    best = found
-                if best.status is Status.UNSOLVABLE:
-                    return best
-                if not (found.solved and search in (_BLIND, _LANDMARKS)):
-                    break
-                steps = found.cost / unit
-                if best.cost == 0 or (steps < 2**28 and (is_exact or best.cost / unit >= 2**25)):
-                    return best._replace(optimal=True)
-                # The plan now in hand gives a scale that fits, so search again.
+        for search in _PORTFOLIOS[effort]:
+            if (is_plain or not search.needs_plain) and budget.seconds and not best.proven:
+                best = self._improve(
+                    query, sas, search, best, Budget(min(search.seconds, budget.seconds * search.share))
+                )
+                budget.note(f"Fast Downward: {search.name}", best)
         return best
 
-    def _run(self, query: Query, search: str, unit: float, ceiling: float, seconds: float) -> Outcome:
-        costs = {index: round(a.cost / unit) for index, a in enumerate(query.actions) if a.cost <= ceiling * 1.001}
+    def _improve(self, query: Query, sas: Sas, search: _Search, best: Outcome, budget: Budget) -> Outcome:
+        while budget.seconds:
+            unit, is_exact = _cost_unit(query, best.cost)
+            costs = {n: round(a.cost / unit) for n, a in enumerate(query.actions) if a.cost <= best.cost * 1.001}
+            found = self._run(query, sas.text(costs), search.spelt(best.cost / unit, budget.seconds), budget.seconds)
+            if not found.solved:
+                return best if best.solved else found
+            if not search.is_optimal:
+                return best.improved_by(Outcome.of(Eliminator(query).shortened(found.plan, budget), optimal=False))
+            best = best.improved_by(found)
+            if best.cost == 0 or (found.cost / unit < 2**28 and (is_exact or best.cost / unit >= 2**25)):
+                return best._replace(optimal=True)
+            # The plan now in hand gives a scale that fits, so search again.
+        return best
+
+    def _run(self, query: Query, sas: str, option: str, seconds: float) -> Outcome:
         binary = self.binary or installation() / "builds" / "release" / "bin" / "downward"
-        command = [str(binary), "--search", search, "--internal-plan-file", os.devnull]
-        run = run_limited(command, write_sas(query, costs), seconds, self.memory_limit)
+        command = [str(binary), "--search", option, "--internal-plan-file", os.devnull]
+        run = run_limited(command, sas, seconds, self.memory_limit)
         if run is None:
             return Outcome(Status.TIMEOUT)
         if run.returncode in _FAILURES:

@@ -1,5 +1,6 @@
 """Any one-shot engine that unified-planning knows, by its name there."""
 
+import math
 import threading
 import warnings
 from contextlib import chdir
@@ -10,10 +11,17 @@ from typing import Any
 
 from unified_planning.engines import PlanGenerationResultStatus as Result
 from unified_planning.environment import get_environment
-from unified_planning.model import Fluent, InstantaneousAction, MinimizeActionCosts, Problem
+from unified_planning.model import (
+    Fluent,
+    InstantaneousAction,
+    MinimizeActionCosts,
+    MinimizeSequentialPlanLength,
+    Problem,
+)
 
 from courteous.domains.ground.states import Condition, bits, union
-from courteous.planners.outcomes import Effort, Outcome, Query, Status
+from courteous.planners.budget import Budget, Effort
+from courteous.planners.outcomes import Outcome, Query, Status
 from courteous.system.errors import CourteousError, InputError, UnsupportedError, suggestion
 
 FAILURES = {
@@ -29,7 +37,6 @@ _one_at_a_time = threading.Lock()
 @dataclass(frozen=True)
 class UnifiedPlanningEngine:
     name: str
-    time_limit: float
 
     def __post_init__(self) -> None:
         known = get_environment().factory.engines
@@ -37,17 +44,21 @@ class UnifiedPlanningEngine:
             hint = suggestion(self.name, ["auto", *known])
             raise InputError(f"unified-planning has no engine '{self.name}' installed{hint}")
 
-    def search(self, query: Query, effort: Effort) -> Outcome:
+    def search(self, query: Query, effort: Effort, budget: Budget) -> Outcome:
+        if not budget.seconds:
+            return Outcome(Status.TIMEOUT)
         if query.strata:
             raise UnsupportedError(f"'{self.name}' cannot be given derived predicates; use --solver auto")
         problem, is_exact = _problem(query)
         with get_environment().factory.engine(self.name)() as engine, warnings.catch_warnings():
+            if not engine.supports(problem.kind) and all(action.cost == 1 for action in query.actions):
+                problem.clear_quality_metrics()
             if not engine.is_oneshot_planner() or not engine.supports(problem.kind):
                 raise UnsupportedError(f"'{self.name}' cannot solve classical tasks like this one")
             warnings.simplefilter("ignore")  # engines without a time limit say so on every call
             # Some engines write files of fixed names where they run, and would read each other's.
             with _one_at_a_time, TemporaryDirectory() as folder, chdir(folder):
-                result = engine.solve(problem, timeout=self.time_limit)
+                result = engine.solve(problem, timeout=budget.seconds if budget.seconds < math.inf else None)
         if result.plan is not None:
             plan = tuple(query.actions[int(step.action.name[1:])] for step in result.plan.actions)
             return Outcome.of(plan, is_exact and result.status is Result.SOLVED_OPTIMALLY)
@@ -83,6 +94,6 @@ def _problem(query: Query) -> tuple[Any, bool]:
         problem.add_action(converted)
         costs[converted] = round(exact[index] * scale)
     problem.add_goal(formula(goal))
-    if set(exact) != {1}:
-        problem.add_quality_metric(MinimizeActionCosts(costs))
+    # With no metric, an optimal engine would not say that its plan is optimal.
+    problem.add_quality_metric(MinimizeSequentialPlanLength() if set(exact) == {1} else MinimizeActionCosts(costs))
     return problem, all((cost * scale).denominator == 1 for cost in exact)

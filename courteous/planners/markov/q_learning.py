@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Generic, NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from scipy.sparse import hstack
 
@@ -13,6 +12,7 @@ from courteous.planners.markov.mdp import S
 from courteous.planners.markov.policies import Policy
 from courteous.planners.markov.smdp import SMDP
 from courteous.system.errors import InputError
+from courteous.system.kernels import compiled
 
 Counts = NDArray[np.int64]
 
@@ -70,7 +70,7 @@ def q_learning(
     return Learning(Policy(smdp, action_values), lengths[:episodes])
 
 
-@njit(cache=True)  # type: ignore[untyped-decorator]
+@compiled
 def _learn(
     simulator: _Simulator, starts: Counts, max_steps: int, exploration: float, decay: float, random: np.random.Generator
 ) -> tuple[Vector, Counts]:
@@ -94,7 +94,7 @@ def _learn(
     return action_values, lengths
 
 
-@njit(cache=True)  # type: ignore[untyped-decorator]
+@compiled
 def _best(action_values: Vector, choices: NDArray[np.int32]) -> int:
     best: int = choices[0]
     for choice in choices:
@@ -103,7 +103,7 @@ def _best(action_values: Vector, choices: NDArray[np.int32]) -> int:
     return best
 
 
-@njit(cache=True)  # type: ignore[untyped-decorator]
+@compiled
 def _run(simulator: _Simulator, situation: int, random: np.random.Generator) -> tuple[int, float, float, int]:
     """One generative step: the next decision, the reward, the discount and the number of steps."""
     size = len(simulator.rewards)

@@ -18,7 +18,7 @@ class Floor:
     """Tasks must come in the order in which their robots get free, each with the state that the earlier ones leave."""
 
     def __init__(self, layout: Layout) -> None:
-        self._cutter, self._timetable, self._free = Cutter(layout), Timetable(), dict.fromkeys(layout.robots, 0)
+        self._cutter, self._timetable, self._free = Cutter(layout), Timetable(), dict.fromkeys(layout.bodies, 0)
 
     def free_at(self, robot: str) -> int:
         return self._free[robot]

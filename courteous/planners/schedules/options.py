@@ -75,7 +75,7 @@ class Cutter:
         for action in plan:
             derived = derive(self._grounding.strata, state)
             writes = union(each.add | each.delete for each in action.effects if not each.condition.unmet(derived))
-            classes = frozenset(action.call[1:]).intersection(layout.robots) or own
+            classes = frozenset(action.call[1:]).intersection(layout.bodies) or own
             reads = self._basic(action.reads)
             steps.append(_Change(classes, (action,), reads, writes, state, state := action.apply(state, derived)))
 

@@ -4,7 +4,7 @@ Every robot with a task gets its `given` at the start, and nothing is reset in b
 ordinary plan of the user's domain.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import islice, permutations
 from typing import NamedTuple
@@ -12,7 +12,9 @@ from typing import NamedTuple
 from courteous.domains.ground.grounding import InvalidPlanError
 from courteous.domains.ground.states import Condition, Goal, Plan, State
 from courteous.domains.layout import Layout, Task
+from courteous.planners.budget import Budget, Effort
 from courteous.planners.outcomes import Outcome, Status, UnsolvedError
+from courteous.planners.reductions.subjects import Subjects
 from courteous.planners.schedules.operators import Schedule, fuse
 from courteous.planners.schedules.options import Cutter, Option
 from courteous.planners.settings import SolverSettings
@@ -51,10 +53,11 @@ class Together(NamedTuple):
 class Scheduler:
     def __init__(self, layout: Layout, settings: SolverSettings) -> None:
         self._layout, self._cutter = layout, Cutter(layout)
+        self._settings, self._budget, subjects = settings, Budget(), Subjects(layout)
 
         def solver(robots: frozenset[str]) -> Solver:
             actions = [action for action in layout.grounding.actions if layout.actor(action) in (*robots, None)]
-            return Solver(layout, actions, settings)
+            return Solver(layout, actions, subjects, settings)
 
         self._solver = cache(solver)
         """Plans with the actions of these robots."""
@@ -64,8 +67,12 @@ class Scheduler:
         start = self._layout.start
         for robot in dict.fromkeys(task.robot for task in tasks):
             start = self._layout.begin(robot, start)
-        found, failures = [], []
+        for robot in {task.robot for task in tasks}:
+            self._solver(frozenset([robot])).warm_up(start)
+        found, failures, self._budget = list[Together](), [], Budget(self._settings.time_limit)
         for order in _orders(tasks):
+            if found and not self._budget.seconds:
+                break
             try:
                 found.append(self._in_order(tasks, order, start, termination))
             except UnsolvedError as failure:
@@ -98,15 +105,19 @@ class Scheduler:
 
     def _solve(self, robot: str, state: State, goal: Goal) -> Outcome:
         """Colleagues have work of their own, so they help only where the robot cannot manage alone."""
-        outcome = self._solver(frozenset([robot])).solve(state, goal)
+        outcome = self._solve_with([robot], state, goal)
         if outcome.solved or self._layout.scenario.file.actors == "own":
             return outcome
-        return self._solver(frozenset(self._layout.robots)).solve(state, goal)
+        return self._solve_with(self._layout.bodies, state, goal)
+
+    def _solve_with(self, robots: Iterable[str], state: State, goal: Goal) -> Outcome:
+        """No one task may take the time of all those after it."""
+        return self._solver(frozenset(robots)).solve(state, goal, Effort.PROVE, self._budget.part(0.5))
 
     def _is_hopeless(self, tasks: Sequence[Task], task: Task, start: State) -> bool:
         """Whether the task is impossible even for all the robots that may act."""
-        robots = self._layout.robots if self._layout.scenario.file.actors == "all" else (each.robot for each in tasks)
-        return self._solver(frozenset(robots)).solve(start, task.goal).status is Status.UNSOLVABLE
+        robots = self._layout.bodies if self._layout.scenario.file.actors == "all" else (each.robot for each in tasks)
+        return self._solve_with(robots, start, task.goal).status is Status.UNSOLVABLE
 
 
 def _all(reached: dict[int, Condition]) -> Condition:

@@ -1,14 +1,17 @@
 """Finds what is probably wrong with a scenario, although it can be read."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
 from courteous.domains.ground.states import union
 from courteous.domains.layout import Layout, Task
+from courteous.planners.budget import Budget, Effort
 from courteous.planners.outcomes import Status
 from courteous.planners.reductions.plain import NotPlainError, Unfolder
+from courteous.planners.reductions.subjects import Subjects
 from courteous.planners.settings import SolverSettings
+from courteous.planners.solving.invariants import breaches
 from courteous.planners.solving.solver import solvers_for
 
 
@@ -18,8 +21,11 @@ class Finding(NamedTuple):
     is_impossible: bool = False
 
 
-def check_layout(layout: Layout, settings: SolverSettings) -> Iterator[Finding]:
-    solvers, grounding = solvers_for(layout, settings), layout.grounding
+def check_layout(
+    layout: Layout, settings: SolverSettings, advance: Callable[[], None] = lambda: None
+) -> Iterator[Finding]:
+    """`advance` is called for each task."""
+    solvers, grounding = solvers_for(layout, Subjects(layout), settings), layout.grounding
     for robot in layout.robots:
         is_named = robot in layout.problem.vocabulary.objects
         actors = {layout.actor(action) for action in layout.actions(robot)}
@@ -27,13 +33,19 @@ def check_layout(layout: Layout, settings: SolverSettings) -> Iterator[Finding]:
             yield Finding(robot, "has no actions")
         if not (tasks := layout.tasks[robot]) and layout.scenario.file.robots[robot].tasks:
             yield Finding(robot, "has no tasks: its `each` lists find no objects")
-        start = layout.begin(robot, layout.start)
-        for task, outcome in zip(tasks, solvers[robot].cost_meter([task.goal for task in tasks])(start), strict=True):
+        solvers[robot].warm_up(start := layout.begin(robot, layout.start))
+        for task in tasks:
+            outcome = solvers[robot].cost(start, task.goal, Effort.RANK, budget := Budget(settings.time_limit))
+            if not outcome.solved:
+                outcome = solvers[robot].cost(start, task.goal, Effort.PROVE, budget, outcome)
+            advance()
             if outcome.status is Status.UNSOLVABLE:
                 how = "" if not task.goal.cases else " from the start state"
                 yield Finding(robot, f"impossible{how}: {task.goal_text}", is_impossible=True)
             elif not outcome.solved:
                 yield Finding(robot, f"no plan was found ({outcome.status}): {task.goal_text}")
+    for robot, key, fault in breaches(layout, solvers):
+        yield Finding(robot, f"{key} breaks an invariant of the domain: {fault}")
     lasting = _Lasting(layout)
     for task in (task for tasks in layout.tasks.values() for task in tasks):
         if grounding.goal(task.formula).cases and lasting.stays_met(task):

@@ -1,143 +1,147 @@
-"""Solves a task through its projections, widening them until a plan runs in the full state.
+"""Counterexample-guided abstraction refinement (CEGAR) over projections onto a few subjects.
 
-Each case of the goal starts with only the subjects of its unmet literals. The cheapest sketch over all
-cases is a lower bound; if it runs, it is the answer, and if not, the atoms that stopped it join the view.
+Each case of the goal starts with only the subjects of its unmet literals. The least bound over all cases is a lower
+bound for the task. If its sketch runs in the full state, that is the answer; if not, the atoms that stopped it join
+the view.
 """
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from courteous.domains.ground.states import Action, Condition, State, union
 from courteous.domains.pddl.model import Atom
-from courteous.planners.heuristics.patterns import Tables
-from courteous.planners.outcomes import Effort, Engine, Outcome, Status
+from courteous.planners.budget import Budget, Effort
+from courteous.planners.outcomes import Engine, Outcome, Status, is_below
 from courteous.planners.reductions.structure import Structure
 from courteous.planners.reductions.symmetry import Renaming, Symmetry
 from courteous.planners.solving.sketches import Sketch, Sketcher
+from courteous.system.memo import Memo
 
 _CACHE_BYTES = 48 * 2**20  # for each of the larger caches of one layout, roughly
-_QUICK_WIDENINGS = 12  # or one candidate could bring in every object of a large world, one by one
+_GLANCE_WORK = 40_000  # of each case's first search, which is the same for every effort and ceiling
+_WIDENING_WORK = 100_000  # stands for building a projection
 
 
 class _Draft(NamedTuple):
+    """A case's sketch, which is in terms of renamed things."""
+
     sketch: Sketch
     renaming: Renaming
-    is_sure: bool  # to run and meet its case, whatever is out of view
+    case: Condition
+    focus: int  # the atoms whose subjects are in view
+    is_glance: bool
 
-
-class Answer(NamedTuple):
-    outcome: Outcome
-    also_read: int = 0  # the outcome holds in any state that agrees on these atoms and on the support
-
-
-def _cheapest(drafts: Sequence[_Draft]) -> tuple[int, Outcome]:
-    """Which draft costs least, and the outcome, less its plan, if that one runs."""
-    costs = [draft.sketch.cost for draft in drafts]
-    unproven = [draft.sketch.status for draft in drafts if not draft.sketch.proven]
-    if (least := min(costs, default=math.inf)) == math.inf:
-        return -1, Outcome(unproven[0] if unproven else Status.UNSOLVABLE)
-    return costs.index(least), Outcome(Status.SOLVED, (), least, not unproven)
+    @property
+    def promise(self) -> float:
+        return self.sketch.bound if self.sketch.plan is None else self.sketch.cost
 
 
 class Refinement:
-    def __init__(self, structure: Structure, symmetry: Symmetry, engine: Engine, in_process: bool) -> None:
+    def __init__(self, structure: Structure, symmetry: Symmetry, engine: Engine | None) -> None:
+        """With no engine, projections are searched in process."""
         self._structure, self._symmetry = structure, symmetry
-        self._tables = Tables(structure)
         self._by_call: defaultdict[Atom, list[Action]] = defaultdict(list)
         for action in (*structure.actions, *structure.travel.moves):
             self._by_call[action.call].append(action)
-        entries = _CACHE_BYTES // (500 + structure.everything.bit_length() // 4)
-        self._view = lru_cache(entries // 4)(self._find_view)
-        self._draft = lru_cache(entries)(self._find_draft)
-        self._sketch = lru_cache(entries // 2)(Sketcher(structure, self._tables, engine, in_process).sketch)
-        self._seen = lru_cache(entries // 4)(self._find_seen)
-        self._bound = lru_cache(entries // 2)(self._find_bound)
-        self._renaming = lru_cache(4096)(symmetry.renaming)
+        # A draft is asked for again by every state that agrees on the few atoms that it sees, and a sketch by every
+        # renaming of those. Views and renamings are shared by drafts.
+        entries = _CACHE_BYTES // (500 + structure.subjects.everything.bit_length() // 4)
+        self._draft = Memo(self._find_draft, entries, lambda draft: draft.sketch.is_repeatable)
+        self._sketcher = Sketcher(structure, engine)
+        self._sketch = Memo(self._sketcher.sketch, entries // 2, lambda sketch: sketch.is_repeatable)
+        self._view = Memo(self._find_view, entries // 4)
+        self._renaming = Memo(symmetry.renaming, 4096)
 
-    def solve(self, state: State, cases: Sequence[Condition], effort: Effort, with_plan: bool) -> Answer | None:
-        """None if no widening helps. Without `with_plan`, the outcome may have its cost alone."""
-        focus = [case.unmet(state) for case in cases]
-        if not all(focus):
-            return Answer(Outcome.of((), optimal=True))
-        drafts = [self._draft_for(state, case, atoms, effort) for case, atoms in zip(cases, focus, strict=True)]
-        widened, widenings = 0, [0] * len(cases)
-        while True:
-            best, outcome = _cheapest(drafts)
-            if not outcome.solved or (drafts[best].is_sure and not with_plan):
-                return Answer(outcome, widened)
-            plan, flaw = self._run(state, cases[best], drafts[best])
-            if not flaw:
-                read = union(action.precondition.atoms for action in plan)
-                return Answer(outcome._replace(plan=tuple(plan)), widened | read)
-            # An action may also have had other effects than it seemed to, for reasons out of view.
-            unseen = ~self._view(focus[best])[1]
-            variants = (variant for action in plan for variant in self._by_call[action.call])
-            if not (more := flaw & unseen or union(each.precondition.atoms for each in variants) & unseen):
-                return None
-            widenings[best] += 1
-            if effort is Effort.QUICK and widenings[best] > _QUICK_WIDENINGS:
-                return Answer(Outcome(Status.TIMEOUT))
-            focus[best] |= more
-            widened |= self._seen(cases[best], focus[best])
-            # The wider search need only beat the cases that are known to run.
-            rivals = (each for each in zip(cases, drafts, strict=True) if each[1].sketch.status is Status.SOLVED)
-            costs = (draft.sketch.cost for case, draft in rivals if not self._run(state, case, draft)[1])
-            drafts[best] = self._draft_for(state, cases[best], focus[best], effort, min(costs, default=math.inf))
+    def solve(
+        self, state: State, cases: Sequence[Condition], ceiling: float, effort: Effort, work: int, budget: Budget
+    ) -> Outcome:
+        """A plan that costs less than `ceiling`. UNSOLVABLE means that there is no such plan."""
+        drafts = []
+        for case in cases:
+            if not (focus := case.unmet(state)):
+                return Outcome.of((), optimal=True)
+            drafts.append(
+                self._draft(state & self._view(case, focus)[1], case, focus, math.inf, None, 0, budget=budget)
+            )
+        floor = math.inf  # the least bound of the cases that were given up
+        while drafts:
+            best = min(drafts, key=lambda draft: draft.promise)
+            if not is_below(best.promise, ceiling):
+                break
+            drafts.remove(best)
+            plan, more = self._run(state, best)
+            is_solved = plan is not None and not more
+            if is_solved and not (
+                best.is_glance and effort > Effort.RANK and is_below(best.sketch.bound, best.promise)
+            ):
+                floor = min([floor, best.sketch.bound, *(draft.sketch.bound for draft in drafts)])
+                return Outcome.of(tuple(plan or ()), optimal=not is_below(floor, best.promise))
+            work -= _WIDENING_WORK * (more > 0)
+            if work <= _GLANCE_WORK or more < 0 or not (more or best.is_glance):
+                floor = min(floor, best.sketch.bound)
+                continue
+            seen = self._view(best.case, focus := best.focus | more)[1]
+            drafts.append(self._draft(state & seen, best.case, focus, ceiling, effort, work, budget=budget))
+            work, budget.work = work - drafts[-1].sketch.work, budget.work + drafts[-1].sketch.work
+        floor = min([floor, *(draft.sketch.bound for draft in drafts)])
+        return Outcome(Status.GAVE_UP if is_below(floor, ceiling) else Status.UNSOLVABLE)
 
-    def support(self, cases: Sequence[Condition]) -> int:
-        """The atoms on which every answer for these cases may depend."""
-        return union(self._seen(case, case.atoms) for case in cases)
+    def warm_up(self, state: State) -> None:
+        self._sketcher.warm_up(state)
 
-    def lower_bound(self, state: State, case: Condition) -> float:
-        """At most the cost of reaching `case`, found without search."""
-        return self._bound(state & self._seen(case, case.atoms) & ~self._structure.travel.atoms, case)
+    def _find_view(self, case: Condition, focus: int) -> tuple[dict[str, int], int, int]:
+        """The subjects of `focus`, each with its atoms in view; the relevant atoms in view; and all of those."""
+        subjects = self._structure.subjects
+        scope = subjects.scope(names := subjects.of(focus))
+        about = {name: subjects.about[name] & scope for name in sorted(names)}
+        return about, scope & self._structure.relevant(case.atoms & scope), scope
 
-    def _find_bound(self, state: State, case: Condition) -> float:
-        renaming = self._renaming(self._symmetry.order(self._view(case.atoms)[0], state, case))
-        state, tables = renaming.atoms(state), self._tables.for_goal(renaming.condition(case))
-        shared = max((table.least(state) for table in tables if not table.is_summed), default=0.0)
-        return shared + sum(table.least(state) for table in tables if table.is_summed)
-
-    def _find_view(self, focus: int) -> tuple[dict[str, int], int]:
-        """The subjects of `focus`, each with its atoms in view, and all the atoms in view."""
-        subjects = self._structure.subjects(focus)
-        scope = self._structure.scope(subjects)
-        return {subject: self._structure.about[subject] & scope for subject in sorted(subjects)}, scope
-
-    def _find_seen(self, case: Condition, focus: int) -> int:
-        scope = self._view(focus)[1]
-        return scope & self._structure.relevant(case.atoms & scope)
-
-    def _draft_for(
-        self, state: State, case: Condition, focus: int, effort: Effort, ceiling: float = math.inf
+    def _find_draft(
+        self,
+        state: State,
+        case: Condition,
+        focus: int,
+        ceiling: float,
+        effort: Effort | None,
+        work: int,
+        budget: Budget,
     ) -> _Draft:
-        return self._draft(state & self._seen(case, focus), case, focus, effort, ceiling)
-
-    def _find_draft(self, state: State, case: Condition, focus: int, effort: Effort, ceiling: float) -> _Draft:
-        about, scope = self._view(focus)
+        """With no effort, it is a glance."""
+        about, _, scope = self._view(case, focus)
         goal = case.within(scope)
         renaming = self._renaming(self._symmetry.order(about, state, goal))
-        subjects = frozenset(map(renaming.name, about))
-        sketch = self._sketch(renaming.atoms(state), renaming.condition(goal), subjects, effort, ceiling)
-        is_sure = sketch.spill >= 0 and not sketch.spill & renaming.atoms(case.atoms & ~scope)
-        return _Draft(sketch, renaming, is_sure)
+        task = renaming.atoms(state), renaming.condition(goal), frozenset(map(renaming.name, about))
+        sketch = self._sketch(*task, ceiling, effort or Effort.RANK, work or _GLANCE_WORK, budget=budget)
+        return _Draft(sketch, renaming, case, focus, effort is None)
 
-    def _run(self, state: State, case: Condition, draft: _Draft) -> tuple[list[Action], int]:
-        """The draft as real actions from the full state, and the atoms that stop it, if any do."""
+    def _run(self, state: State, draft: _Draft) -> tuple[list[Action] | None, int]:
+        """The draft as real actions from the full state, and the unseen atoms that stop it; -1 if none is to blame."""
+        if draft.sketch.plan is None:
+            return None, 0
         plan: list[Action] = []
-        for choices in draft.sketch.steps:
-            calls = (draft.renaming.undo(choice.call) for choice in choices)
-            nearest = 0
-            for action in (action for call in calls for action in self._by_call[call]):
-                if not (flaw := action.precondition.unmet(state)):
-                    break
-                if not nearest or flaw.bit_count() < nearest.bit_count():
-                    nearest = flaw
-            else:
-                return plan, nearest
+        for choices in draft.sketch.plan:
+            fits = (action for choice in choices for action in self._by_call[draft.renaming.undo(choice.call)])
+            if flaw := (action := _nearest(fits, state)).precondition.unmet(state):
+                break
             plan.append(action)
-            state = state & ~action.delete | action.add
-        return plan, case.unmet(state)
+            state = action.apply(state)
+        else:
+            flaw = draft.case.unmet(state)
+        if not flaw:
+            return plan, 0
+        # An action may also have had other effects than it seemed to, for reasons out of view.
+        unseen = ~self._view(draft.case, draft.focus)[2]
+        variants = (variant for action in plan for variant in self._by_call[action.call])
+        return plan, flaw & unseen or union(each.precondition.atoms for each in variants) & unseen or -1
+
+
+def _nearest(actions: Iterable[Action], state: State) -> Action:
+    """The first that applies, or else the one with the fewest unmet atoms."""
+    tried = []
+    for action in actions:
+        if not action.precondition.unmet(state):
+            return action
+        tried.append(action)
+    return min(tried, key=lambda action: action.precondition.unmet(state).bit_count())

@@ -5,6 +5,7 @@ from random import Random
 
 import pytest
 
+from courteous.planners.budget import Budget
 from courteous.planners.engines.fast_downward import FastDownward
 from courteous.planners.outcomes import Status
 from courteous.planners.solving.classical import solve_problem
@@ -37,7 +38,7 @@ def test_decimal_and_huge_costs_give_the_cheapest_plan_to_the_stated_precision(s
     least = [Fraction(0)]
     for b in range(1, 6):
         least.append(min(least[a] + Fraction(tolls[a, b]) for a in range(b)))
-    outcome = solve_problem(roads(tolls), FastDownward())
+    outcome = solve_problem(roads(tolls), FastDownward(), Budget())
     assert outcome.optimal
     assert outcome.cost == pytest.approx(float(least[5]), rel=10 * 2**-25)
 
@@ -60,7 +61,7 @@ def fake_solver(folder, script):
 
 @pytest.mark.parametrize(("code", "status"), [(12, Status.GAVE_UP), (22, Status.MEMORY)])
 def test_a_search_that_stops_proves_nothing(tmp_path, code, status):
-    assert solve_problem(roads({(0, 5): 1}), fake_solver(tmp_path, f"exit {code}")).status is status
+    assert solve_problem(roads({(0, 5): 1}), fake_solver(tmp_path, f"exit {code}"), Budget()).status is status
 
 
 @pytest.mark.parametrize(
@@ -73,7 +74,7 @@ def test_a_search_that_stops_proves_nothing(tmp_path, code, status):
 )
 def test_a_crash_or_a_wrong_plan_is_an_error(tmp_path, script, message):
     with pytest.raises(CourteousError, match=message):
-        solve_problem(roads({(0, 5): 1}), fake_solver(tmp_path, script))
+        solve_problem(roads({(0, 5): 1}), fake_solver(tmp_path, script), Budget())
 
 
 def test_a_real_search_that_runs_out_of_memory_says_so():
@@ -82,13 +83,13 @@ def test_a_real_search_that_runs_out_of_memory_says_so():
         :effect (and (on ?s) (when (odd) (not (odd))) (when (not (odd)) (odd)))))"""
     names = " ".join(f"s{number}" for number in range(40))
     problem = f"(define (problem p) (:objects {names}) (:init) (:goal (and (odd) (forall (?s) (on ?s)))))"
-    assert solve_problem(ground(switches, problem), FastDownward(600, memory_limit=24)).status is Status.MEMORY
+    assert solve_problem(ground(switches, problem), FastDownward(memory_limit=24), Budget()).status is Status.MEMORY
 
 
 def test_runs_in_one_folder_leave_no_file_and_keep_their_own_plans(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with ThreadPoolExecutor(8) as pool:
-        costs = pool.map(lambda toll: solve_problem(roads({(0, 5): toll}), FastDownward()).cost, range(16))
+        costs = pool.map(lambda toll: solve_problem(roads({(0, 5): toll}), FastDownward(), Budget()).cost, range(16))
     assert list(costs) == list(range(16)) and not list(tmp_path.iterdir())
 
 

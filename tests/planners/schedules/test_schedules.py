@@ -24,7 +24,7 @@ from courteous.planners.schedules.validation import check_invariants, check_sepa
 from courteous.planners.settings import SolverSettings
 from courteous.planners.termination import Termination
 from tests.harness import BISTRO, TRAY, WARD, run, variant
-from tests.oracles import validated_cost
+from tests.oracles import reachable, validated_cost
 from tests.random_worlds import RandomWorld
 
 
@@ -69,15 +69,34 @@ def test_task_sets_compile_to_valid_plans_whose_expansions_run_in_the_users_doma
             assert validated_cost(layout.scenario.domain.text, problem, map(str, plan)) == sum(a.cost for a in plan)
 
 
+def strands(layout, first, second):
+    """By brute force: whether the first task is impossible, or can end where the second is."""
+    grounding = layout.grounding
+    own = [action for action in grounding.actions if layout.actor(action) == first.robot]
+    for actions in (own, grounding.actions):
+        ends = {
+            s: cost for s, cost in reachable(grounding, actions, layout.start).items() if grounding.meets(first.goal, s)
+        }
+        least = min(ends.values(), default=None)
+        if cheapest := [end for end, cost in ends.items() if cost == least]:
+            onward = (reachable(grounding, grounding.actions, end) for end in cheapest)
+            return any(not any(grounding.meets(second.goal, state) for state in states) for states in onward)
+    return True
+
+
 @pytest.mark.seeds(12)
 def test_worlds_with_conditional_effects_and_derived_predicates_are_scheduled_validly(seed):
-    world = next(world for world in map(RandomWorld, range(100 * seed, 100 * seed + 100)) if len(world.robots) == 2)
-    layout = world.layout()
+    for world in map(RandomWorld, range(100 * seed, 100 * seed + 100)):
+        grounding = (layout := world.layout()).grounding
+        if len(world.robots) == 2 and len(grounding.actions) < 130:  # small enough for brute force
+            break
     for termination in Termination:
         tasks = [layout.task(robot, Source("goal", world.goal(1))) for robot in layout.robots]
         try:
             together = Scheduler(layout, SolverSettings()).schedule(tasks, termination)
         except UnsolvedError:
+            # Giving up is allowed only if, in each order, some cheapest plan for the first task strands the second.
+            assert all(strands(layout, *order) for order in (tasks, tasks[::-1]))
             continue
         temporal = Temporal(together)
         validate(temporal.problem, temporal.plan)

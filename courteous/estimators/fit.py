@@ -1,0 +1,58 @@
+"""Checks estimators against a few solved states, since a network says nothing when it is out of its depth."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from random import Random
+
+import numpy as np
+
+from courteous.domains.ground.states import State
+from courteous.estimators.cards import Card
+from courteous.estimators.walks import RandomErrands
+from courteous.planners.budget import Budget
+from courteous.planners.choice import Chooser
+from courteous.system.kernels import Floats
+
+_TASKS = 4
+_SLACK = 3.0  # how many times its own held-out error an estimator may err
+_LEVEL = (0.2, 1.0)  # the least and the most that this comes to, as shares of the true cost
+_DIFFERENCES = 0.5  # the share of the differences between siblings that it may always miss
+_NOISE = 0.03  # of the true cost, in quick plans
+
+
+def misfit(chooser: Chooser, cards: Mapping[str, Card]) -> str | None:
+    """Why the chooser's estimators cannot be trusted in its layout, if they cannot."""
+    priced = chooser.layout.scenario.file.failure_cost
+    for robot, card in cards.items():
+        if None not in (priced, card.failure_cost) and priced != card.failure_cost:
+            return f"the estimator of {robot} was trained with a failure_cost of {card.failure_cost:g}, not {priced:g}"
+    sets = list(_siblings(chooser, tuple(cards)))
+    for robot, card in cards.items():
+        true = [chooser.lookaheads[robot].estimates(states, Budget())[0] for states in sets]
+        said = [np.array(chooser.estimator(robot)(states)) for states in sets]
+        errors = [each - other for each, other in zip(said, true, strict=True)]
+        level, trained_level = _size(true) or card.spread, card.mean or card.spread
+        if _size(errors) > level * np.clip(_SLACK * card.scores.error / trained_level, *_LEVEL):
+            return f"the estimator of {robot} says {_size(said):.4g} where solving gives {_size(true):.4g}"
+        allowed = level * max(_NOISE, _SLACK * card.scores.sibling_error / trained_level)
+        if _size(_centred(errors)) > max(allowed, _DIFFERENCES * _size(_centred(true))):
+            return f"the estimator of {robot} misjudges the differences between end states"
+    return None
+
+
+def _siblings(chooser: Chooser, team: tuple[str, ...]) -> Iterator[list[State]]:
+    """The start state, and some ends of each of a few tasks that follow it."""
+    layout, rng = chooser.layout, Random("fit")
+    yield [state := layout.start]
+    for robot in (team * _TASKS)[:_TASKS]:
+        if layout.tasks[robot] and len(pool := chooser.quick_pool(state, rng.choice(layout.tasks[robot]))):
+            RandomErrands(chooser.errands(robot, pool.start), rng)(pool)
+            yield (states := [candidate.state for candidate in pool.ranked()])
+            state = rng.choice(states)
+
+
+def _size(sets: Sequence[Floats]) -> float:
+    return float(np.abs(np.concatenate(sets)).mean())
+
+
+def _centred(sets: Sequence[Floats]) -> list[Floats]:
+    return [each - each.mean() for each in sets]

@@ -1,0 +1,84 @@
+"""What a decision may spend, and the trace of what it did spend.
+
+Work is counted in units of about one action looked at, so a search that ends on its work ends at the same point on
+any machine. The deadline is a cap on top of that.
+"""
+
+import itertools
+import math
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from enum import IntEnum
+from typing import NamedTuple
+
+
+class Effort(IntEnum):
+    """How much an answer is worth. Each stage has an allowance of work for each."""
+
+    RANK = 0  # one of the many tasks within a future cost, during a decision
+    LABEL = 1  # the same, to be stored or reported as a finding
+    IMPROVE = 2  # a plan that may be carried out
+    PROVE = 3  # the myopic plan, which all others are measured against
+
+
+class OutOfTimeError(Exception):
+    """Unwinds a search that the deadline cut short, so that no cache takes its result for an answer."""
+
+
+class Entry(NamedTuple):
+    stage: str
+    result: str
+    work: int
+    seconds: float
+
+
+Trace = Callable[[Entry], None]
+
+
+def now() -> float:
+    """By the clock that compiled searches read."""
+    return time.clock_gettime(time.CLOCK_MONOTONIC)
+
+
+_numbers = itertools.count(1)
+
+
+class Budget:
+    def __init__(self, seconds: float = math.inf, trace: Trace | None = None) -> None:
+        self._noted = now()
+        self.deadline, self.trace, self.number = self._noted + seconds, trace, next(_numbers)
+        self.work = self._work_noted = 0
+        self.is_cut_short = False
+
+    @property
+    def seconds(self) -> float:
+        """Those that are left."""
+        return max(0.0, self.deadline - now())
+
+    def check(self) -> None:
+        if now() >= self.deadline:
+            raise OutOfTimeError
+
+    def part(self, share: float = 1.0) -> "Budget":
+        """With a share of the time that is left, and a count of work and a trace of its own."""
+        return Budget(share * self.seconds)
+
+    @contextmanager
+    def share(self, stage: str, share: float) -> Iterator[None]:
+        """Gives a stage so much of the time that is left. If that runs out, the stage ends there."""
+        whole, self.deadline = self.deadline, self.deadline if share == 1 else now() + share * self.seconds
+        try:
+            yield
+        except OutOfTimeError:
+            self.is_cut_short = True
+            self.note(stage, "out of time")
+        finally:
+            self.deadline = whole
+
+    def note(self, stage: str, result: object) -> None:
+        """Ends a stage: all since the last note was its doing."""
+        if self.trace:
+            before, self._noted = self._noted, now()
+            self.trace(Entry(stage, str(result), self.work - self._work_noted, self._noted - before))
+            self._work_noted = self.work

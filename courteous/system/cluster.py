@@ -1,0 +1,71 @@
+"""Work on a dask.distributed scheduler."""
+
+import logging
+import time
+import uuid
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import CancelledError
+from functools import partial
+from typing import Any
+
+from courteous.system.errors import CourteousError, InputError, LostWorkError
+
+_PATIENCE = 20.0  # seconds for which a scheduler may have no worker
+
+
+def on_cluster(
+    address: str,
+    function: Callable[[Callable[[Any], None], Any], Any],
+    items: Sequence[Any],
+    in_order: bool,
+    listen: Callable[[Any], None],
+) -> Generator[Any, None, None]:
+    """`function` takes a listener and an item."""
+    try:
+        import distributed
+    except ImportError:
+        raise InputError('--cluster needs dask.distributed; run: pip install ".[cluster]" in the checkout') from None
+    logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)  # it logs each fault that it also raises
+    try:
+        client = distributed.Client(address, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"there is no dask scheduler at {address}: {error}") from None
+    with client:
+        topic = uuid.uuid4().hex
+        client.subscribe_topic(topic, lambda event: listen(event[1]))
+        try:
+            pending = client.map(partial(function, partial(_log, topic)), items, pure=False)
+            while pending:
+                pending.remove(future := _await_one(client, pending[:1] if in_order else pending))
+                yield future.result()
+        except distributed.KilledWorker:
+            raise LostWorkError("a worker died, perhaps for lack of memory") from None
+        except (ImportError, RuntimeError) as error:
+            raise CourteousError(
+                f"the cluster at {address} cannot run this; its scheduler and workers need this release of courteous "
+                f"({str(error).splitlines()[0]})"
+            ) from None
+        except (CancelledError, OSError):
+            raise LostWorkError(f"the connection to the scheduler at {address} was lost") from None
+
+
+def _await_one(client: Any, futures: Sequence[Any]) -> Any:
+    staffed = checked = time.monotonic()
+    while not (done := [future for future in futures if future.done()]):
+        time.sleep(0.02)
+        if time.monotonic() > checked + 1:
+            checked = time.monotonic()
+            if client.status != "running":
+                raise CancelledError
+            staffed = checked if client.nthreads() else staffed
+            if checked > staffed + _PATIENCE:
+                raise LostWorkError(
+                    f"the scheduler at {client.scheduler.address} has had no worker for {_PATIENCE:g} s"
+                )
+    return done[0]
+
+
+def _log(topic: str, news: object) -> None:
+    import distributed
+
+    distributed.get_worker().log_event(topic, news)

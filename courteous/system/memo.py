@@ -1,0 +1,29 @@
+"""The cache for answers that are dear to find and asked for again."""
+
+from collections.abc import Callable, Hashable
+from typing import Generic, TypeVar
+
+_Value = TypeVar("_Value")
+
+
+class Memo(Generic[_Value]):
+    """Remembers a function's answers by its positional arguments, and forgets the older half when it is full.
+
+    Keyword arguments, such as a budget, are passed on and must not change an answer that `keep` accepts.
+    """
+
+    def __init__(
+        self, find: Callable[..., _Value], capacity: int, keep: Callable[[_Value], bool] = lambda _: True
+    ) -> None:
+        self._find, self._capacity, self._keep = find, capacity, keep
+        self._known: dict[Hashable, _Value] = {}
+
+    def __call__(self, *key: Hashable, **context: object) -> _Value:
+        if (known := self._known.get(key)) is not None:
+            return known
+        if self._keep(value := self._find(*key, **context)):
+            if len(self._known) >= self._capacity:
+                for old in list(self._known)[: (self._capacity + 1) // 2]:
+                    del self._known[old]
+            self._known[key] = value
+        return value
