@@ -3,9 +3,7 @@
 python benchmarks/speed.py [labels] [jobs] [start] [items]
 """
 
-import os
 import re
-import subprocess
 import sys
 import tempfile
 import time
@@ -15,8 +13,8 @@ from contextlib import chdir
 from pathlib import Path
 from random import Random
 from statistics import fmean, median
-from typing import NamedTuple
 
+from measuring import COURTEOUS, DRIVER, Usage, measure
 from unified_planning.io import PDDLReader
 from unified_planning.shortcuts import OneshotPlanner, get_environment
 
@@ -29,37 +27,14 @@ from courteous.domains.sequences import draw_tasks
 from courteous.domains.worlds import restaurant, world_files
 from courteous.estimators.assembly import Assembly
 from courteous.estimators.datasets import Dataset
-from courteous.planners.engines.fast_downward import installation
-from courteous.planners.settings import Planner, PlanningSettings, SolverSettings
-from courteous.planners.solving.solver import solvers_for
+from courteous.planners.budget import Budget, Effort
+from courteous.planners.choice import Chooser
+from courteous.planners.settings import Planner, PlanningSettings
 from courteous.system.files import write_new_files
 
 SAMPLES = Path(__file__).resolve().parent.parent / "tests" / "samples"
 BISTRO = SAMPLES / "worlds" / "bistro"
-COURTEOUS = Path(sys.executable).with_name("courteous")
-DRIVER = (sys.executable, installation() / "fast-downward.py")
 CAP = 8
-
-
-class Usage(NamedTuple):
-    wall: float
-    cpu: float
-    megabytes: int
-    output: str
-
-
-def measure(*command: object, **environment: str) -> Usage:
-    """The peak memory is the child's own: a small launcher keeps it from inheriting ours."""
-    launcher = (
-        "import os, subprocess, sys, time; began = time.perf_counter(); child = subprocess.Popen(sys.argv[1:]); "
-        "use = os.wait4(child.pid, 0)[2]; "
-        "print(time.perf_counter() - began, use.ru_utime + use.ru_stime, use.ru_maxrss // 1024)"
-    )
-    arguments = [sys.executable, "-c", launcher, *map(str, command)]
-    done = subprocess.run(arguments, env=os.environ | environment, capture_output=True, text=True, check=True)
-    *lines, last = done.stdout.splitlines()
-    wall, cpu, megabytes = last.split()
-    return Usage(float(wall), float(cpu), int(megabytes), "\n".join(lines))
 
 
 def label(scenario: object, folder: str, states: int, jobs: int = 1, **environment: str) -> Usage:
@@ -113,7 +88,7 @@ def labels() -> None:
         search = BISTRO / "domain.pddl", "solve.pddl", "--search", "astar(ff())"
         driver.append(usage := measure(*DRIVER, "--overall-time-limit", f"{CAP}s", *search))
         library.append(through_unified_planning(problem))
-        ours = solvers_for(layout, SolverSettings())[task.robot].solve(state, task.goal)
+        ours = Chooser(layout, 0).solvers[task.robot].solve(state, task.goal, Effort.PROVE, Budget())
         theirs = re.search(r"Plan cost: (\d+)", usage.output)
         assert ours.optimal and (ours.cost <= int(theirs[1]) if theirs else usage.cpu > CAP / 2)
         dearer, capped = dearer + bool(theirs and ours.cost < int(theirs[1])), capped + (not theirs)

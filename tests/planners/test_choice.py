@@ -4,7 +4,6 @@ from courteous.domains.sequences import draw_tasks
 from courteous.planners.budget import Budget, Effort
 from courteous.planners.choice import Chooser, Policy
 from courteous.planners.choice.choosers import failure_cost
-from courteous.planners.outcomes import Effort
 from courteous.planners.settings import Planner, SamplingSettings
 from tests.harness import BISTRO, TRAY, WARD, first_layout, variant
 

@@ -14,13 +14,13 @@ from courteous.domains.ground.states import Condition, Goal, Plan, State, bits, 
 from courteous.domains.layout import Layout
 from courteous.planners.choice.candidates import Candidate, Pool
 from courteous.planners.engines.batches import Strategy
-from courteous.planners.engines.forward import SKIP, Tactic
+from courteous.planners.engines.forward import RARELY, SKIP, Tactic
 from courteous.planners.outcomes import Outcome
 from courteous.planners.reductions.subjects import Subjects
 from courteous.planners.solving.classical import verified
 from courteous.system.kernels import Floats
 
-_FOLLOW_UP = Strategy(Tactic(2.0, 1, 30_000), SKIP, cases=1)
+_FOLLOW_UP = Strategy(Tactic(1.7, RARELY, 5_000, restarts=1), SKIP, cases=1)
 
 
 class Errand(NamedTuple):

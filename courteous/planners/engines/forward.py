@@ -17,8 +17,10 @@ class Tactic(NamedTuple):
     weight: float  # of the heuristic. At 0 it is not used, and the search is optimal
     period: int  # one node in so many comes from the trips that are not helpful; at 1, both kinds share a queue
     work: int
+    restarts: int = 0  # if the work runs out, each with twice the weight and four times the work
 
 
+RARELY = 2**30  # a period: only when no helpful trip is left
 SKIP = Tactic(0.0, 1, 0)
 
 
@@ -50,6 +52,25 @@ def search(
 
     Returns the goal's node or else why there is none, the cost, and whether these rules allow nothing cheaper.
     """
+    while True:
+        result = _search_once(rules, roads, memory, space, facts, stops, tactic, ceiling, deadline)
+        if result[0] != OUT_OF_WORK or not tactic.restarts:
+            return result
+        tactic = Tactic(2 * tactic.weight, tactic.period, 4 * tactic.work, tactic.restarts - 1)
+
+
+@kernel
+def _search_once(
+    rules: Rules,
+    roads: Roads,
+    memory: Relaxation,
+    space: Workspace,
+    facts: Ints,
+    stops: Ints,
+    tactic: Tactic,
+    ceiling: float,
+    deadline: float,
+) -> tuple[int, float, bool]:
     rows, links, costs, slots = space.rows, space.links, space.costs, space.slots
     words, width, trips, count = len(rules.derived), rows.shape[1], len(rules.conditional) - 1, 1
     size, queued, backlog = index_rows(rows, 1, width, slots), 0, 0

@@ -11,7 +11,7 @@ from courteous.domains.ground.states import Condition, Goal, Plan, State, Strata
 from courteous.planners.budget import Budget, OutOfTimeError
 from courteous.planners.engines import batches, weaving
 from courteous.planners.engines.batches import Order, Records, Scratch, Strategy
-from courteous.planners.engines.forward import Tactic
+from courteous.planners.engines.forward import RARELY, Tactic
 from courteous.planners.engines.workspace import workspace
 from courteous.planners.heuristics.relaxation import Relaxation, restrict, survey
 from courteous.planners.outcomes import Outcome, Status
@@ -25,7 +25,7 @@ _ERRAND_TRIPS = 64
 _RECORDS = 2**18
 _NO_PATHS = np.empty((0, 0), np.int64)
 
-ESTIMATE = Strategy(Tactic(2.0, 1, 100_000), Tactic(5.0, 4, 300_000), cases=2)
+ESTIMATE = Strategy(Tactic(1.7, RARELY, 10_000, restarts=2), Tactic(5.0, 4, 300_000), cases=2)
 """For the thousands of plans within one decision's future costs."""
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from courteous.domains.ground.states import Goal, State, union
 from courteous.planners.budget import Budget, Effort
 from courteous.planners.engines.batches import Strategy
-from courteous.planners.engines.forward import SKIP, Tactic
+from courteous.planners.engines.forward import RARELY, SKIP, Tactic
 from courteous.planners.outcomes import Outcome, is_below
 from courteous.planners.solving.views import Views
 
@@ -34,7 +34,9 @@ class Stage(NamedTuple):
 def _first_plan(attempt: Attempt, best: Outcome, work: int) -> Iterator[Outcome]:
     """Weighted A* with the things that matter, and greedy search with all if that fails."""
     if not best.solved:
-        yield _search(attempt, best, Strategy(Tactic(2.0, 1, work // 8), Tactic(10.0, 2, work), cases=3))
+        yield _search(
+            attempt, best, Strategy(Tactic(1.7, RARELY, work // 32, restarts=2), Tactic(10.0, 2, work), cases=3)
+        )
 
 
 def _local_search(attempt: Attempt, best: Outcome, work: int) -> Iterator[Outcome]:
