@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import product
 from typing import NamedTuple
@@ -10,8 +10,20 @@ from typing import NamedTuple
 from courteous.domains.ground.grounding import Effect, Grounding, changeable_predicates
 from courteous.domains.ground.mutexes import Mutexes
 from courteous.domains.ground.states import Action, Goal, State
+from courteous.domains.ground.translator import MAX_GROUND_SIZE
 from courteous.domains.pddl.formulas import FormulaReader, read_effect, read_goal
-from courteous.domains.pddl.model import TRUE, Atom, Change, Formula, Junction, Literal, Problem, Variable, conjuncts
+from courteous.domains.pddl.model import (
+    TRUE,
+    Atom,
+    Change,
+    Formula,
+    Junction,
+    Literal,
+    Problem,
+    Variable,
+    conjuncts,
+    literals,
+)
 from courteous.domains.pddl.syntax import Source, fold, parse
 from courteous.domains.scenario import Scenario
 from courteous.domains.scenario_file import Key, TaskEntry, fault_at, line_of
@@ -50,6 +62,7 @@ class Layout:
             robot: read_effect(self._source(entry.given, "robots", robot, "given"), vocabulary) if entry.given else ()
             for robot, entry in file.robots.items()
         }
+        self._filters: list[tuple[Key, str]] = []
         written = {robot: list(self._written(robot)) for robot in self.robots}
         self.every_goal = (
             read_goal(self._source(file.every_goal, "every_goal"), vocabulary) if file.every_goal else TRUE
@@ -57,6 +70,9 @@ class Layout:
         effects = [*given.values(), *(task.after for tasks in written.values() for task in tasks)]
         outside = list(dict.fromkeys(change for changes in effects for change in changes))
         self.changeable = changeable_predicates(problem, outside)
+        for key, name in self._filters:
+            if name in self.changeable or name in vocabulary.derived:
+                raise self._fault(key, f"`where` takes only static facts and equality, and '{name}' is not static")
         home_atoms = [atom for atom in (home or problem).init if atom[0] in self.changeable]
 
         self.bodies = frozenset(self.robots) | _kin(problem, self.robots, self.changeable)
@@ -199,15 +215,30 @@ class Layout:
         for number, entry in enumerate(self.scenario.file.robots[robot].tasks):
             key = ("robots", robot, "tasks", number)
             ranges = self._ranges(entry, (*key, "each"))
-            if (count := count + math.prod(map(len, ranges.values()))) > MAX_TASKS:
-                raise self._fault(key, f"{robot} has {count:,} tasks or more, past the limit of {MAX_TASKS:,}")
+            combinations = math.prod(map(len, ranges.values()))
+            if combinations > MAX_GROUND_SIZE if entry.where else count + combinations > MAX_TASKS:
+                limit = f"{MAX_GROUND_SIZE:,} combinations" if entry.where else f"{MAX_TASKS:,}"
+                raise self._fault(key, f"{robot} has {count + combinations:,} tasks or more, past the limit of {limit}")
+            where = self._where(entry, ranges, (*key, "where"))
             goal_source = self._source(entry.goal, *key, "goal")
             after_source = self._source(entry.after or "()", *key, "after")
             for values in product(*ranges.values()):
                 binding = dict(zip(ranges, values, strict=True))
+                if not self.problem.satisfies(where, binding):
+                    continue
+                if (count := count + 1) > MAX_TASKS:
+                    raise self._fault(key, f"{robot} has more tasks than the limit of {MAX_TASKS:,}")
                 goal, after = _filled(goal_source, binding), _filled(after_source, binding)
                 formula, changes = read_goal(goal, vocabulary), read_effect(after, vocabulary)
                 yield _Written(goal.text, after.text if entry.after else None, entry.weight, formula, changes)
+
+    def _where(self, entry: TaskEntry, variables: Iterable[str], key: Key) -> Formula:
+        reader = FormulaReader(self.problem.vocabulary)
+        scope = {name: Variable(name, frozenset(["object"])) for name in variables}
+        formula = reader.condition(parse(self._source(entry.where or "(and)", *key)), scope)
+        reader.finish()
+        self._filters += [(key, literal.atom[0]) for literal in literals(formula)]
+        return formula
 
     def _ranges(self, entry: TaskEntry, key: Key) -> dict[str, list[str]]:
         vocabulary, ranges = self.problem.vocabulary, {}

@@ -107,6 +107,7 @@ class Scenario:
         entry = self.file.robots[robot]
         tasks = [
             [_plain(task.goal), _plain(task.after), task.weight, fold(str(sorted(task.each.items())))]
+            + ([_plain(task.where)] if task.where else [])
             for task in entry.tasks
         ]
         return {

@@ -26,6 +26,7 @@ class _Table(BaseModel):
 class TaskEntry(_Table):
     goal: str
     each: dict[str, str | list[str]] = {}
+    where: str | None = None
     weight: _Positive = 1.0
     after: str | None = None
 

@@ -64,7 +64,7 @@ class Walker:
         for step, task in enumerate(draw_tasks(layout, self.team, self.tasks, "training", self.seed, walk.number)):
             sampler = RandomErrands(chooser.errands(task.robot, layout.begin(task.robot, state)), rng)
             planner = Planner.COURTEOUS if step in labelled else Planner.MYOPIC
-            decision = chooser.choose(state, task, Policy(planner, self.robots, horizon, sampler))
+            decision = chooser.choose(state, task, Policy(planner, self.robots, horizon, sampler, is_hasty=True))
             if decision.candidates:
                 state = decision.chosen.state
             if step in labelled:

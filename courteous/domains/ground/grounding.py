@@ -214,8 +214,7 @@ class Grounding:
         if atom in self.index:
             bit = 1 << self.index[atom]
             return [Condition(bit, 0) if positive else Condition(0, bit)]
-        holds = atom[1] == atom[2] if atom[0] == "=" else atom in self.problem.init
-        return [Condition()] if holds == positive else []
+        return [Condition()] if self.problem.satisfies(Literal(atom, positive), {}) else []
 
     def _condition(self, conjunction: Literals) -> Condition:
         true = self.state(atom for atom, positive in conjunction if positive)

@@ -107,6 +107,14 @@ class Problem:
     notes: tuple[str, ...]  # what was assumed in reading, for the user to see
     bars_undefined: bool = False  # an action whose cost has no value cannot be used; otherwise that is a fault
 
+    def satisfies(self, formula: Formula, binding: Binding) -> bool:
+        """Whether the start's basic facts meet a formula."""
+        if isinstance(formula, Literal):
+            atom = bind(formula.atom, binding)
+            return (atom[1] == atom[2] if atom[0] == "=" else atom in self.init) == formula.positive
+        bindings = self.vocabulary.bindings(formula.variables, binding)
+        return (all if formula.universal else any)(self.satisfies(p, each) for each in bindings for p in formula.parts)
+
 
 def bind(atom: Atom, binding: Binding) -> Atom:
     return tuple([binding.get(term, term) for term in atom])

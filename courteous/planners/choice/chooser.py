@@ -32,6 +32,7 @@ class Policy(NamedTuple):
     team: tuple[str, ...]
     horizon: float = 1.0
     sampling: SamplingSettings | Sampler = SamplingSettings()
+    is_hasty: bool = False  # for simulations: candidates are ranked by their rough outlooks, and not planned again
 
     def for_idle(self, weight: float) -> "Policy":
         """For work whose cost counts only `weight` times."""
@@ -132,6 +133,8 @@ class Chooser:
             return Decision(Status.GAVE_UP if first.solved else first.status)
 
         candidates = self._sample(pool, policy, myopic) if counted else [myopic]
+        if policy.is_hasty:
+            return Decision(Status.SOLVED, tuple(candidates), myopic)
         if not first.optimal and not is_hard:
             proven = solver.solve(start, task.goal, Effort.PROVE, budget, first)
             myopic = pool.add(proven, task.goal, Condition()) or myopic
@@ -164,7 +167,8 @@ class Chooser:
     def _forecast(self, counted: Sequence[str], horizon: float, budget: Budget) -> Forecast:
         estimators = None if self.looks_ahead else {robot: self.estimator(robot) for robot in counted}
         lookaheads = {robot: self.lookaheads[robot] for robot in counted}
-        return Forecast(lookaheads, estimators, horizon, self.layout.scenario.file.failure_cost is not None, budget)
+        is_priced, actions = self.layout.scenario.file.failure_cost is not None, len(self.layout.grounding.actions)
+        return Forecast(lookaheads, estimators, horizon, is_priced, budget, actions)
 
     def _sample(self, pool: Pool, policy: Policy, myopic: Candidate) -> list[Candidate]:
         sampler = policy.sampling
@@ -174,6 +178,8 @@ class Chooser:
             sampler(pool)
             pool.ranked()
         candidates = pool.scored() or [myopic]
+        if policy.is_hasty:
+            return candidates
         if pool.forecast.needs_close_look and sampler is not policy.sampling:
             candidates = [*candidates[:_FINALISTS], myopic]
         return self._rank(pool, candidates)

@@ -10,7 +10,8 @@ from courteous.planners.budget import Budget, Effort
 from courteous.planners.choice.future import Estimator, Lookahead
 from courteous.system.kernels import Floats
 
-_WORK = 1_500_000  # for the searches within the rough outlooks of a decision's first round
+_WORK = 1_000_000  # for the searches within the rough outlooks of a decision's first round
+_WORK_PER_ACTION = 800  # and so much more for each ground action
 _LARGEST_BATCH = 64
 
 
@@ -29,6 +30,7 @@ class Forecast:
         horizon: float,
         is_failure_priced: bool,
         budget: Budget,
+        actions: int,
     ) -> None:
         """Future costs come from `estimators`, or with None from lookahead."""
         self._lookaheads, self._estimators, self._budget = lookaheads, estimators, budget
@@ -36,7 +38,7 @@ class Forecast:
         self.known: dict[State, Outlook] = {}
         """The rough outlooks so far."""
         self._close: dict[State, Outlook] = {}
-        self._work = 0
+        self._work, self._allowance = 0, _WORK + _WORK_PER_ACTION * actions
 
     @property
     def needs_close_look(self) -> bool:
@@ -59,8 +61,8 @@ class Forecast:
     def screen(self, states: Sequence[State], share: float) -> list[Outlook]:
         """The rough outlooks of the first states, as many as this share of the decision's work pays for."""
         outlooks, first_work = list[Outlook](), self._work
-        while len(outlooks) < len(states) and (spent := self._work - first_work) < share * _WORK:
-            affordable = (share * _WORK - spent) * len(outlooks) // spent if spent else 4 * len(outlooks)
+        while len(outlooks) < len(states) and (spent := self._work - first_work) < share * self._allowance:
+            affordable = (share * self._allowance - spent) * len(outlooks) // spent if spent else 4 * len(outlooks)
             outlooks += self.rough(states[len(outlooks) :][: int(min(_LARGEST_BATCH, max(2, affordable)))])
         return outlooks
 

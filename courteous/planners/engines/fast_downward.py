@@ -43,7 +43,11 @@ _FIRST = _LAMA.format(costs="one", search="lazy_greedy([hff, hlm], preferred=[hf
 _WEIGHTED = _LAMA.format(costs="plusone", search="lazy_wastar([hff, hlm], preferred=[hff, hlm], w=2, bound=BOUND)")
 # Reduced tasks have few states and many actions, so blind search solves them sooner than a heuristic is set up.
 _QUICK = (_Search("blind A*", "astar(blind())", 0.05, 0.5, True), _Search("LAMA, greedy", _FIRST, 0.9, math.inf))
-_BRIEF = (*_QUICK, _Search("A* with LM-cut", "astar(lmcut())", 0.1, 1.0, True, True))
+_BRIEF = (
+    *_QUICK,
+    _Search("A* with LM-cut", "astar(lmcut())", 0.05, 0.5, True, True),
+    _Search("A* with patterns", "astar(cpdbs(multiple_cegar(total_max_time=0.2)))", 0.5, 3.0, True, True),
+)
 _PORTFOLIOS = {
     Effort.RANK: _QUICK,
     Effort.LABEL: _BRIEF,

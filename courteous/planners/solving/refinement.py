@@ -7,7 +7,7 @@ the view.
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from courteous.domains.ground.states import Action, Condition, State, union
@@ -56,37 +56,32 @@ class Refinement:
 
     def solve(
         self, state: State, cases: Sequence[Condition], ceiling: float, effort: Effort, work: int, budget: Budget
-    ) -> Outcome:
-        """A plan that costs less than `ceiling`. UNSOLVABLE means that there is no such plan."""
-        drafts = []
-        for case in cases:
-            if not (focus := case.unmet(state)):
-                return Outcome.of((), optimal=True)
-            drafts.append(
-                self._draft(state & self._view(case, focus)[1], case, focus, math.inf, None, 0, budget=budget)
-            )
+    ) -> Iterator[Outcome]:
+        """Ever cheaper plans under `ceiling`, and last UNSOLVABLE if it is proven that there is no cheaper one."""
+        if not all(foci := [case.unmet(state) for case in cases]):
+            yield Outcome.of((), optimal=True)
+            return
+        drafts = [
+            self._draft(state & self._view(case, focus)[1], case, focus, math.inf, None, 0, budget=budget)
+            for case, focus in zip(cases, foci, strict=True)
+        ]
         floor = math.inf  # the least bound of the cases that were given up
-        while drafts:
-            best = min(drafts, key=lambda draft: draft.promise)
-            if not is_below(best.promise, ceiling):
-                break
-            drafts.remove(best)
-            plan, more = self._run(state, best)
-            is_solved = plan is not None and not more
-            if is_solved and not (
-                best.is_glance and effort > Effort.RANK and is_below(best.sketch.bound, best.promise)
-            ):
-                floor = min([floor, best.sketch.bound, *(draft.sketch.bound for draft in drafts)])
-                return Outcome.of(tuple(plan or ()), optimal=not is_below(floor, best.promise))
+        while drafts := [draft for draft in drafts if is_below(draft.sketch.bound, ceiling)]:
+            drafts.remove(best := min(drafts, key=lambda draft: draft.promise))
+            plan, more = self._run(state, best) if is_below(best.sketch.cost, ceiling) else (None, 0)
+            if plan is not None and not more:
+                yield Outcome.of(tuple(plan), optimal=False)
+                ceiling = best.sketch.cost
+                drafts.append(best)
+                continue
             work -= _WIDENING_WORK * (more > 0)
-            if work <= _GLANCE_WORK or more < 0 or not (more or best.is_glance):
+            if work <= _GLANCE_WORK or more < 0 or not (more or (best.is_glance and effort > Effort.RANK)):
                 floor = min(floor, best.sketch.bound)
                 continue
             seen = self._view(best.case, focus := best.focus | more)[1]
             drafts.append(self._draft(state & seen, best.case, focus, ceiling, effort, work, budget=budget))
             work, budget.work = work - drafts[-1].sketch.work, budget.work + drafts[-1].sketch.work
-        floor = min([floor, *(draft.sketch.bound for draft in drafts)])
-        return Outcome(Status.GAVE_UP if is_below(floor, ceiling) else Status.UNSOLVABLE)
+        yield Outcome(Status.GAVE_UP if is_below(floor, ceiling) else Status.UNSOLVABLE)
 
     def warm_up(self, state: State) -> None:
         self._sketcher.warm_up(state)
@@ -116,12 +111,10 @@ class Refinement:
         sketch = self._sketch(*task, ceiling, effort or Effort.RANK, work or _GLANCE_WORK, budget=budget)
         return _Draft(sketch, renaming, case, focus, effort is None)
 
-    def _run(self, state: State, draft: _Draft) -> tuple[list[Action] | None, int]:
+    def _run(self, state: State, draft: _Draft) -> tuple[list[Action], int]:
         """The draft as real actions from the full state, and the unseen atoms that stop it; -1 if none is to blame."""
-        if draft.sketch.plan is None:
-            return None, 0
         plan: list[Action] = []
-        for choices in draft.sketch.plan:
+        for choices in draft.sketch.plan or ():
             fits = (action for choice in choices for action in self._by_call[draft.renaming.undo(choice.call)])
             if flaw := (action := _nearest(fits, state)).precondition.unmet(state):
                 break

@@ -49,7 +49,7 @@ class Sketcher:
         wanted = Condition(goal.true & ~structure.needed.true, goal.false & ~structure.needed.false)
         projection, astar = self._projection(atoms, wanted := wanted.within(structure.core))
         if self._engine:
-            outcome = solve_query(projection.query(state, goal), self._engine, effort, budget.part(0.6))
+            outcome = solve_query(projection.query(state, goal), self._engine, effort, budget.part(0.8))
             trips = projection.trip_numbers(outcome.plan) if outcome.solved else None
             found = Found(trips, outcome.cost if outcome.proven else 0.0, 0)
             is_repeatable = outcome.proven or (outcome.status is Status.SOLVED and effort is Effort.RANK)

@@ -61,7 +61,7 @@ def _local_search(attempt: Attempt, best: Outcome, work: int) -> Iterator[Outcom
 def _refinement(attempt: Attempt, best: Outcome, work: int) -> Iterator[Outcome]:
     if goal := attempt.views.plain(attempt.goal):
         refinement = attempt.views.refinement(attempt.state)
-        yield refinement.solve(attempt.state, goal.cases, best.cost, attempt.effort, work, attempt.budget)
+        yield from refinement.solve(attempt.state, goal.cases, best.cost, attempt.effort, work, attempt.budget)
 
 
 def _exhaustion(attempt: Attempt, best: Outcome, work: int) -> Iterator[Outcome]:
@@ -70,7 +70,8 @@ def _exhaustion(attempt: Attempt, best: Outcome, work: int) -> Iterator[Outcome]
 
 
 def _outside(attempt: Attempt, best: Outcome, work: int) -> Iterator[Outcome]:
-    yield attempt.outside(attempt.state, attempt.goal, attempt.effort, attempt.budget)
+    if not best.solved or attempt.effort is Effort.PROVE:
+        yield attempt.outside(attempt.state, attempt.goal, attempt.effort, attempt.budget)
 
 
 def _last_resort(attempt: Attempt, best: Outcome, work: int) -> Iterator[Outcome]:
@@ -90,9 +91,9 @@ _K, _M = 10**3, 10**6
 IN_PROCESS = (
     #                                     time   RANK      LABEL    IMPROVE   PROVE
     Stage("first plan",    _first_plan,   0.8,  (300 * _K, 2 * _M,  4 * _M,   40 * _M)),
-    Stage("local search",  _local_search, 0.4,  (0,        0,       500 * _K, 2 * _M)),
-    Stage("refinement",    _refinement,   0.4,  (1,        1 * _M,  1 * _M,   8 * _M)),
-    Stage("exhaustion",    _exhaustion,   0.2,  (0,        50 * _K, 100 * _K, 2 * _M)),
+    Stage("local search",  _local_search, 0.4,  (0,        0,       300 * _K, 1 * _M)),
+    Stage("refinement",    _refinement,   0.4,  (150 * _K, 600 * _K, 1 * _M,  6 * _M)),
+    Stage("exhaustion",    _exhaustion,   0.2,  (1,        30 * _K, 100 * _K, 1 * _M)),
     Stage("last resort",   _last_resort,  1.0,  (0,        0,       0,        1)),
 )
 OUTSIDE = (
