@@ -48,11 +48,12 @@ def ratio(path: Path) -> float:
             theirs.append(measure(*DRIVER, "--alias", "lama-first", "domain.pddl", "task.pddl"))
             assert "Solution found" in theirs[-1].output
     figures, baseline = run.summary.planners["courteous"], median(usage.wall for usage in theirs)
+    saving = run.summary.savings[0]
     times = (baseline, ours.wall / 60, figures.mean_seconds, figures.slowest_seconds)
     cells = [path.name, *(f"{1000 * seconds:.0f} ms" for seconds in times), f"{ours.megabytes} MB"]
     print(
         "|",
-        " | ".join([*cells, percentage(run.summary.savings[0]), f"{ours.wall / 60 / baseline:.2f}"]),
+        " | ".join([*cells, percentage(saving.saving, saving.margin), f"{ours.wall / 60 / baseline:.2f}"]),
         "|",
         flush=True,
     )

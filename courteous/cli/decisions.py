@@ -1,6 +1,8 @@
 """What `plan` and `prepare` share: a robot in a world in mid-life, and the reasons for its choice."""
 
 from dataclasses import replace
+from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 import click
@@ -46,16 +48,35 @@ class Situation:
             shown["myopic"] = decision.myopic
         futures = {name: self.chooser.future(candidate.state, policy.team, budget) for name, candidate in shown.items()}
         counted = policy.planner.counts(self.robot, policy.team)
+        worth = cache(lambda state: self.chooser.worth(state, policy, budget))
+        is_long = self.chooser.long_run(policy) is not None
         rows = [["plan", "now", *(f"{robot} later" for robot in policy.team), "total"]]
         for name, candidate in shown.items():
-            total = candidate.cost + policy.horizon * sum(futures[name][robot] for robot in counted)
-            rows.append([name, *map(amount, (candidate.cost, *futures[name].values(), total))])
+            total = candidate.cost + sum(worth(candidate.state)[robot] for robot in counted) / policy.work_weight
+            later = worth(candidate.state) if is_long else futures[name]
+            rows.append([name, *map(amount, (candidate.cost, *later.values(), total))])
 
         source = "lookahead" if self.chooser.looks_ahead else "estimators"
-        tell(f"{policy.planner}: best of {len(decision.candidates)}, at horizon {policy.horizon:g}, by {source}")
+        rule = (
+            "by the long-run value" if is_long else f"at horizon {policy.horizon / policy.work_weight:.3g}, by {source}"
+        )
+        tell(f"{policy.planner}: best of {len(decision.candidates)}, {rule}")
+        if policy.long_run and not is_long:
+            tell("note: the long-run value was learnt in other layouts, or for another failure_cost")
         if "myopic" in shown:
             saved = (f"{robot} {amount(futures['myopic'][robot] - cost)}" for robot, cost in futures["chosen"].items())
             tell(f"pays {amount(decision.extra)} extra now; saves on each next task: {', '.join(saved)}")
+            for before, after in pairwise(_lineage(decision.chosen, decision.myopic)):
+                price, gains = (
+                    after.cost - before.cost,
+                    {r: worth(before.state)[r] - worth(after.state)[r] for r in counted},
+                )
+                if after.state != before.state:
+                    whom = ", ".join(f"{robot} {amount(round(gain, 9))}" for robot, gain in gains.items())
+                    errand = self._difference(after, before)
+                    tell(f"errand {errand}: costs {amount(round(price, 9))}; expected to save {whom}")
+                elif price:
+                    tell(f"planned together, the errands cost {amount(round(-price, 9))} less")
         elif counted:
             tell("the cheapest plan is also the best in the long run")
         tell(table(rows))
@@ -88,3 +109,8 @@ class Situation:
         return " ".join(
             layout.grounding.spell_condition(Condition.of(candidate.state, differing & ~moved or differing))
         )
+
+
+def _lineage(candidate: Candidate, myopic: Candidate) -> list[Candidate]:
+    """From the myopic plan to this one, an errand at a time."""
+    return [*(_lineage(candidate.parent, myopic) if candidate.parent else [myopic]), candidate]

@@ -86,9 +86,11 @@ robots = click.option(
     help="The team: who gets tasks, and whose future cost counts.  [default: all]",
 )
 horizon = click.option(
-    "--horizon", type=Finite(0), help="The weight of future cost.  [default: as tuned with the estimators, else 1]"
+    "--horizon",
+    type=Finite(0),
+    help="The weight of the next task, in place of anything tuned.  [default: 2 over the size of the team, at most 1]",
 )
-estimators = click.option("--estimators", type=FOLDER, help="What `courteous train` wrote.")
+estimators = click.option("--estimators", type=FOLDER, help="What `courteous tune` or `train` wrote.")
 lookahead = click.option("--lookahead", is_flag=True, help="Find future costs by solving, even if estimators exist.")
 idle_weight = click.option(
     "--idle-weight", type=Finite(0, min_open=True), default=IDLE_WEIGHT, help="What idle work counts for, beside tasks."

@@ -1,4 +1,6 @@
-"""`courteous tune`: the horizons that work best."""
+"""`courteous tune`: what a state is worth over the tasks to come."""
+
+from pathlib import Path
 
 import click
 
@@ -10,46 +12,66 @@ from courteous.system.workers import Workers
 
 @click.command()
 @options.scenario
+@click.option("--out", type=options.FOLDER, help="The folder to write to.  [default: that of --estimators]")
 @options.planning_without_horizon
 @click.option(
-    "--horizons", type=options.Listed(options.Finite(0)), default="0.5,0.75,1,1.5,2,3,5", help="Those to try."
+    "--horizons", type=options.Listed(options.Finite(0)), default="0.25,0.5,1,1.5,2,3,5", help="Those to try."
 )
-@click.option("--sequences", type=options.COUNT, default=12, help="Task sequences for each planner and horizon.")
+@click.option("--rounds", type=click.IntRange(0), default=6, help="Of simulation for the long-run value; 0 for none.")
+@click.option(
+    "--sequences", type=options.COUNT, help="For each planner and horizon.  [default: 12, and up to 100 to compare]"
+)
 @options.tasks
 @options.seed
 @options.workers
 def tune(
     scenario_name: str,
+    out: Path | None,
     planning: PlanningSettings,
     horizons: tuple[float, ...],
-    sequences: int,
+    rounds: int,
+    sequences: int | None,
     tasks: int,
     seed: int,
     workers: Workers,
 ) -> None:
-    """Pick the horizons on sequences in the validation layouts.
+    """Learn what a state is worth over the tasks to come.
 
-    They are stored in the folder given by --estimators, and used whenever those estimators serve this team.
+    It simulates the team, fits a long-run value, and compares that with the best horizon and with myopic planning.
+    The best of the three is stored, and used wherever the folder is given as --estimators. The same command resumes
+    an interrupted run.
 
     \b
     Example:
-      courteous tune restaurant --estimators estimators --horizons 1,2 --sequences 2 --tasks 6
+      courteous tune mine/scenario.toml --out tuned --tasks 20
     """
+    from statistics import fmean
+
     from courteous.domains.scenario import Scenario
     from courteous.estimators.assembly import Assembly
-    from courteous.estimators.store import write_horizons
-    from courteous.evaluation.tables import amount
-    from courteous.evaluation.tuning import Tuning, best_horizon
+    from courteous.estimators.store import tuning_in
+    from courteous.evaluation.tables import amount, percentage
+    from courteous.evaluation.tuning import Tuning
 
     assembly = Assembly.of(Scenario.load(scenario_name), planning)
-    with progress("sequences", sequences) as advance:
-        costs = Tuning(assembly, horizons, sequences, tasks, seed).costs(workers, advance)
-    best = {planner: best_horizon(own) for planner, own in costs.items()}
+    folder = out or (None if planning.lookahead else planning.estimators)
+    settings = assembly.record | {
+        "horizons": horizons,
+        "rounds": rounds,
+        "sequences": sequences,
+        "tasks": tasks,
+        "seed": seed,
+    }
+    with tuning_in(folder, assembly.scenario, assembly.team, assembly.estimators, settings) as (shelf, store):
+        verdicts = Tuning(assembly, horizons, sequences, rounds, tasks, seed, workers, progress, shelf).run()
+        store({planner: verdict.tuned for planner, verdict in verdicts.items()})
 
-    rows = [[f"{horizon:g}", *(amount(own[horizon]) for own in costs.values())] for horizon in sorted(horizons)]
-    click.echo(table([["horizon", *costs], *rows, ["best", *(f"{horizon:g}" for horizon in best.values())]]))
-    if planning.estimators and not planning.lookahead:
-        write_horizons(planning.estimators, assembly.team, best)
-        tell(f"stored in {planning.estimators}")
-    else:
-        tell("nothing was stored; pass the best as --horizon")
+    rows = [[f"{each:g}", *(amount(own.by_horizon[each]) for own in verdicts.values())] for each in sorted(horizons)]
+    click.echo(table([["horizon", *verdicts], *rows, ["best", *(f"{own.horizon:g}" for own in verdicts.values())]]))
+    rows = [
+        [planner, rule, amount(fmean(costs) / tasks), percentage(*own.saving(rule)), "kept" * (rule == own.best)]
+        for planner, own in verdicts.items()
+        for rule, costs in own.costs.items()
+    ]
+    click.echo(f"\n{table([['planner', 'rule', 'mean cost', 'saves (95%)', ''], *rows])}")
+    tell(f"stored in {folder}" if folder else "nothing was stored; give --out to keep the best")

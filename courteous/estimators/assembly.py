@@ -7,7 +7,7 @@ from typing import NamedTuple
 from courteous.domains.layout import Layout
 from courteous.domains.pddl.model import Problem
 from courteous.domains.scenario import Scenario
-from courteous.estimators.store import Estimators
+from courteous.estimators.store import Estimators, Tuned
 from courteous.planners.choice import Chooser, Policy
 from courteous.planners.choice.choosers import Choosers
 from courteous.planners.settings import Planner, PlanningSettings
@@ -30,19 +30,30 @@ class Assembly(NamedTuple):
             raise InputError("no robot is left to get tasks")
         folder = None if settings.lookahead else settings.estimators or scenario.shipped_estimators
         estimators = Estimators.read(folder, scenario, team) if folder else None
-        return cls(settings, team, estimators, Choosers.of(scenario, settings.solver, team, estimators))
+        networks = estimators if estimators and estimators.trained else None
+        return cls(settings, team, estimators, Choosers.of(scenario, settings.solver, team, networks))
+
+    @property
+    def record(self) -> dict[str, object]:
+        """All that a result depends on, for its manifest."""
+        settings = {"solver": self.settings.solver.record, "sampling": vars(self.settings.sampling), "team": self.team}
+        return {
+            "scenario": self.scenario.identity,
+            "estimators": self.estimators and self.estimators.identity,
+            **settings,
+        }
 
     @property
     def scenario(self) -> Scenario:
         return self.choosers.scenario
 
     def policy(self, planner: Planner) -> Policy:
-        """Its horizon is the one given, or else the one tuned for this team, or else one that suits the team's size."""
-        horizon = self.settings.horizon
-        if horizon is None:
-            untuned = min(1.0, _TOTAL_WEIGHT / len(self.team)) if planner is Planner.COURTEOUS else 1.0
-            horizon = (self.estimators.tuned(self.team) if self.estimators else {}).get(planner, untuned)
-        return Policy(planner, self.team, horizon, self.settings.sampling)
+        """With the horizon that is given; or else as tuned for this team; or else with one that suits its size."""
+        untuned = Tuned(min(1.0, _TOTAL_WEIGHT / len(self.team)) if planner is Planner.COURTEOUS else 1.0)
+        horizon, long_run = (self.estimators.tuned if self.estimators else {}).get(planner, untuned)
+        if self.settings.horizon is not None:
+            horizon, long_run = Tuned(self.settings.horizon)
+        return Policy(planner, self.team, horizon, self.settings.sampling, long_run)
 
     def around(self, problem: Problem) -> Chooser:
         """For a problem that shows the scenario's world in mid-life, and may come with a domain of its own."""

@@ -1,18 +1,20 @@
-"""A folder of estimators: `ROBOT.safetensors` for each robot, and the horizons that were tuned for them.
+"""A folder of estimators: `ROBOT.safetensors` for each robot, and what `tune` learnt. Either may be there alone.
 
 Reading one runs no code and needs no torch.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import shutil
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
-from pydantic import NonNegativeFloat, TypeAdapter, ValidationError
+from pydantic import BaseModel, NonNegativeFloat, TypeAdapter, ValidationError
+from pydantic_core import to_jsonable_python
 
 from courteous.domains.layout import Layout
 from courteous.domains.scenario import Scenario
@@ -20,12 +22,14 @@ from courteous.estimators import fit
 from courteous.estimators.cards import Card
 from courteous.planners.choice import Chooser
 from courteous.planners.choice.future import Estimator
+from courteous.planners.choice.long_run import LongRun
 from courteous.planners.settings import Planner
 from courteous.system.documents import damaged, digest, read_document, stamped, unstamped
 from courteous.system.errors import CourteousError, InputError
 from courteous.system.files import locked, write_atomically
 
 _HORIZONS = "horizons.json"
+_LONG_RUN = "long-run.json"
 _DIFFERENCES = {"domain": "domain", "tasks": "task list"}
 
 
@@ -61,31 +65,48 @@ def estimator_path(folder: Path, robot: str) -> Path:
     return folder / f"{robot}.safetensors"
 
 
+class Tuned(NamedTuple):
+    horizon: float
+    long_run: Mapping[str, LongRun] = {}  # by layout key
+
+
+class _Learnt(BaseModel):
+    """For one team."""
+
+    fingerprints: dict[str, dict[str, str]]
+    values: dict[Planner, dict[str, LongRun]]
+
+
 @dataclass(frozen=True)
 class Estimators:
-    """Trained estimators as a value that can be sent to workers."""
+    """What a folder holds for one team, as a value that can be sent to workers."""
 
-    trained: Mapping[str, Trained]
-    horizons: Mapping[str, Mapping[Planner, float]]  # by team
+    trained: Mapping[str, Trained]  # for all of the team, or for none
+    tuned: Mapping[Planner, Tuned]
 
     @classmethod
-    def read(cls, folder: Path, scenario: Scenario, robots: Iterable[str]) -> "Estimators":
+    def read(cls, folder: Path, scenario: Scenario, team: Sequence[str]) -> "Estimators":
         """Refuses any that was made for something else."""
         if not folder.is_dir():
             raise InputError(f"{folder}: there is no such folder of estimators")
-        trained = {}
-        for robot in robots:
-            if not (path := estimator_path(folder, robot)).is_file():
-                raise InputError(f"{folder} has no estimator for {robot}; train one, leave it out, or use lookahead")
-            trained[robot] = Trained.read(path)
-            stored = trained[robot].card.fingerprint
-            if keys := [key for key, value in scenario.fingerprint(robot).items() if stored.get(key) != value]:
-                what = f"robot, {stored.get('robot')}" if "robot" in keys else _DIFFERENCES.get(keys[0], f"`{keys[0]}`")
-                raise InputError(f"{path} was made for another {what}; train a new one, or use lookahead")
-        return cls(trained, _read_horizons(folder))
-
-    def tuned(self, team: Sequence[str]) -> Mapping[Planner, float]:
-        return self.horizons.get(_team_key(team), {})
+        learnt = _read_teams(folder / _LONG_RUN, _Learnt).get(_team_key(team))
+        paths = {robot: estimator_path(folder, robot) for robot in team}
+        missing = [robot for robot, path in paths.items() if not path.is_file()]
+        if missing and not (learnt and len(missing) == len(team)):
+            raise InputError(
+                f"{folder} has no estimator for {missing[0]}, and was not tuned for this team without them; "
+                "train one, tune, leave it out, or use lookahead"
+            )
+        trained = {} if missing else {robot: Trained.read(path) for robot, path in paths.items()}
+        for robot, each in trained.items():
+            _check(each.card.fingerprint, scenario, robot, f"{paths[robot]} was made for another %s; train a new one")
+        tuned_for = learnt.fingerprints if learnt else {}
+        for robot in () if trained else team:
+            _check(tuned_for.get(robot, {}), scenario, robot, f"{folder} was tuned for another %s; tune again")
+        # What was tuned for other tasks says nothing of estimators that were since trained anew.
+        values = learnt.values if learnt and tuned_for == {robot: scenario.fingerprint(robot) for robot in team} else {}
+        horizons = _read_teams(folder / _HORIZONS, dict[Planner, NonNegativeFloat]).get(_team_key(team), {})
+        return cls(trained, {planner: Tuned(each, values.get(planner, {})) for planner, each in horizons.items()})
 
     @property
     def identity(self) -> dict[str, str]:
@@ -103,22 +124,58 @@ class Estimators:
         return NetworkEstimator(*self.trained[robot], layout)
 
 
-def write_horizons(folder: Path, team: Sequence[str], horizons: Mapping[Planner, float]) -> None:
-    with locked(folder):
-        teams = _read_horizons(folder)
-        teams.setdefault(_team_key(team), {}).update(horizons)
-        write_atomically(folder / _HORIZONS, stamped("horizons", {"teams": dict(sorted(teams.items()))}))
+@contextmanager
+def tuning_in(
+    folder: Path | None,
+    scenario: Scenario,
+    team: Sequence[str],
+    estimators: Estimators | None,
+    settings: Mapping[str, object],
+) -> Iterator[tuple[Path | None, Callable[[Mapping[Planner, Tuned]], None]]]:
+    """Gives a folder for work in progress, and the function that stores the result with the networks it rests on."""
+    if folder is None:
+        yield None, lambda _: None
+        return
+    networks, shelf = estimators.trained if estimators else {}, folder / f"tuning-{digest(settings)}"
+    for robot in team:
+        if (path := estimator_path(folder, robot)).exists() and (
+            robot not in networks or Trained.read(path).card != networks[robot].card
+        ):
+            raise InputError(f"{path} is not among the estimators that are being tuned; choose another folder")
+    kinds = {folder / _HORIZONS: dict[Planner, NonNegativeFloat], folder / _LONG_RUN: _Learnt}
+    for path, kind in kinds.items():
+        _read_teams(path, kind)
+
+    def store(tuned: Mapping[Planner, Tuned]) -> None:
+        for robot, network in networks.items():
+            if not estimator_path(folder, robot).exists():
+                network.write(estimator_path(folder, robot))
+        fingerprints = {robot: scenario.fingerprint(robot) for robot in team}
+        learnt = _Learnt(fingerprints=fingerprints, values={p: dict(each.long_run) for p, each in tuned.items()})
+        horizons = {planner: each.horizon for planner, each in tuned.items()}
+        for (path, kind), entry in zip(kinds.items(), (horizons, learnt), strict=True):
+            teams = dict(sorted((_read_teams(path, kind) | {_team_key(team): entry}).items()))
+            write_atomically(path, stamped(path.stem, {"teams": to_jsonable_python(teams)}))
+        shutil.rmtree(shelf, ignore_errors=True)
+
+    with locked(folder, shelf.name):
+        yield shelf, store
+
+
+def _check(stored: Mapping[str, str], scenario: Scenario, robot: str, message: str) -> None:
+    if keys := [key for key, value in scenario.fingerprint(robot).items() if stored.get(key) != value]:
+        what = f"robot, {stored.get('robot')}" if "robot" in keys else _DIFFERENCES.get(keys[0], f"`{keys[0]}`")
+        raise InputError(f"{what.join(message.rsplit('%s', 1))}, or use lookahead")
 
 
 def _team_key(team: Sequence[str]) -> str:
     return ",".join(sorted(team))
 
 
-def _read_horizons(folder: Path) -> dict[str, dict[Planner, float]]:
-    if not (path := folder / _HORIZONS).exists():
+def _read_teams(path: Path, kind: Any) -> dict[str, Any]:
+    if not path.exists():
         return {}
     try:
-        adapter = TypeAdapter(dict[str, dict[Planner, NonNegativeFloat]])
-        return adapter.validate_python(read_document("horizons", path).get("teams"))
+        return TypeAdapter(dict[str, kind]).validate_python(read_document(path.stem, path).get("teams"))
     except ValidationError as error:
         raise damaged(path, error) from None

@@ -12,7 +12,7 @@ from courteous.evaluation.trials import Arm, Idle, Trials
 from courteous.planners.budget import Entry, Trace
 from courteous.planners.choice import Policy
 from courteous.planners.settings import Planner, SamplingSettings
-from courteous.system.documents import claimed, read_document, stamped
+from courteous.system.documents import claimed, digest, read_document, stamped
 from courteous.system.errors import InputError
 from courteous.system.files import write_atomically
 from courteous.system.workers import Workers
@@ -117,8 +117,9 @@ def _gather(folder: Path, steps: Sequence[Step]) -> None:
 
 
 def _describe(arm: Arm) -> dict[str, object]:
-    sampling = arm.policy.sampling
+    sampling, values = arm.policy.sampling, arm.policy.long_run
     described: dict[str, object] = {"horizon": arm.policy.horizon}
     described |= vars(sampling) if isinstance(sampling, SamplingSettings) else {}
+    described |= {"long_run": digest({key: each.model_dump() for key, each in values.items()})} if values else {}
     described |= {"delay_weight": arm.delay_weight} if arm.concurrent else {}
     return described | ({"idle": arm.idle._asdict()} if arm.idle.robots else {})

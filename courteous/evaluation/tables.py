@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Sequence
 
-from courteous.evaluation.summary import SHARED_WORK, TURNS, Saving, Summary
+from courteous.evaluation.summary import SHARED_WORK, TURNS, Summary
 
 Rows = list[list[str]]
 """The first is the heading."""
@@ -23,10 +23,10 @@ def amount(value: float) -> str:
     return f"{value:.1f}" if abs(value) >= 100 else f"{value:.4g}"
 
 
-def percentage(saving: Saving) -> str:
-    if saving.saving is None:
+def percentage(saving: float | None, margin: float | None) -> str:
+    if saving is None:
         return "n/a"
-    return f"{saving.saving:z.1%}" + ("" if saving.margin is None else f" ± {100 * saving.margin:.1f}")
+    return f"{saving:z.1%}" + ("" if margin is None else f" ± {100 * margin:.1f}")
 
 
 def planner_rows(summary: Summary) -> Rows:
@@ -49,7 +49,9 @@ def planner_rows(summary: Summary) -> Rows:
 
 def saving_rows(summary: Summary) -> Rows:
     names = {"cost": "cost with failures charged"} if summary.has_failures else {}
-    rows = [[s.planner, s.against, names.get(s.measure, s.measure), percentage(s)] for s in summary.savings]
+    rows = [
+        [s.planner, s.against, names.get(s.measure, s.measure), percentage(s.saving, s.margin)] for s in summary.savings
+    ]
     return [["planner", "against", "in", "saves (95%)"], *rows]
 
 
@@ -65,7 +67,7 @@ def headline(summary: Summary) -> str:
     if ours.failures:
         return fails + ("" if ours.work_cost is None else f"; the others cost {amount(ours.work_cost)} each")
     if (cost := savings.get("cost")) and cost.saving is not None:
-        return f"{last.capitalize()} planning saves {percentage(cost)} against {first}"
+        return f"{last.capitalize()} planning saves {percentage(cost.saving, cost.margin)} against {first}"
     return "Task sequences"
 
 

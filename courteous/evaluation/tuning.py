@@ -1,36 +1,156 @@
-"""Picks each planner's horizon on validation sequences."""
+"""Learns how much the future should weigh, and keeps whichever of three planners does best on sequences of its own."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from statistics import fmean
+from typing import Any, NamedTuple, TypeVar
+
+from pydantic import TypeAdapter
 
 from courteous.estimators.assembly import Assembly
+from courteous.estimators.experience import Episode, Experience, Simulator
+from courteous.estimators.iteration import Iteration, discount
+from courteous.estimators.store import Tuned
+from courteous.evaluation.summary import paired_saving
 from courteous.evaluation.trials import Arm, Trials
+from courteous.planners.choice import Policy
+from courteous.planners.choice.long_run import ANY_LAYOUT, LongRun
 from courteous.planners.settings import Planner
+from courteous.system.files import write_atomically
 from courteous.system.workers import Workers
 
 TUNED = (Planner.SELFISH, Planner.COURTEOUS)
+RULES = MYOPIC, HORIZON, LONG_RUN = "myopic", "tuned horizon", "long-run value"
+
+_OWN_LAYOUTS = 4  # with more, they share one value
+_EPISODES = 2  # of each value in each round
+_COMPARISON_WORK = 400_000_000  # of each planner, unless the number of sequences is given
+_SEQUENCES = (12, 100)  # the least and the most that this buys
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+Progress = Callable[[str, int], Any]
+"""Takes a stage's name and size, and gives a context in which a function advances it."""
 
 
-class Tuning(NamedTuple):
+class Verdict(NamedTuple):
+    by_horizon: Mapping[float, float]  # the mean cost of a task
+    horizon: float
+    costs: Mapping[str, Sequence[float]]  # by rule, of each fresh sequence
+    long_run: Mapping[str, LongRun]
+
+    @property
+    def best(self) -> str:
+        """Of equally good rules, the simplest."""
+        return min(self.costs, key=lambda rule: sum(self.costs[rule]))
+
+    def saving(self, rule: str) -> tuple[float | None, float | None]:
+        return paired_saving(self.costs[rule], self.costs[MYOPIC])
+
+    @property
+    def tuned(self) -> Tuned:
+        """A layout that the long-run value does not cover gets the horizon, unless that did worse than myopic."""
+        is_sound = sum(self.costs[HORIZON]) < sum(self.costs[MYOPIC])
+        return Tuned(self.horizon if is_sound else 0.0, self.long_run if self.best == LONG_RUN else {})
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """Both planners get the same sequences, sampler, horizons and effort."""
+
     assembly: Assembly
     horizons: Sequence[float]
-    sequences: int
+    sequences: int | None
+    rounds: int
     tasks: int
     seed: int
+    workers: Workers
+    progress: Progress
+    shelf: Path | None  # finished work is kept there, and not done again
 
-    def costs(self, workers: Workers, advance: Callable[[int], None]) -> dict[Planner, dict[float, float]]:
-        """The mean task cost at each horizon. Both planners get the same sequences, sampler and horizons."""
+    def run(self) -> dict[Planner, Verdict]:
         pairs = [(planner, horizon) for planner in TUNED for horizon in sorted(self.horizons)]
-        arms = [Arm(planner, self.assembly.policy(planner)._replace(horizon=horizon)) for planner, horizon in pairs]
+        first = range(self.sequences or _SEQUENCES[0])
+        tried = dict(zip(pairs, self._costs("horizons", [self._policy(*pair) for pair in pairs], first), strict=True))
+        by_horizon = {p: {h: fmean(tried[p, h]) / self.tasks for h in sorted(self.horizons)} for p in TUNED}
+        best = {planner: min(own, key=own.__getitem__) for planner, own in by_horizon.items()}
+        values, work = self._learn(best)
+
+        policies = {(p, MYOPIC): self._policy(Planner.MYOPIC, 0.0) for p in TUNED}
+        policies |= {(p, HORIZON): self._policy(p, best[p]) for p in TUNED}
+        policies |= {(p, LONG_RUN): self._policy(p, best[p], values[p]) for p in TUNED if values[p]}
+        count = self.sequences or int(min(max(_COMPARISON_WORK / work / self.tasks, _SEQUENCES[0]), _SEQUENCES[1]))
+        fresh = range(len(first), len(first) + count)
+        costs = dict(zip(policies, self._costs("comparison", list(policies.values()), fresh), strict=True))
+        return {
+            p: Verdict(
+                by_horizon[p], best[p], {rule: costs[p, rule] for rule in RULES if (p, rule) in costs}, values[p]
+            )
+            for p in TUNED
+        }
+
+    def _learn(self, horizons: Mapping[Planner, float]) -> tuple[dict[Planner, dict[str, LongRun]], float]:
+        """Each round plans by the value so far, and fits it to all rounds. Returns a decision's work too."""
+        simulator, groups = Simulator(self.assembly.choosers, self.tasks, self.seed), self._groups()
+        values: dict[Planner, dict[str, LongRun]] = {planner: {} for planner in TUNED}
+        gathered: dict[tuple[Planner, str], list[Experience]] = {(p, key): [] for key in groups for p in TUNED}
+        for number in range(self.rounds):
+            turns = [(p, key, number * _EPISODES + n) for p, key in gathered for n in range(_EPISODES)]
+            episodes = [
+                Episode(self._policy(p, horizons[p] or 1.0, values[p]), groups[key][n % len(groups[key])], n)
+                for p, key, n in turns
+            ]
+            stage = f"round {number + 1} of {self.rounds}"
+            for (planner, key, _), found in zip(turns, self._map(stage, simulator, episodes, Experience), strict=True):
+                gathered[planner, key].append(found)
+            for (planner, key), own in gathered.items():
+                if any(each.pairs for each in own):
+                    value = Iteration(own, self.assembly.team, planner).fit(discount(self.tasks))
+                    values[planner] = values[planner] | {key: value}
+        return values, fmean([each.work for own in gathered.values() for each in own] or [_COMPARISON_WORK])
+
+    def _groups(self) -> dict[str, list[str]]:
+        """The layouts that each value is learnt in, by its key. Only one that is trained on gets a value of its own."""
+        scenario = self.assembly.scenario
+        training, judged = scenario.layout_names("training"), scenario.layout_names("validation")
+        if len(judged) > _OWN_LAYOUTS or not set(judged) <= set(training):
+            return {ANY_LAYOUT: training}
+        return {self.assembly.choosers[name].parts.key: [name] for name in judged}
+
+    def _policy(self, planner: Planner, horizon: float, values: Mapping[str, LongRun] | None = None) -> Policy:
+        return self.assembly.policy(planner)._replace(horizon=horizon, long_run=values or {})
+
+    def _costs(self, stage: str, policies: Sequence[Policy], numbers: range) -> Iterator[Sequence[float]]:
+        """For each policy, the cost of each sequence."""
+        arms = [Arm(policy.planner, policy) for policy in policies]
         trials = Trials(self.assembly.choosers, arms, self.assembly.team, "validation", self.tasks, self.seed)
-        costs: dict[Planner, dict[float, float]] = {planner: dict.fromkeys(self.horizons, 0.0) for planner in TUNED}
-        for by_arm in workers.map(trials, sorted(range(self.sequences), key=trials.layout_name)):
-            for (planner, horizon), steps in zip(pairs, by_arm, strict=True):
-                costs[planner][horizon] += sum(step.cost for step in steps) / (self.sequences * self.tasks)
-            advance(1)
-        return costs
+        ordered = sorted(numbers, key=trials.layout_name)
+        return zip(*self._map(stage, partial(_totals, trials), ordered, list[float]), strict=True)
+
+    def _map(
+        self, stage: str, function: Callable[[_Item], _Result], items: Sequence[_Item], kind: type[_Result]
+    ) -> list[_Result]:
+        paths = [self.shelf and self.shelf / f"{stage.replace(' ', '-')}-{n}.json" for n in range(len(items))]
+        adapter = TypeAdapter(kind)
+        results = {
+            n: adapter.validate_json(path.read_bytes()) for n, path in enumerate(paths) if path and path.exists()
+        }
+        due = [n for n in range(len(items)) if n not in results]
+        with (
+            self.progress(stage, len(due)) as advance,
+            closing(self.workers.map(function, [items[n] for n in due])) as found,
+        ):
+            for number, result in zip(due, found, strict=True):
+                if path := paths[number]:
+                    write_atomically(path, json.dumps(result))
+                results[number] = result
+                advance(1)
+        return [results[number] for number in range(len(items))]
 
 
-def best_horizon(costs: Mapping[float, float]) -> float:
-    """Of equally good ones, the shortest."""
-    return min(sorted(costs), key=costs.__getitem__)
+def _totals(trials: Trials, sequence: int) -> list[float]:
+    return [sum(step.cost for step in steps) for steps in trials(sequence)]

@@ -25,6 +25,7 @@ class Candidate(NamedTuple):
     end: State  # where the plan ends
     state: State  # what the next task finds
     delay: float
+    parent: "Candidate | None" = None  # the one to which its last errand was added
 
     @property
     def outcome(self) -> Outcome:
@@ -59,26 +60,36 @@ class Pool:
     budget: Budget
     ceiling: float = math.inf  # no candidate may cost more
     delay: Delay | None = None  # is added to a plan's total
+    weighed: dict[State, float] = field(default_factory=dict)  # each state that a sampler scored, with its least cost
     _by_state: dict[State, Candidate] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self._by_state)
 
-    def solve(self, goal: Goal, errands: Condition, known: Outcome | None = None) -> Candidate | None:
-        """Plan for `goal`, which must imply the task's, jointly with the errands in it."""
-        return self.add(self.solver.solve(self.start, goal, Effort.IMPROVE, self.budget, known), goal, errands)
+    def solve(self, goal: Goal, errands: Condition, parent: Candidate | None = None) -> Candidate | None:
+        """Plan for `goal`, which must imply the task's, jointly with the errands in it. A `parent` meets it."""
+        outcome = self.solver.solve(self.start, goal, Effort.IMPROVE, self.budget, parent and parent.outcome)
+        return self.add(outcome, goal, errands, parent)
 
-    def add(self, outcome: Outcome, goal: Goal, errands: Condition) -> Candidate | None:
+    def add(
+        self, outcome: Outcome, goal: Goal, errands: Condition, parent: Candidate | None = None
+    ) -> Candidate | None:
         """`outcome` must have the grounding's own actions."""
         if not outcome.solved or outcome.cost > self.ceiling:
             return None
         end = self.layout.grounding.replay(self.start, outcome.plan)
         state, delay = self.layout.finish(self.task, end), self.delay(outcome.plan) if self.delay else 0.0
-        candidate = Candidate(outcome.plan, outcome.cost, outcome.optimal, goal, errands, end, state, delay)
+        candidate = Candidate(outcome.plan, outcome.cost, outcome.optimal, goal, errands, end, state, delay, parent)
         known = self._by_state.get(state)
         if not known or (candidate.cost, not candidate.optimal) < (known.cost, not known.optimal):
             self._by_state[state] = candidate
         return candidate
+
+    def total(self, candidate: Candidate | None) -> tuple[float, float]:
+        """By its rough outlook. Having no plan is worse than any."""
+        if candidate is None:
+            return math.inf, math.inf
+        return total(candidate.cost + candidate.delay, self.forecast.rough([candidate.state])[0])
 
     def best_for(self, state: State) -> Candidate:
         """The cheapest that leaves this state."""

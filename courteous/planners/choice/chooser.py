@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +12,9 @@ from courteous.domains.layout import Layout, Task
 from courteous.planners.budget import Budget, Effort, Trace
 from courteous.planners.choice.candidates import Candidate, Delay, Pool, ranked
 from courteous.planners.choice.errands import Errands
-from courteous.planners.choice.forecasts import Forecast
+from courteous.planners.choice.forecasts import Forecast, Stake
 from courteous.planners.choice.future import Estimator, Lookahead
+from courteous.planners.choice.long_run import ANY_LAYOUT, LongRun, Parts, Table
 from courteous.planners.choice.sampling import FocusedSampler
 from courteous.planners.outcomes import Outcome, Status
 from courteous.planners.reductions.subjects import Subjects
@@ -32,11 +34,12 @@ class Policy(NamedTuple):
     team: tuple[str, ...]
     horizon: float = 1.0
     sampling: SamplingSettings | Sampler = SamplingSettings()
-    is_hasty: bool = False  # for simulations: candidates are ranked by their rough outlooks, and not planned again
+    long_run: Mapping[str, LongRun] = {}  # by layout key. Where one applies, it takes the place of the horizon
+    work_weight: float = 1.0  # what the plan's own cost counts for
+    is_hasty: bool = False  # for simulations: nothing is proven, and candidates are ranked by their rough outlooks
 
     def for_idle(self, weight: float) -> "Policy":
-        """For work whose cost counts only `weight` times."""
-        return self._replace(horizon=self.horizon / weight)
+        return self._replace(work_weight=weight)
 
 
 class Decision(NamedTuple):
@@ -78,12 +81,21 @@ class Chooser:
         self._source, self._estimators = estimators, dict[str, Estimator]()
         self.misfit: str | None = None
         """Why the estimators are set aside for lookahead, if they are."""
+        self._table = Memo(lambda _, robots, value: (value, Table(value, robots, self.parts)), 64)  # by the value's id
         self._errands = Memo(lambda regime: Errands(layout, self.subjects, layout.mutexes.groups(regime)), 8)
 
     @property
     def inexact(self) -> int:
         """The unproven plans and time-outs within all that lookahead has answered."""
         return sum(lookahead.inexact for lookahead in self.lookaheads.values())
+
+    @cached_property
+    def parts(self) -> Parts:
+        return Parts(self.layout, self.subjects)
+
+    def long_run(self, policy: Policy) -> LongRun | None:
+        """The one that applies in this layout."""
+        return policy.long_run.get(self.parts.key, policy.long_run.get(ANY_LAYOUT)) if policy.long_run else None
 
     @property
     def looks_ahead(self) -> bool:
@@ -122,12 +134,10 @@ class Chooser:
         It finds a plan, improves it, looks for errands, and proves last. When time is up, the best so far stands.
         """
         budget, start, solver = budget or self.budget(), self.layout.begin(task.robot, state), self.solvers[task.robot]
-        counted = policy.planner.counts(task.robot, policy.team) if policy.horizon > 0 else ()
-        pool = Pool(
-            self.layout, solver, task, start, self._forecast(counted, policy.horizon, budget), budget, ceiling, delay
-        )
-        first = solver.solve(start, task.goal, Effort.IMPROVE, budget)
-        if is_hard := not first.solved and not first.proven:
+        counted = policy.planner.counts(task.robot, policy.team) if policy.horizon > 0 or self.long_run(policy) else ()
+        pool = Pool(self.layout, solver, task, start, self._forecast(counted, policy, budget), budget, ceiling, delay)
+        first = solver.solve(start, task.goal, Effort.RANK if policy.is_hasty else Effort.IMPROVE, budget)
+        if is_hard := not (first.solved or first.proven or policy.is_hasty):
             first = solver.solve(start, task.goal, Effort.PROVE, budget)
         if not (myopic := pool.add(first, task.goal, Condition())):
             return Decision(Status.GAVE_UP if first.solved else first.status)
@@ -141,7 +151,7 @@ class Chooser:
             candidates = self._rank(pool, [*candidates, myopic]) if counted else [myopic]
         if not (best := candidates[0]).optimal and best.goal != task.goal:
             budget.note("choice", f"cost {best.cost:.10g}; it is planned again as a whole")
-            if polished := pool.solve(best.goal, best.errands, best.outcome):
+            if polished := pool.solve(best.goal, best.errands, best):
                 candidates = self._rank(pool, [*candidates, polished])
         return Decision(Status.SOLVED, tuple(candidates), myopic)
 
@@ -154,7 +164,7 @@ class Chooser:
     def quick_pool(self, state: State, task: Task) -> Pool:
         """With the first plan that is found, if any, and ranked by cost alone."""
         budget, start, solver = Budget(), self.layout.begin(task.robot, state), self.solvers[task.robot]
-        pool = Pool(self.layout, solver, task, start, self._forecast((), 0.0, budget), budget)
+        pool = Pool(self.layout, solver, task, start, self._forecast((), Policy(Planner.MYOPIC, ()), budget), budget)
         pool.add(solver.first_plan(start, task.goal), task.goal, Condition())
         return pool
 
@@ -164,11 +174,27 @@ class Chooser:
         budget = (budget or self.budget()).part()
         return {robot: self.lookaheads[robot].label(state, Effort.RANK, budget).value for robot in team}
 
-    def _forecast(self, counted: Sequence[str], horizon: float, budget: Budget) -> Forecast:
-        estimators = None if self.looks_ahead else {robot: self.estimator(robot) for robot in counted}
-        lookaheads = {robot: self.lookaheads[robot] for robot in counted}
+    def rough_future(self, robot: str, states: Sequence[State], budget: Budget) -> Sequence[float]:
+        if self.looks_ahead:
+            return list(self.lookaheads[robot].estimates(states, budget)[0])
+        return self.estimator(robot)(states)
+
+    def worth(self, state: State, policy: Policy, budget: Budget) -> dict[str, float]:
+        """Each robot's part in a state's outlook, if its future counted."""
+        value, futures = self.long_run(policy), self.future(state, policy.team, budget)
+        if value is None:
+            return {robot: policy.horizon * future for robot, future in futures.items()}
+        tables = {robot: self._table(id(value), (robot,), value=value)[1] for robot in policy.team}
+        return {robot: value.weights[robot] * future + tables[robot](state) for robot, future in futures.items()}
+
+    def _forecast(self, counted: tuple[str, ...], policy: Policy, budget: Budget) -> Forecast:
+        value, stakes = self.long_run(policy), {}
+        for robot in counted:
+            weight = (value.weights[robot] if value else policy.horizon) / policy.work_weight
+            stakes[robot] = Stake(weight, self.lookaheads[robot], None if self.looks_ahead else self.estimator(robot))
+        table = self._table(id(value), counted, value=value)[1] if value else lambda _: 0.0
         is_priced, actions = self.layout.scenario.file.failure_cost is not None, len(self.layout.grounding.actions)
-        return Forecast(lookaheads, estimators, horizon, is_priced, budget, actions)
+        return Forecast(stakes, lambda state: table(state) / policy.work_weight, is_priced, budget, actions)
 
     def _sample(self, pool: Pool, policy: Policy, myopic: Candidate) -> list[Candidate]:
         sampler = policy.sampling

@@ -100,9 +100,8 @@ class Errands:
         implied = union(self._rivals[atom] for atom in bits(changed & lead.end)) & ~lead.end
         errands = base.errands.within(~changed).also(Condition.of(lead.end, changed & ~implied))
         goal = lead.goal.also(errands)
-        return pool.add(
-            verified(Outcome.of(lead.plan(), False), pool.layout.grounding, pool.start, goal), goal, errands
-        )
+        outcome = verified(Outcome.of(lead.plan(), optimal=False), pool.layout.grounding, pool.start, goal)
+        return pool.add(outcome, goal, errands, base)
 
     def _errand(self, fact: int) -> Errand:
         bit = 1 << (fact >> 1)

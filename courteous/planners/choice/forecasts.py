@@ -1,6 +1,6 @@
 """What the end states of one decision hold in store for the robots whose future counts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +17,15 @@ _LARGEST_BATCH = 64
 
 class Outlook(NamedTuple):
     risk: float  # the expected failures, where the scenario gives them no price. No saving outweighs one
-    later: float  # the horizon times the sum of the future costs
+    later: float  # the weighted sum of the future costs, with the long-run table if there is one
+
+
+class Stake(NamedTuple):
+    """A robot whose future counts."""
+
+    weight: float
+    lookahead: Lookahead
+    estimator: Estimator | None  # with none, lookahead gives its future cost
 
 
 class Forecast:
@@ -25,16 +33,13 @@ class Forecast:
 
     def __init__(
         self,
-        lookaheads: Mapping[str, Lookahead],
-        estimators: Mapping[str, Estimator] | None,
-        horizon: float,
+        stakes: Mapping[str, Stake],
+        table: Callable[[State], float],
         is_failure_priced: bool,
         budget: Budget,
         actions: int,
     ) -> None:
-        """Future costs come from `estimators`, or with None from lookahead."""
-        self._lookaheads, self._estimators, self._budget = lookaheads, estimators, budget
-        self._horizon, self._is_priced = horizon, is_failure_priced
+        self._stakes, self._table, self._is_priced, self._budget = stakes.values(), table, is_failure_priced, budget
         self.known: dict[State, Outlook] = {}
         """The rough outlooks so far."""
         self._close: dict[State, Outlook] = {}
@@ -42,50 +47,50 @@ class Forecast:
 
     @property
     def needs_close_look(self) -> bool:
-        return self._estimators is None or not self._is_priced
+        return not self._is_priced or any(stake.weight and not stake.estimator for stake in self._stakes)
 
     def rough(self, states: Sequence[State]) -> list[Outlook]:
         if new := [state for state in dict.fromkeys(states) if state not in self.known]:
             self._budget.check()
-            before = self._budget.work
-            values, risks = totals = np.zeros((2, len(new)))
-            for robot, lookahead in self._lookaheads.items():
-                if self._estimators is None:
-                    totals += lookahead.estimates(new, self._budget)
-                else:
-                    values += self._estimators[robot](new)
-            self.known.update(zip(new, map(self._outlook, risks.tolist(), values.tolist()), strict=True))
+            before, risks, later = self._budget.work, np.zeros(len(new)), np.array(list(map(self._table, new)))
+            for weight, lookahead, estimator in self._stakes:
+                if weight:
+                    values, risk = (estimator(new), 0.0) if estimator else lookahead.estimates(new, self._budget)
+                    later, risks = later + weight * np.asarray(values), risks + risk
+            self.known.update(zip(new, map(self._outlook, risks.tolist(), later.tolist()), strict=True))
             self._work += self._budget.work - before
         return [self.known[state] for state in states]
 
     def screen(self, states: Sequence[State], share: float) -> list[Outlook]:
         """The rough outlooks of the first states, as many as this share of the decision's work pays for."""
-        outlooks, first_work = list[Outlook](), self._work
-        while len(outlooks) < len(states) and (spent := self._work - first_work) < share * self._allowance:
-            affordable = (share * self._allowance - spent) * len(outlooks) // spent if spent else 4 * len(outlooks)
+        outlooks, first_work, allowed = list[Outlook](), self._work, share * self._allowance
+        while len(outlooks) < len(states) and (spent := self._work - first_work) < allowed:
+            affordable = (allowed - spent) * len(outlooks) // spent if spent else 8 * len(outlooks)
             outlooks += self.rough(states[len(outlooks) :][: int(min(_LARGEST_BATCH, max(2, affordable)))])
         return outlooks
 
     def close(self, state: State) -> Outlook:
-        """With proofs where they come cheap. Estimators cannot tell a failure from a cost, so lookahead tells that."""
+        """With proofs where they come cheap. What is learnt cannot tell a failure from a cost, so lookahead does."""
         if state not in self._close:
-            budget, lookaheads = self._budget.part(), self._lookaheads.values()
-            if self._estimators is None:
-                labels = [each.label(state, Effort.RANK, budget) for each in lookaheads]
-                budget.check()
-                outlook = self._outlook(sum(label.risk for label in labels), sum(label.value for label in labels))
-            else:
-                risks = () if self._is_priced else (each.estimates([state], budget)[1].item() for each in lookaheads)
-                outlook = Outlook(self._outlook(sum(risks), 0.0).risk, self.rough([state])[0].later)
-            self._close[state] = outlook
+            budget, risk, later = self._budget.part(), 0.0, self._table(state)
+            for weight, lookahead, estimator in self._stakes:
+                if weight and not estimator:
+                    label = lookahead.label(state, Effort.RANK, budget)
+                    risk, later = risk + label.risk, later + weight * label.value
+                    continue
+                risk += 0.0 if self._is_priced else lookahead.estimates([state], budget)[1].item()
+                later += weight * estimator([state])[0] if weight and estimator else 0.0
+            budget.check()
+            self._close[state] = self._outlook(risk, later)
         return self._close[state]
 
     def wants(self, state: State, facts: int) -> Floats:
         """For each fact, a guess at what the outlook would gain if it held."""
-        wants = np.zeros(facts)
-        for lookahead in self._lookaheads.values():
-            lookahead.survey(state, wants)
-        return self._horizon * wants
+        total = np.zeros(facts)
+        for stake in self._stakes:
+            stake.lookahead.survey(state, wants := np.zeros(facts))
+            total += (stake.weight or 1.0) * wants
+        return total
 
-    def _outlook(self, risk: float, value: float) -> Outlook:
-        return Outlook(0.0 if self._is_priced else round(risk, 12), self._horizon * value)
+    def _outlook(self, risk: float, later: float) -> Outlook:
+        return Outlook(0.0 if self._is_priced else round(risk, 12), later)

@@ -41,7 +41,7 @@ class _Agenda:
     """Weighted tasks, in the form that compiled searches take."""
 
     def __init__(self, solver: Solver, usual: State, tasks: Sequence[Task], weights: Floats) -> None:
-        self.goals, self.weights = [task.goal for task in tasks], weights / weights.sum()
+        self.tasks, self.goals, self.weights = tasks, [task.goal for task in tasks], weights / weights.sum()
         self._views, self._groups = solver.views, defaultdict[object, list[int]](list)
         for number, goal in enumerate(self.goals):
             self._groups[goal.axioms].append(number)
@@ -87,8 +87,15 @@ class Lookahead:
         """The value and the risk of each state, from quick plans without proofs."""
         if not self._tasks:
             return np.zeros(len(states)), np.zeros(len(states))
-        costs, proven = self._sample.estimates([self._layout.begin(self._robot, state) for state in states], budget)
-        return self._weigh(costs, proven, self._sample.weights)
+        return self._weigh(*self.costs(states, budget), self._sample.weights)
+
+    def agenda(self) -> tuple[Sequence[Task], Floats]:
+        """The tasks that a decision looks at, with their chances."""
+        return self._sample.tasks, self._sample.weights
+
+    def costs(self, states: Sequence[State], budget: Budget) -> tuple[Floats, Ints]:
+        """By state and task of the agenda, the cost of a quick plan or else infinity, and whether that is proven."""
+        return self._sample.estimates([self._layout.begin(self._robot, state) for state in states], budget)
 
     def label(self, state: State, effort: Effort, budget: Budget) -> Label:
         label = self._label(state, effort, budget=budget) if self._tasks else Label(0.0)

@@ -17,7 +17,7 @@ class Tactic(NamedTuple):
     weight: float  # of the heuristic. At 0 it is not used, and the search is optimal
     period: int  # one node in so many comes from the trips that are not helpful; at 1, both kinds share a queue
     work: int
-    restarts: int = 0  # if the work runs out, each with twice the weight and four times the work
+    restarts: int = 0  # if the work runs out, each with more weight and three times the work
 
 
 RARELY = 2**30  # a period: only when no helpful trip is left
@@ -53,10 +53,12 @@ def search(
     Returns the goal's node or else why there is none, the cost, and whether these rules allow nothing cheaper.
     """
     while True:
-        result = _search_once(rules, roads, memory, space, facts, stops, tactic, ceiling, deadline)
-        if result[0] != OUT_OF_WORK or not tactic.restarts:
-            return result
-        tactic = Tactic(2 * tactic.weight, tactic.period, 4 * tactic.work, tactic.restarts - 1)
+        # An unweighted try pays only where nodes are cheap.
+        if tactic.weight > 1 or not tactic.restarts or tactic.work >= _LEAST_NODES * memory.counts[RULES]:
+            result = _search_once(rules, roads, memory, space, facts, stops, tactic, ceiling, deadline)
+            if result[0] != OUT_OF_WORK or not tactic.restarts:
+                return result
+        tactic = Tactic(1.7 * tactic.weight, tactic.period, 3 * tactic.work, tactic.restarts - 1)
 
 
 @kernel

@@ -25,7 +25,7 @@ _ERRAND_TRIPS = 64
 _RECORDS = 2**18
 _NO_PATHS = np.empty((0, 0), np.int64)
 
-ESTIMATE = Strategy(Tactic(1.7, RARELY, 10_000, restarts=2), Tactic(5.0, 4, 300_000), cases=2)
+ESTIMATE = Strategy(Tactic(1.0, RARELY, 4_000, restarts=4), Tactic(5.0, 4, 300_000), cases=2)
 """For the thousands of plans within one decision's future costs."""
 
 

@@ -1,0 +1,198 @@
+"""What the long-run value is fitted to: pairs of states that differ in one thing, and the ways on from each.
+
+Both states of a pair are ends of real plans, and both get the same next tasks, so little but their difference is left
+in the difference of their targets. Candidates are kept with their costs, so that fitting needs no more planning.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from courteous.domains.ground.states import Goal, State, union
+from courteous.domains.layout import Task
+from courteous.domains.sequences import draw_tasks
+from courteous.planners.budget import Budget
+from courteous.planners.choice import Chooser, Policy
+from courteous.planners.choice.candidates import Pool, total
+from courteous.planners.choice.choosers import Choosers
+from courteous.planners.choice.sampling import FocusedSampler
+from courteous.planners.settings import SamplingSettings
+from courteous.system.kernels import Floats
+
+_COPIES = 4  # of each state on the way
+_ALL_TASKS = 12  # with no more than these, every pair gets them all
+_DRAWN = 3  # otherwise, so many of the tasks that the difference bears on, and so many of the rest
+_BEST, _OTHERS = 20, 8  # candidates that are kept of one decision: by the value so far, and at random
+_WORK = 400_000_000  # for one episode
+_END_WORK, _NETWORK_WORK, _DECISION_WORK = 500, 2000, 50_000  # what Python spends, in the units of searches
+
+Change = tuple[list[int], list[int], list[float]]
+"""From one state to another: the conditions gained and lost, and what each robot's future cost rises by."""
+
+
+class Choice(NamedTuple):
+    """One task from one state."""
+
+    robot: int
+    costs: list[float]
+    changes: list[Change]
+
+
+class Pair(NamedTuple):
+    change: Change
+    offsets: list[float]  # by robot, an exact part of the difference in its next task's cost
+    choices: list[tuple[int, float]]  # the rest of the target's difference is their sum, each with this factor
+
+
+class Experience(NamedTuple):
+    conditions: list[tuple[str, str]]  # each is a part, and its true atoms
+    choices: list[Choice]
+    pairs: list[Pair]
+    work: float  # of a decision
+
+
+class Episode(NamedTuple):
+    policy: Policy
+    layout_name: str
+    number: int
+
+
+@dataclass(frozen=True)
+class Simulator:
+    choosers: Choosers
+    tasks: int
+    seed: int
+
+    def __call__(self, episode: Episode) -> Experience:
+        chooser, team = self.choosers[episode.layout_name], episode.policy.team
+        recorder = _Recorder(chooser, episode.policy, Random(f"experience {self.seed} {episode.number}"))
+        state, siblings = chooser.layout.start, []
+        for task in draw_tasks(chooser.layout, team, self.tasks, "training", self.seed, -1 - episode.number):
+            if ends := recorder.ends(state, task):
+                state = next(iter(ends))
+                siblings.append(list(ends))
+        for states in recorder.rng.sample(siblings, len(siblings)):
+            if recorder.work < _WORK or not recorder.pairs:
+                recorder.add_pairs(*states)
+        return Experience(recorder.names, recorder.choices, recorder.pairs, recorder.work / recorder.decisions)
+
+
+class _Recorder:
+    def __init__(self, chooser: Chooser, policy: Policy, rng: Random) -> None:
+        self._chooser, self._policy, self.rng = chooser, policy, rng
+        self.names, self.choices, self.pairs = list[tuple[str, str]](), list[Choice](), list[Pair]()
+        self.work = self.decisions = 0
+        self._numbers, self._asked, self._met = (
+            dict[tuple[str, int], int](),
+            dict[tuple[State, int], int](),
+            Counter[int](),
+        )
+        agendas = [(robot, chooser.lookaheads[name].agenda()) for robot, name in enumerate(policy.team)]
+        self._tasks = [(robot, task) for robot, (tasks, _) in agendas for task in tasks]
+        self._chances = np.concatenate([weights for _, (_, weights) in agendas]) / len(policy.team)
+        self._named = [_atoms(chooser.layout.grounding.goal(task.formula)) for _, task in self._tasks]
+
+    def ends(self, state: State, task: Task) -> dict[State, float]:
+        """The states that a decision weighs, best first, with their costs. None is riskier than the best."""
+        chooser, pools, settings = self._chooser, list[Pool](), self._policy.sampling
+        assert isinstance(settings, SamplingSettings)
+
+        def sample(pool: Pool) -> None:
+            pools.append(pool)
+            FocusedSampler(chooser.errands(task.robot, pool.start), settings)(pool)
+
+        chooser.choose(state, task, self._policy._replace(sampling=sample, is_hasty=True), budget := chooser.budget())
+        self.work, self.decisions = self.work + budget.work + _DECISION_WORK, self.decisions + 1
+        for pool in pools:
+            costs = pool.weighed | {each.state: each.cost for each in pool.scored()}
+            self.work += len(costs) * (_END_WORK + _NETWORK_WORK * len(self._policy.team) * (not chooser.looks_ahead))
+            ranks = sorted((total(cost, pool.forecast.known[end]), cost, end) for end, cost in costs.items())
+            return {end: cost for (risk, _), cost, end in ranks if risk == ranks[0][0][0]}
+        return {}
+
+    def add_pairs(self, state: State, *siblings: State) -> None:
+        """With the siblings that differ least, or that show the conditions met least so far."""
+
+        def rarity(other: State) -> tuple[bool, float]:
+            gained = self._conditions(other, state)
+            return len(gained) > 2, min(map(self._met.__getitem__, gained), default=math.inf) + 2 * self.rng.random()
+
+        copies = []
+        for _ in range(min(_COPIES, len(siblings))):
+            copies.append(min((each for each in siblings if each not in copies), key=rarity))
+            self._met.update(self._conditions(copies[-1], state))
+        here, *there = self._task_costs([state, *copies])
+        others = self.rng.choices(range(len(self._tasks)), self._chances.tolist(), k=_DRAWN)
+        for copy, change, costs in zip(copies, self._changes(state, copies), there, strict=True):
+            exact = self._chances * (costs - here)
+            choices, offsets = [], [0.0] * len(self._policy.team)
+            for number, (robot, _) in enumerate(self._tasks):
+                offsets[robot] += exact[number]
+            for number, factor in self._drawn(state ^ copy, costs != here, others):
+                offsets[self._tasks[number][0]] -= factor * (costs[number] - here[number])
+                choices += [(self._choice(copy, number), factor), (self._choice(state, number), -factor)]
+            self.pairs.append(Pair(change, offsets, choices))
+
+    def _drawn(self, changed: int, differs: Sequence[bool], others: Sequence[int]) -> list[tuple[int, float]]:
+        """Tasks with factors that stand for all. `others` are shared by a state's pairs, and so is their planning."""
+        chances = self._chances.tolist()
+        if len(chances) <= _ALL_TASKS:
+            return list(enumerate(chances))
+        about = union(mask for mask in self._chooser.parts.masks.values() if mask & changed)
+        bearing = [n for n, named in enumerate(self._named) if differs[n] or named & about]
+        rest = [n for n in others if n not in bearing]
+        if len(bearing) <= _DRAWN:
+            drawn = [(n, chances[n]) for n in bearing]
+        else:
+            weights = [chances[n] for n in bearing]
+            drawn = [(n, sum(weights) / _DRAWN) for n in self.rng.choices(bearing, weights, k=_DRAWN)]
+        return drawn + [(n, (1 - sum(factor for _, factor in drawn)) / len(rest)) for n in rest]
+
+    def _choice(self, state: State, number: int) -> int:
+        if (state, number) not in self._asked:
+            robot, task = self._tasks[number]
+            ends = self.ends(state, task) or {state: self._chooser.failure_cost}
+            ranked = list(ends)
+            kept = {*ranked[:_BEST], min(ranked, key=ends.__getitem__)}
+            kept |= set(self.rng.sample(ranked, min(_OTHERS, len(ranked))))
+            ranked = [end for end in ranked if end in kept]
+            self._asked[state, number] = len(self.choices)
+            self.choices.append(Choice(robot, [ends[end] for end in ranked], self._changes(state, ranked)))
+        return self._asked[state, number]
+
+    def _task_costs(self, states: Sequence[State]) -> Floats:
+        lookaheads = map(self._chooser.lookaheads.__getitem__, self._policy.team)
+        costs = np.hstack([lookahead.costs(states, Budget())[0] for lookahead in lookaheads])
+        return np.where(np.isinf(costs), self._chooser.failure_cost, costs)
+
+    def _changes(self, state: State, others: Sequence[State]) -> list[Change]:
+        budget = Budget()
+        futures = np.array(
+            [self._chooser.rough_future(robot, [state, *others], budget) for robot in self._policy.team]
+        ).T
+        self.work += budget.work + _END_WORK * len(others)
+        rises = (futures[1:] - futures[0]).tolist()
+        return [
+            (self._conditions(other, state), self._conditions(state, other), rise)
+            for other, rise in zip(others, rises, strict=True)
+        ]
+
+    def _conditions(self, state: State, other: State) -> list[int]:
+        """The numbers of those of `state` that `other` lacks."""
+        parts, numbers, changed = self._chooser.parts, [], state ^ other
+        for name, mask in parts.masks.items():
+            if mask & changed:
+                if (key := (name, state & mask)) not in self._numbers:
+                    self._numbers[key] = len(self.names)
+                    self.names.append((name, parts.spell(state & mask)))
+                numbers.append(self._numbers[key])
+        return numbers
+
+
+def _atoms(goal: Goal) -> int:
+    return union(case.atoms for case in goal.cases)

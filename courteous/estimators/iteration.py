@@ -1,0 +1,126 @@
+"""Fitted value iteration, on stored experience, for the long-run value of each robot.
+
+A state's target is the mean, over next tasks, of the cost of the plan that the planner would choose plus the
+discounted value of its end. Ridge regression fits the differences of targets within pairs.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import splu
+
+from courteous.estimators.experience import Change, Experience
+from courteous.planners.choice.long_run import LongRun
+from courteous.planners.settings import Planner
+from courteous.system.kernels import Floats, Ints
+
+_SWEEPS = 120
+_STEP = 0.7  # of the way to each sweep's fit. A selfish team's values need not converge without it
+_RIDGE = 0.3  # in pairs. It draws the tables to zero, and so the value to a multiple of the future cost
+_ADDITIVE = 0.01  # the share of the variance in future costs that a table may miss and still stand for them
+
+
+def discount(tasks: int) -> float:
+    """A sequence's end cuts the future off after a stretch that falls evenly from all of its tasks to none."""
+    return max(0.25, 1 - 1.5 / tasks)
+
+
+class Iteration:
+    def __init__(self, experiences: Sequence[Experience], team: Sequence[str], planner: Planner) -> None:
+        self._team, self._planner = team, planner
+        self._names = list(dict.fromkeys(name for each in experiences for name in each.conditions))
+        choices = [choice for each in experiences for choice in each.choices]
+        pairs = [pair for each in experiences for pair in each.pairs]
+        self._ends, self._end_rises = self._matrix(
+            [[c for x in each.choices for c in x.changes] for each in experiences], experiences
+        )
+        self._pairs, self._pair_rises = self._matrix(
+            [[pair.change for pair in each.pairs] for each in experiences], experiences
+        )
+        self._costs = np.array([cost for choice in choices for cost in choice.costs])
+        sizes = [len(choice.costs) for choice in choices]
+        self._starts, self._choice = np.cumsum([0, *sizes[:-1]]), np.repeat(np.arange(len(choices)), sizes)
+        self._acting = np.array([choice.robot for choice in choices], np.int64)
+        self._offsets = np.array([pair.offsets for pair in pairs])
+        firsts = accumulate((len(each.choices) for each in experiences), initial=0)
+        terms = [
+            [(first + n, f) for n, f in pair.choices]
+            for each, first in zip(experiences, firsts, strict=False)
+            for pair in each.pairs
+        ]
+        self._factors = _rows(terms, len(choices))
+
+    def fit(self, discount: float) -> LongRun:
+        """If a table can stand for the future costs, it takes their place, and decisions then need no lookahead."""
+        stand_in = _Ridge(self._ends, 1e-3)(self._end_rises)
+        missed = np.square(self._ends @ stand_in - self._end_rises).sum()
+        has_spare_rows = self._ends.shape[0] > 10 * len(self._names)
+        if not (has_spare_rows and missed <= _ADDITIVE * np.square(self._end_rises).sum()):
+            return self._value(*self._iterate(self._end_rises, self._pair_rises, discount), discount)
+        weights, tables = self._iterate(self._ends @ stand_in, self._pairs @ stand_in, discount)
+        return self._value(0 * weights, tables + weights * stand_in, discount)
+
+    def _iterate(self, end_rises: Floats, pair_rises: Floats, discount: float) -> tuple[Floats, Floats]:
+        """A weight for each robot, and its number for each condition."""
+        ridge, robots = _Ridge(self._pairs, _RIDGE), np.arange(len(self._team))
+        # The weight gets what the tables cannot explain as cheaply: least squares with the tables solved for.
+        unexplained = pair_rises - self._pairs @ ridge(pair_rises)
+        scale = np.maximum((unexplained * pair_rises).sum(axis=0), 1e-300)
+        weights, tables = np.ones(len(robots)), np.zeros((len(self._names), len(robots)))
+        for _ in range(_SWEEPS):
+            later = discount * (self._ends @ tables + weights * end_rises)
+            chosen = self._chosen(later)
+            returns = later[chosen] + self._costs[chosen, None] * (self._acting[:, None] == robots)
+            targets = self._offsets + self._factors @ returns + discount * (self._pairs @ tables + weights * pair_rises)
+            fitted = np.clip((unexplained * targets).sum(axis=0) / scale, 0, 1 / (1 - discount))
+            tables += _STEP * (ridge(targets - fitted * pair_rises) - tables)
+            weights += _STEP * (fitted - weights)
+        return weights, tables
+
+    def _chosen(self, later: Floats) -> Ints:
+        """The first of each choice's candidates with the least total."""
+        own = later[np.arange(len(later)), self._acting[self._choice]]
+        totals = self._costs + (later.sum(axis=1) if self._planner is Planner.COURTEOUS else own)
+        best = np.flatnonzero(totals == np.minimum.reduceat(totals, self._starts)[self._choice])
+        return best[np.searchsorted(best, self._starts)]
+
+    def _value(self, weights: Floats, tables: Floats, discount: float) -> LongRun:
+        """Discounted once, since a decision weighs what comes after it."""
+        spelt: dict[str, dict[str, dict[str, float]]] = {robot: defaultdict(dict) for robot in self._team}
+        for (part, condition), numbers in zip(self._names, (discount * tables).tolist(), strict=True):
+            for robot, number in zip(self._team, numbers, strict=True):
+                spelt[robot][part][condition] = float(f"{number:.5g}")
+        return LongRun(
+            weights={r: round(discount * w, 4) for r, w in zip(self._team, weights, strict=True)}, tables=spelt
+        )
+
+    def _matrix(self, changes: Sequence[Sequence[Change]], experiences: Sequence[Experience]) -> tuple[Any, Floats]:
+        column = {name: number for number, name in enumerate(self._names)}
+        rows = []
+        for own, experience in zip(changes, experiences, strict=True):
+            columns = list(map(column.__getitem__, experience.conditions))
+            rows += [
+                [*((columns[n], 1.0) for n in gained), *((columns[n], -1.0) for n in lost)] for gained, lost, _ in own
+            ]
+        return _rows(rows, len(column)), np.array([rise for own in changes for *_, rise in own])
+
+
+class _Ridge:
+    def __init__(self, rows: Any, penalty: float) -> None:
+        self._rows = rows
+        self._solve = splu(sparse.csc_array(rows.T @ rows + penalty * sparse.eye_array(rows.shape[1]))).solve
+
+    def __call__(self, targets: Floats) -> Floats:
+        fitted: Floats = self._solve(self._rows.T @ targets)
+        return fitted
+
+
+def _rows(rows: Sequence[Sequence[tuple[int, float]]], width: int) -> Any:
+    """A sparse matrix from each row's columns and values."""
+    entries = np.array([entry for row in rows for entry in row]).reshape(-1, 2)
+    starts = np.cumsum([0, *map(len, rows)])
+    return sparse.csr_array((entries[:, 1], entries[:, 0].astype(np.int64), starts), shape=(len(rows), width))

@@ -1,0 +1,66 @@
+"""A state's long-run value: what it costs each robot over all the tasks to come, as `tune` learnt it.
+
+It is a weight times the robot's future cost, plus one number for the condition of each part of the world. A part is a
+subject or a robot, and its condition is the set of its lasting atoms that are true.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+
+from pydantic import BaseModel, ConfigDict, FiniteFloat
+
+from courteous.domains.ground.states import State, bits
+from courteous.domains.layout import Layout
+from courteous.planners.reductions.subjects import Subjects
+from courteous.system.documents import digest
+
+ANY_LAYOUT = "any"
+
+
+class LongRun(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    weights: dict[str, FiniteFloat]  # by robot
+    tables: dict[str, dict[str, dict[str, FiniteFloat]]]  # by robot, part and condition
+
+
+class Parts:
+    def __init__(self, layout: Layout, subjects: Subjects) -> None:
+        self._grounding = grounding = layout.grounding
+        masks = defaultdict(int, subjects.about)
+        for atom in bits(subjects.core):
+            masks[next(iter(grounding.atoms[atom][1:]), "")] |= 1 << atom
+        lasting = ~layout.reset & ~grounding.derived
+        self.masks = {name: atoms & lasting for name, atoms in sorted(masks.items()) if atoms & lasting}
+        problem = layout.problem
+        objects = sorted((name, sorted(types)) for name, types in problem.vocabulary.objects.items())
+        fixed = sorted(layout.facts(layout.home & layout.reset)), sorted(problem.numbers.items())
+        self.key = digest([objects, fixed, layout.scenario.file.failure_cost])
+        """The same for every state of this layout, and for no other layout."""
+
+    def spell(self, condition: int) -> str:
+        return " ".join(self._grounding.spell(condition))
+
+
+class Table:
+    """The tables of some robots, summed, for one layout. It is never negative."""
+
+    def __init__(self, value: LongRun, robots: Collection[str], parts: Parts) -> None:
+        self._parts, self._columns = parts, list[tuple[int, dict[int, float], Mapping[str, float]]]()
+        for name, mask in parts.masks.items():
+            sums: defaultdict[str, float] = defaultdict(float)
+            for robot in robots:
+                for condition, number in value.tables.get(robot, {}).get(name, {}).items():
+                    sums[condition] += number
+            if len(set(sums.values())) > 1:
+                least = min(sums.values())
+                self._columns.append((mask, {}, {condition: number - least for condition, number in sums.items()}))
+
+    def __call__(self, state: State) -> float:
+        total = 0.0
+        for mask, known, spelt in self._columns:
+            if (number := known.get(condition := state & mask)) is None:
+                # A condition that was never met must not look good.
+                number = known[condition] = spelt.get(self._parts.spell(condition), max(spelt.values()))
+            total += number
+        return total
