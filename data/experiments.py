@@ -6,6 +6,8 @@
 Work goes to `build/results`. What is finished there is not done again, so remove that folder to start afresh.
 """
 
+import importlib
+import json
 import re
 import shlex
 import shutil
@@ -17,12 +19,21 @@ from courteous.domains.scenario import Scenario
 from courteous.domains.worlds import SEEDS, WORLDS, restaurant, world_files
 from courteous.estimators.assembly import Assembly
 from courteous.planners.settings import Planner, PlanningSettings
-from courteous.system.files import write_atomically
+from courteous.system.files import write_atomically, write_new_files
 
 DATA = Path(__file__).resolve().parent
 WORK = DATA.parent / "build" / "results"
 BISTRO = shlex.quote(str(DATA.parent / "tests" / "samples" / "worlds" / "bistro"))
-TASKS = {"restaurant": 30, "home": 20}
+TASKS = {"restaurant": 30, "house": 20, "home": 20}
+SEQUENCES = {"restaurant": 200, "house": 100, "home": 100}
+SCALES = (0.3, 0.5, 1.5, 2, 2.5, 3, 5, 10)  # of distances, in the further training layouts
+ITEMS = (18, 24, 30, 40, 54, 80)  # of the restaurant's
+# In the house, a thing's routine differs from layout to layout, so no table carries over. The home has little to save.
+TUNING = {
+    "restaurant": "--horizons 0.5,0.75,1,1.5,2 --rounds 3",
+    "house": "--horizons 1,2,3,5,7 --rounds 0",
+    "home": "--horizons 0.5,1,2,3 --rounds 0",
+}
 PAIR = "--planners myopic,courteous"
 
 PORTER = """
@@ -61,12 +72,33 @@ def copy_of_shipped(name: str) -> None:
         shutil.copytree(WORLDS["restaurant"] / "estimators", WORK / name)
 
 
+def widened(world: str) -> None:
+    """A copy of a world with further training layouts, of other scales and sizes."""
+    generate = importlib.import_module(f"courteous.domains.worlds.{world}").generate
+    more = [rescaled(generate("wide", 3000 + number), scale) for number, scale in enumerate(2 * SCALES)]
+    more += [generate("wide", 4000 + number, items) for number, items in enumerate(2 * ITEMS) if world == "restaurant"]
+    layouts, files = {f"layouts/wide-{number}.pddl": text for number, text in enumerate(more)}, world_files(world)
+    files["scenario.toml"] = files["scenario.toml"].replace(
+        "\nproblem = [", f"\nproblem = {json.dumps([*layouts])[:-1]},"
+    )
+    write_new_files(WORK / f"{world}-wide", files | layouts)
+
+
+def rescaled(layout: str, scale: float) -> str:
+    return re.sub(r"(\(distance [^)]*\)) (\d+)", lambda found: f"{found[1]} {round(scale * int(found[2]))}", layout)
+
+
+def estimators() -> None:
+    for world, tasks in TASKS.items():
+        widened(world)
+        courteous(f"data {world}-wide --out {world}-data --tasks {tasks}")
+        courteous(f"train {world}-data --out {world}-estimators", keep=f"{world}-training")
+
+
 def headline() -> None:
-    for world, sequences in {"restaurant": 200, "home": 100}.items():
+    for world, sequences in SEQUENCES.items():
         tasks, trained = f"--tasks {TASKS[world]}", f"{world}-estimators"
-        courteous(f"data {world} --out {world}-data {tasks}")
-        courteous(f"train {world}-data --out {trained}", keep=f"{world}-training")
-        courteous(f"tune {world} --estimators {trained} {tasks} --sequences 24", keep=f"{world}-tuning")
+        courteous(f"tune {world} --estimators {trained} {tasks} {TUNING[world]}", keep=f"{world}-tuning")
         for path in (WORK / trained).glob("[!.]*"):
             write_atomically(WORLDS[world] / "estimators" / path.name, path.read_bytes())
         evaluate(world, world, f"--sequences {sequences} {tasks}")
@@ -148,7 +180,8 @@ def other_worlds() -> None:
 
 if __name__ == "__main__":
     groups = {
-        "headline": [headline],
+        "estimators": [estimators],
+        "headline": [estimators, headline],
         "other": [teams, concurrency, other_worlds, ablations, modularity, outside_solver],
     }
     if len(sys.argv) != 2 or sys.argv[1] not in groups:

@@ -22,7 +22,7 @@ from courteous.planners.solving.classical import solve_problem
 @click.command()
 @click.argument("domain_path", metavar="DOMAIN", type=options.FILE)
 @click.argument("problem_path", metavar="PROBLEM", type=options.FILE)
-@click.option("--scenario", "scenario_name", help="The robots and their future tasks: a file, home or restaurant.")
+@click.option("--scenario", "scenario_name", help="The robots and their future tasks: a file, or a bundled world.")
 @click.option("--robot", help="Whose task this is.")
 @click.option("--goal", help="A PDDL formula to use in place of PROBLEM's goal.")
 @click.option("--planner", type=options.choice(Planner), help="[default: courteous with a scenario, else myopic]")

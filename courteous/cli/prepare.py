@@ -15,7 +15,7 @@ from courteous.planners.settings import Planner, PlanningSettings
 @click.command()
 @click.argument("domain_path", metavar="DOMAIN", type=options.FILE)
 @click.argument("problem_path", metavar="PROBLEM", type=options.FILE)
-@click.option("--scenario", "scenario_name", required=True, help="A scenario file, home or restaurant.")
+@click.option("--scenario", "scenario_name", required=True, help="A scenario file, or a bundled world.")
 @click.option("--robot", help="The idle robot.")
 @click.option("--budget", type=options.Finite(0), required=True, help="The most that its plan may cost.")
 @options.idle_weight

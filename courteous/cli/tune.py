@@ -17,7 +17,7 @@ from courteous.system.workers import Workers
 @click.option(
     "--horizons", type=options.Listed(options.Finite(0)), default="0.25,0.5,1,1.5,2,3,5", help="Those to try."
 )
-@click.option("--rounds", type=click.IntRange(0), default=6, help="Of simulation for the long-run value; 0 for none.")
+@click.option("--rounds", type=click.IntRange(0), default=5, help="Of simulation for the long-run value; 0 for none.")
 @click.option(
     "--sequences", type=options.COUNT, help="For each planner and horizon.  [default: 12, and up to 100 to compare]"
 )

@@ -46,7 +46,7 @@ class Scenario:
 
     @classmethod
     def load(cls, name: str | Path) -> "Scenario":
-        """The scenario in a file or, for `"home"` and `"restaurant"`, the bundled one."""
+        """The scenario in a file or, for the name of a bundled world, its own."""
         bundled = WORLDS.get(name) if isinstance(name, str) else None
         path = bundled / "scenario.toml" if bundled else Path(name)
         if path.is_dir():

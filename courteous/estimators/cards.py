@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
+from courteous.system.documents import digest
+
 
 class Network(StrEnum):
     GINE = "gine"  # edge features, and pooling over like objects
@@ -19,10 +21,11 @@ class Features(NamedTuple):
     nodes: Mapping[str, float]
     edges: Mapping[str, float]
     relations: Sequence[str]
+    pairs: Mapping[str, float] = {}  # of a state's edges; version 1 has none
 
 
 class Scores(NamedTuple):
-    """On held-out states, in the user's units of cost."""
+    """On held-out states, in the user's units of cost. A layout with costs far above the usual is scaled down to it."""
 
     error: float  # mean absolute
     sibling_error: float  # the same, once each set of siblings has its mean error taken out
@@ -50,3 +53,9 @@ class Card(BaseModel):
     scores: Scores
     linear_scores: Scores
     failure_cost: float | None = None  # that of its labels; version 1 does not say
+
+    @property
+    def identity(self) -> str:
+        """Stored runs name it, so what version 1 lacks plays no part where it is missing."""
+        content = self.model_dump(mode="json", exclude_none=True)
+        return digest(content | {"features": content["features"][: 4 if self.features.pairs else 3]})

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from random import Random
+from statistics import fmean, median
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from courteous.estimators.datasets import Dataset, Record
 from courteous.estimators.graphs import Batch, SceneGraph, Truth, find_features
 
 _HELD_OUT = 8  # one in so many
+_USUAL = 1.5  # times the median layout's future cost, at most
 _SETS_PER_PIECE = 4
 _PIECES_PER_BATCH = 6
 
@@ -24,12 +26,14 @@ class Siblings(NamedTuple):
     graph: SceneGraph
     truth: Truth
     records: Sequence[Record]
+    scale: float  # how much dearer its layout is than the usual one, so that no layout outweighs the rest
 
 
 class Examples(NamedTuple):
     batch: Batch
     values: torch.Tensor
     costs: torch.Tensor
+    scales: torch.Tensor
     siblings: torch.Tensor  # the number of each state's set
 
 
@@ -41,7 +45,7 @@ class Partition:
         self.features = find_features(dataset.scenes.values(), map(unspell, spelt))
         sets = list(self._siblings(dataset))
         for size in (1, 2, 3):
-            keys = [(first.problem, first.sequence, first.step)[:size] for *_, (first, *_) in sets]
+            keys = [(first.problem, first.sequence, first.step)[:size] for first in (each.records[0] for each in sets)]
             if len(units := sorted(set(keys))) >= _HELD_OUT:
                 break
         held = set(rng.sample(units, len(units) // _HELD_OUT))
@@ -53,6 +57,8 @@ class Partition:
         by_layout = defaultdict(list)
         for record in dataset.records:
             by_layout[record.problem].append(record)
+        levels = {layout: fmean(record.value for record in records) for layout, records in by_layout.items()}
+        usual = _USUAL * median(levels.values()) or 1.0
         for layout, records in by_layout.items():
             column = {atom: n for n, atom in enumerate(sorted({atom for record in records for atom in record.state}))}
             graph = SceneGraph(dataset.scenes[layout], self.features, list(map(unspell, column)))
@@ -61,7 +67,7 @@ class Partition:
                 truth = np.zeros((len(siblings), len(column)), np.bool_)
                 for row, record in zip(truth, siblings, strict=True):
                     row[[column[atom] for atom in record.state]] = True
-                yield Siblings(graph, truth, siblings)
+                yield Siblings(graph, truth, siblings, max(1.0, levels[layout] / usual))
 
 
 def batches(sets: Sequence[Siblings], device: torch.device, rng: Random | None = None) -> list[Examples]:
@@ -81,7 +87,9 @@ def batches(sets: Sequence[Siblings], device: torch.device, rng: Random | None =
 def _examples(pieces: Sequence[Sequence[Siblings]], device: torch.device) -> Examples:
     batch = Batch.of([(piece[0].graph, np.concatenate([each.truth for each in piece])) for piece in pieces], device)
     sets = (each for piece in pieces for each in piece)
-    rows = [(record.value, record.cost, number) for number, each in enumerate(sets) for record in each.records]
-    values, costs, numbers = zip(*rows, strict=True)
-    exact = (torch.tensor(column, dtype=torch.float64) for column in (values, costs))
-    return Examples(batch, next(exact), next(exact), torch.tensor(numbers))
+    rows = [
+        (record.value, record.cost, each.scale, number) for number, each in enumerate(sets) for record in each.records
+    ]
+    values, costs, scales, numbers = zip(*rows, strict=True)
+    exact = (torch.tensor(column, dtype=torch.float64) for column in (values, costs, scales))
+    return Examples(batch, next(exact), next(exact), next(exact), torch.tensor(numbers))

@@ -4,9 +4,10 @@ Both states of a pair are ends of real plans, and both get the same next tasks, 
 in the difference of their targets. Candidates are kept with their costs, so that fitting needs no more planning.
 """
 
+import itertools
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple
@@ -24,11 +25,13 @@ from courteous.planners.choice.sampling import FocusedSampler
 from courteous.planners.settings import SamplingSettings
 from courteous.system.kernels import Floats
 
-_COPIES = 4  # of each state on the way
+_COPIES = 5  # of each state on the way
 _ALL_TASKS = 12  # with no more than these, every pair gets them all
 _DRAWN = 3  # otherwise, so many of the tasks that the difference bears on, and so many of the rest
 _BEST, _OTHERS = 20, 8  # candidates that are kept of one decision: by the value so far, and at random
-_WORK = 400_000_000  # for one episode
+_WORK = (60_000_000, 400_000_000)  # an episode runs another sequence under the first, and stops at the second
+_SEQUENCES = 4  # further ones, at most
+_STRAYING = 0.15  # how often a sequence goes on from a random end, so that it also meets states that it would avoid
 _END_WORK, _NETWORK_WORK, _DECISION_WORK = 500, 2000, 50_000  # what Python spends, in the units of searches
 
 Change = tuple[list[int], list[int], list[float]]
@@ -71,14 +74,18 @@ class Simulator:
     def __call__(self, episode: Episode) -> Experience:
         chooser, team = self.choosers[episode.layout_name], episode.policy.team
         recorder = _Recorder(chooser, episode.policy, Random(f"experience {self.seed} {episode.number}"))
-        state, siblings = chooser.layout.start, []
-        for task in draw_tasks(chooser.layout, team, self.tasks, "training", self.seed, -1 - episode.number):
-            if ends := recorder.ends(state, task):
-                state = next(iter(ends))
-                siblings.append(list(ends))
-        for states in recorder.rng.sample(siblings, len(siblings)):
-            if recorder.work < _WORK or not recorder.pairs:
-                recorder.add_pairs(*states)
+        for number in itertools.count():
+            state, siblings = chooser.layout.start, []
+            sequence = -1 - episode.number - 1000 * number
+            for task in draw_tasks(chooser.layout, team, self.tasks, "training", self.seed, sequence):
+                if ends := recorder.ends(state, task):
+                    siblings.append(ends)
+                    state = recorder.rng.choice(list(ends)) if recorder.rng.random() < _STRAYING else next(iter(ends))
+            for ends in recorder.rng.sample(siblings, len(siblings)):
+                if recorder.work < _WORK[1] or not recorder.pairs:
+                    recorder.add_pairs(ends)
+            if recorder.work >= _WORK[0] or number == _SEQUENCES:
+                break
         return Experience(recorder.names, recorder.choices, recorder.pairs, recorder.work / recorder.decisions)
 
 
@@ -115,15 +122,16 @@ class _Recorder:
             return {end: cost for (risk, _), cost, end in ranks if risk == ranks[0][0][0]}
         return {}
 
-    def add_pairs(self, state: State, *siblings: State) -> None:
-        """With the siblings that differ least, or that show the conditions met least so far."""
+    def add_pairs(self, ends: Mapping[State, float]) -> None:
+        """The best end, with the cheapest, the dearest, and those that differ a little in ways that were met least."""
+        state, *siblings = ends
 
         def rarity(other: State) -> tuple[bool, float]:
             gained = self._conditions(other, state)
             return len(gained) > 2, min(map(self._met.__getitem__, gained), default=math.inf) + 2 * self.rng.random()
 
-        copies = []
-        for _ in range(min(_COPIES, len(siblings))):
+        copies = list({min(ends, key=ends.__getitem__), max(ends, key=ends.__getitem__)} - {state})
+        while len(copies) < min(_COPIES, len(siblings)):
             copies.append(min((each for each in siblings if each not in copies), key=rarity))
             self._met.update(self._conditions(copies[-1], state))
         here, *there = self._task_costs([state, *copies])

@@ -3,12 +3,13 @@
 What never changes between tasks is encoded once for a layout. A state adds one edge for each ordered pair of
 arguments of each true atom; an atom with one argument is a loop, and one with none a loop at the world's node.
 Facts and numbers that tie an object to a landmark, such as its distance to the sink, are features as well,
-which saves the network from having to find them.
+which saves the network from having to find them. A state's edge also carries what is fixed about its two ends, such as
+whether this is the thing's own place and how far off that is, since passing messages cannot see that two edges meet.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import permutations
+from itertools import combinations, permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -30,19 +31,26 @@ def find_features(scenes: Iterable[Scene], atoms: Iterable[Atom]) -> Features:
     """All that these scenes and changeable atoms show, with numbers scaled by their typical size."""
     nodes: defaultdict[str, list[float]] = defaultdict(list)
     edges: defaultdict[str, list[float]] = defaultdict(list)
+    pairs: defaultdict[str, list[float]] = defaultdict(list)
     reset: set[str] = set()
+    atoms = sorted(atoms)
     for scene in scenes:
         reset.update(scene.reset)
         for _, name, value in _node_features(scene):
             nodes[name].append(abs(value))
         for *_, name, value in _edge_features(scene):
             edges[name].append(abs(value))
+        node = {name: number for number, name in enumerate(scene.objects)}
+        own = (atom for atom in atoms if atom[0] not in scene.reset and node.keys() >= set(atom[1:]))
+        ends = np.array([(node[a], node[b]) for atom in own for a, b in combinations(atom[1:], 2)], np.int64)
+        for name, values in _pair_features(scene, node).items() if len(ends) else ():
+            pairs[name] += [abs(value) for value in values[*ends.T].tolist() if value]
 
     def scales(found: Mapping[str, list[float]]) -> dict[str, float]:
-        return {name: float(np.mean(values)) or 1.0 for name, values in sorted(found.items())}
+        return {name: float(np.mean(values)) or 1.0 for name, values in sorted(found.items()) if values}
 
     relations = {name for atom in atoms if atom[0] not in reset for *_, name in _edges(atom)}
-    return Features(scales(nodes), scales(edges), sorted(relations))
+    return Features(scales(nodes), scales(edges), sorted(relations), scales(pairs))
 
 
 class SceneGraph:
@@ -76,6 +84,14 @@ class SceneGraph:
         ]
         self.edges = np.array(edges, np.int64).reshape(len(edges), 4)
         """Each is an atom, a source, a target and a relation."""
+        known = _pair_features(scene, node) if features.pairs else {}
+        names, self.pairs = list(node), np.zeros((len(edges), len(features.pairs)), np.float32)
+        ordered = [
+            sorted(ends, key=lambda n: atoms[index][1:].index(names[n]) if n else 0) for index, *ends, _ in edges
+        ]
+        for number, (feature, scale) in enumerate(features.pairs.items()):
+            if feature in known and edges:
+                self.pairs[:, number] = known[feature][*np.array(ordered).T] / scale
         self.kinds = _kinds(scene, node)
 
 
@@ -90,6 +106,7 @@ class Batch(NamedTuple):
     kind: torch.Tensor  # a number that it shares with the like objects of its state
     edges: torch.Tensor
     relations: torch.Tensor
+    pairs: torch.Tensor
 
     @classmethod
     def of(cls, parts: Sequence[tuple[SceneGraph, Truth]], device: torch.device | str = "cpu") -> "Batch":
@@ -106,6 +123,7 @@ class Batch(NamedTuple):
                 np.add.outer(np.arange(count) * kind_count, scene.kinds).ravel() + kinds,
                 scene.edges[edge, 1:3] + (state * size + nodes)[:, None],
                 scene.edges[edge, 3],
+                scene.pairs[edge],
             ))  # fmt: skip
             fixed, nodes, graphs, kinds = fixed + size, nodes + count * size, graphs + count, kinds + count * kind_count
         batch = cls(*(torch.from_numpy(np.concatenate(column)).to(device) for column in zip(*columns, strict=True)))
@@ -130,6 +148,21 @@ def _edge_features(scene: Scene) -> Iterator[tuple[str, str, str, float]]:
     for atom, value in _fixed(scene):
         if len(atom) > 2:
             yield from ((*edge, value) for edge in _edges(atom))
+
+
+def _pair_features(scene: Scene, node: Mapping[str, int]) -> dict[str, NDArray[np.float64]]:
+    """By source and target: each fixed relation, and each function's mean over the source's partners in a fact."""
+    direct: defaultdict[str, NDArray[np.float64]] = defaultdict(lambda: np.zeros((len(node), len(node))))
+    for source, target, name, value in _edge_features(scene):
+        if source in node and target in node:
+            direct[name][node[source], node[target]] = value
+    joined = {
+        f"{fact}, then {function}": partners @ values / np.maximum(1, partners.sum(axis=1, keepdims=True))
+        for fact, partners in direct.items()
+        for function, values in direct.items()
+        if function.startswith("=") and not fact.startswith("=")
+    }
+    return {**direct, **joined}
 
 
 def _node_features(scene: Scene) -> Iterator[tuple[str, str, float]]:

@@ -4,6 +4,7 @@ A state's target is the mean, over next tasks, of the cost of the plan that the 
 discounted value of its end. Ridge regression fits the differences of targets within pairs.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import accumulate
@@ -20,7 +21,8 @@ from courteous.system.kernels import Floats, Ints
 
 _SWEEPS = 120
 _STEP = 0.7  # of the way to each sweep's fit. A selfish team's values need not converge without it
-_RIDGE = 0.3  # in pairs. It draws the tables to zero, and so the value to a multiple of the future cost
+_RIDGE = 3.0  # in pairs. It draws the tables to zero, and so the value to a multiple of the future cost. With
+# far less, values can diverge in worlds such as stacks, where many conditions come only together
 _ADDITIVE = 0.01  # the share of the variance in future costs that a table may miss and still stand for them
 
 
@@ -60,11 +62,15 @@ class Iteration:
         missed = np.square(self._ends @ stand_in - self._end_rises).sum()
         has_spare_rows = self._ends.shape[0] > 10 * len(self._names)
         if not (has_spare_rows and missed <= _ADDITIVE * np.square(self._end_rises).sum()):
-            return self._value(*self._iterate(self._end_rises, self._pair_rises, discount), discount)
-        weights, tables = self._iterate(self._ends @ stand_in, self._pairs @ stand_in, discount)
+            # Nothing is known of a condition that no pair shows, so no end that has one may be relied on.
+            is_shown = np.abs(self._pairs).sum(axis=0) > 0
+            barred = np.where(self._ends.maximum(0) @ ~is_shown > 0, np.abs(self._costs).max() * 1e6, 0.0)
+            weights, tables = self._iterate(self._end_rises, self._pair_rises, barred, discount)
+            return self._value(weights, np.where(is_shown[:, None], tables, np.nan), discount)
+        weights, tables = self._iterate(self._ends @ stand_in, self._pairs @ stand_in, 0 * self._costs, discount)
         return self._value(0 * weights, tables + weights * stand_in, discount)
 
-    def _iterate(self, end_rises: Floats, pair_rises: Floats, discount: float) -> tuple[Floats, Floats]:
+    def _iterate(self, end_rises: Floats, pair_rises: Floats, barred: Floats, discount: float) -> tuple[Floats, Floats]:
         """A weight for each robot, and its number for each condition."""
         ridge, robots = _Ridge(self._pairs, _RIDGE), np.arange(len(self._team))
         # The weight gets what the tables cannot explain as cheaply: least squares with the tables solved for.
@@ -73,7 +79,7 @@ class Iteration:
         weights, tables = np.ones(len(robots)), np.zeros((len(self._names), len(robots)))
         for _ in range(_SWEEPS):
             later = discount * (self._ends @ tables + weights * end_rises)
-            chosen = self._chosen(later)
+            chosen = self._chosen(later, barred)
             returns = later[chosen] + self._costs[chosen, None] * (self._acting[:, None] == robots)
             targets = self._offsets + self._factors @ returns + discount * (self._pairs @ tables + weights * pair_rises)
             fitted = np.clip((unexplained * targets).sum(axis=0) / scale, 0, 1 / (1 - discount))
@@ -81,22 +87,21 @@ class Iteration:
             weights += _STEP * (fitted - weights)
         return weights, tables
 
-    def _chosen(self, later: Floats) -> Ints:
+    def _chosen(self, later: Floats, barred: Floats) -> Ints:
         """The first of each choice's candidates with the least total."""
         own = later[np.arange(len(later)), self._acting[self._choice]]
-        totals = self._costs + (later.sum(axis=1) if self._planner is Planner.COURTEOUS else own)
+        totals = self._costs + barred + (later.sum(axis=1) if self._planner is Planner.COURTEOUS else own)
         best = np.flatnonzero(totals == np.minimum.reduceat(totals, self._starts)[self._choice])
         return best[np.searchsorted(best, self._starts)]
 
     def _value(self, weights: Floats, tables: Floats, discount: float) -> LongRun:
         """Discounted once, since a decision weighs what comes after it."""
         spelt: dict[str, dict[str, dict[str, float]]] = {robot: defaultdict(dict) for robot in self._team}
-        for (part, condition), numbers in zip(self._names, (discount * tables).tolist(), strict=True):
+        for (part, condition), numbers in zip(self._names, tables.tolist(), strict=True):
             for robot, number in zip(self._team, numbers, strict=True):
-                spelt[robot][part][condition] = float(f"{number:.5g}")
-        return LongRun(
-            weights={r: round(discount * w, 4) for r, w in zip(self._team, weights, strict=True)}, tables=spelt
-        )
+                if not math.isnan(number):
+                    spelt[robot][part][condition] = number
+        return LongRun(weights=dict(zip(self._team, weights.tolist(), strict=True)), tables=spelt).times(discount)
 
     def _matrix(self, changes: Sequence[Sequence[Change]], experiences: Sequence[Experience]) -> tuple[Any, Floats]:
         column = {name: number for number, name in enumerate(self._names)}

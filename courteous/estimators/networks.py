@@ -26,7 +26,7 @@ class Gine(nn.Module):
         super().__init__()
         self.embed = nn.Linear(len(features.nodes), _WIDTH)
         self.fixed = GINEConv(_perceptron(_WIDTH), edge_dim=max(1, len(features.edges)), aggr="mean")
-        self.layers = nn.ModuleList(_Layer(len(features.relations)) for _ in range(3))
+        self.layers = nn.ModuleList(_Layer(len(features.relations), len(features.pairs)) for _ in range(3))
         self.each, self.whole = _perceptron(_WIDTH, 1), _perceptron(2 * _WIDTH, 1)
 
     def forward(self, batch: Batch) -> Tensor:
@@ -44,15 +44,17 @@ class Gine(nn.Module):
 class _Layer(nn.Module):
     """A task that takes any clean cup costs what the best cup costs, so each node also sees the best of its kind."""
 
-    def __init__(self, relations: int) -> None:
+    def __init__(self, relations: int, pairs: int) -> None:
         super().__init__()
         self.relation = nn.Embedding(max(1, relations), _WIDTH)
+        self.pair = _perceptron(pairs) if pairs else None
         self.neighbours = GINEConv(nn.Linear(_WIDTH, _WIDTH))
         self.kind, self.scene = nn.Linear(_WIDTH, _WIDTH), nn.Linear(_WIDTH, _WIDTH)
         self.out = nn.Linear(_WIDTH, _WIDTH)
 
     def forward(self, nodes: Tensor, batch: Batch) -> Tensor:
-        mixed = self.neighbours(nodes, batch.edges, self.relation(batch.relations))
+        edges = self.relation(batch.relations)
+        mixed = self.neighbours(nodes, batch.edges, edges + self.pair(batch.pairs) if self.pair else edges)
         mixed += self.kind(global_max_pool(nodes, batch.kind)).index_select(0, batch.kind)
         mixed += self.scene(global_mean_pool(nodes, batch.graph)).index_select(0, batch.graph)
         change: Tensor = self.out(mixed.relu_())

@@ -110,9 +110,7 @@ class Estimators:
 
     @property
     def identity(self) -> dict[str, str]:
-        return {
-            robot: digest(each.card.model_dump(mode="json", exclude_none=True)) for robot, each in self.trained.items()
-        }
+        return {robot: each.card.identity for robot, each in self.trained.items()}
 
     def misfit(self, chooser: Chooser) -> str | None:
         return fit.misfit(chooser, {robot: each.card for robot, each in self.trained.items()})

@@ -62,7 +62,7 @@ class _Fitter:
     def __init__(self, dataset: Dataset, training: Training, device: torch.device) -> None:
         self._training, self._device, self._rng = training, device, Random(training.seed)
         self.partition = Partition(dataset, self._rng)
-        values = [record.value for each in self.partition.training for record in each.records]
+        values = [record.value / each.scale for each in self.partition.training for record in each.records]
         self.mean, self.spread = statistics.fmean(values), statistics.pstdev(values) or 1.0
         self._held_out = batches(self.partition.held_out, device)
 
@@ -70,8 +70,11 @@ class _Fitter:
         network = Linear(self.partition.features)
         size = len(network.weights)
         gram, moments = torch.zeros(size, size).double(), torch.zeros(size).double()
-        for batch, values, _, siblings in batches(self.partition.training, torch.device("cpu")):
-            terms, targets = network.terms(batch).double(), (values - self.mean) / self.spread
+        for batch, values, _, scales, siblings in batches(self.partition.training, torch.device("cpu")):
+            terms, targets = (
+                network.terms(batch).double() / scales[:, None],
+                (values - self.mean) / self.spread / scales,
+            )
             differences = _centred(terms, siblings)
             gram += differences.T @ differences + _LEVEL_WEIGHT**2 * terms.T @ terms
             moments += differences.T @ _centred(targets, siblings) + _LEVEL_WEIGHT**2 * terms.T @ targets
@@ -105,10 +108,10 @@ class _Fitter:
         errors, sibling_errors, regrets = [], [], []
         network.eval()
         with torch.no_grad():
-            for batch, values, costs, siblings in self._held_out:
+            for batch, values, costs, scales, siblings in self._held_out:
                 estimates = network(batch).cpu().double() * self.spread + self.mean
-                errors.append((estimates - values).abs())
-                sibling_errors.append(_centred(estimates - values, siblings).abs())
+                errors.append((estimates - values).abs() / scales)
+                sibling_errors.append(_centred(estimates - values, siblings).abs() / scales)
                 sizes = siblings.bincount().tolist()
                 for true, guessed in zip((costs + values).split(sizes), (costs + estimates).split(sizes), strict=True):
                     regrets.append((true[guessed.argmin()] - true.min())[None])
@@ -122,5 +125,6 @@ class _Fitter:
 
     def _loss(self, outputs: Tensor, examples: Examples) -> Tensor:
         errors = outputs - ((examples.values - self.mean) / self.spread).float().to(self._device)
+        errors = errors / examples.scales.float().to(self._device)
         differences = _centred(errors, examples.siblings.to(self._device))
         return differences.abs().mean() + _LEVEL_WEIGHT * errors.abs().mean()

@@ -1,7 +1,7 @@
 """Learns how much the future should weigh, and keeps whichever of three planners does best on sequences of its own."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
@@ -28,6 +28,7 @@ RULES = MYOPIC, HORIZON, LONG_RUN = "myopic", "tuned horizon", "long-run value"
 
 _OWN_LAYOUTS = 4  # with more, they share one value
 _EPISODES = 2  # of each value in each round
+_FACTORS = (1.0, 1.5)  # on the value. Ridge regression shrinks it, and so do errands that pay only together
 _COMPARISON_WORK = 400_000_000  # of each planner, unless the number of sequences is given
 _SEQUENCES = (12, 100)  # the least and the most that this buys
 
@@ -46,7 +47,7 @@ class Verdict(NamedTuple):
     @property
     def best(self) -> str:
         """Of equally good rules, the simplest."""
-        return min(self.costs, key=lambda rule: sum(self.costs[rule]))
+        return _least(self.costs)
 
     def saving(self, rule: str) -> tuple[float | None, float | None]:
         return paired_saving(self.costs[rule], self.costs[MYOPIC])
@@ -73,22 +74,28 @@ class Tuning:
     shelf: Path | None  # finished work is kept there, and not done again
 
     def run(self) -> dict[Planner, Verdict]:
-        pairs = [(planner, horizon) for planner in TUNED for horizon in sorted(self.horizons)]
         first = range(self.sequences or _SEQUENCES[0])
-        tried = dict(zip(pairs, self._costs("horizons", [self._policy(*pair) for pair in pairs], first), strict=True))
-        by_horizon = {p: {h: fmean(tried[p, h]) / self.tasks for h in sorted(self.horizons)} for p in TUNED}
-        best = {planner: min(own, key=own.__getitem__) for planner, own in by_horizon.items()}
-        values, work = self._learn(best)
-
-        policies = {(p, MYOPIC): self._policy(Planner.MYOPIC, 0.0) for p in TUNED}
-        policies |= {(p, HORIZON): self._policy(p, best[p]) for p in TUNED}
-        policies |= {(p, LONG_RUN): self._policy(p, best[p], values[p]) for p in TUNED if values[p]}
+        policies = {p: {horizon: self._policy(p, horizon) for horizon in sorted(self.horizons)} for p in TUNED}
+        tried = self._costs("horizons", policies, first)
+        best = {planner: _least(own) for planner, own in tried.items()}
+        learnt, work = self._learn(best)
         count = self.sequences or int(min(max(_COMPARISON_WORK / work / self.tasks, _SEQUENCES[0]), _SEQUENCES[1]))
-        fresh = range(len(first), len(first) + count)
-        costs = dict(zip(policies, self._costs("comparison", list(policies.values()), fresh), strict=True))
+
+        scaled = {
+            p: {f: self._policy(p, best[p], {key: each.times(f) for key, each in own.items()}) for f in _FACTORS}
+            for p, own in learnt.items()
+            if own
+        }
+        rules = {p: {MYOPIC: self._policy(Planner.MYOPIC, 0.0), HORIZON: policies[p][best[p]]} for p in TUNED}
+        for planner, own in self._costs("scale", scaled, range(count)).items():
+            rules[planner][LONG_RUN] = scaled[planner][_least(own)]
+        fresh = self._costs("comparison", rules, range(max(count, len(first)), max(count, len(first)) + count))
         return {
             p: Verdict(
-                by_horizon[p], best[p], {rule: costs[p, rule] for rule in RULES if (p, rule) in costs}, values[p]
+                {horizon: fmean(costs) / self.tasks for horizon, costs in tried[p].items()},
+                best[p],
+                fresh[p],
+                rules[p].get(LONG_RUN, rules[p][HORIZON]).long_run,
             )
             for p in TUNED
         }
@@ -124,12 +131,15 @@ class Tuning:
     def _policy(self, planner: Planner, horizon: float, values: Mapping[str, LongRun] | None = None) -> Policy:
         return self.assembly.policy(planner)._replace(horizon=horizon, long_run=values or {})
 
-    def _costs(self, stage: str, policies: Sequence[Policy], numbers: range) -> Iterator[Sequence[float]]:
-        """For each policy, the cost of each sequence."""
-        arms = [Arm(policy.planner, policy) for policy in policies]
+    def _costs(
+        self, stage: str, policies: Mapping[Planner, Mapping[_Item, Policy]], numbers: range
+    ) -> dict[Planner, dict[_Item, Sequence[float]]]:
+        """In each policy's place, the cost of each sequence."""
+        arms = [Arm(planner, policy) for planner, own in policies.items() for policy in own.values()]
         trials = Trials(self.assembly.choosers, arms, self.assembly.team, "validation", self.tasks, self.seed)
-        ordered = sorted(numbers, key=trials.layout_name)
-        return zip(*self._map(stage, partial(_totals, trials), ordered, list[float]), strict=True)
+        ordered = sorted(numbers, key=trials.layout_name) if arms else []
+        columns = zip(*self._map(stage, partial(_totals, trials), ordered, list[float]), strict=True)
+        return {planner: {key: next(columns) for key in own} for planner, own in policies.items()}
 
     def _map(
         self, stage: str, function: Callable[[_Item], _Result], items: Sequence[_Item], kind: type[_Result]
@@ -150,6 +160,11 @@ class Tuning:
                 results[number] = result
                 advance(1)
         return [results[number] for number in range(len(items))]
+
+
+def _least(costs: Mapping[_Item, Sequence[float]]) -> _Item:
+    """Of equals, the first."""
+    return min(costs, key=lambda key: sum(costs[key]))
 
 
 def _totals(trials: Trials, sequence: int) -> list[float]:

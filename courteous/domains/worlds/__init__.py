@@ -3,7 +3,7 @@
 import importlib
 from pathlib import Path
 
-WORLDS = {name: Path(__file__).parent / name for name in ("home", "restaurant")}
+WORLDS = {name: Path(__file__).parent / name for name in ("home", "house", "restaurant")}
 
 SEEDS = {
     **{f"layouts/training-{number:02}.pddl": number for number in range(1, 61)},

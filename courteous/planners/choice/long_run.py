@@ -1,7 +1,7 @@
 """A state's long-run value: what it costs each robot over all the tasks to come, as `tune` learnt it.
 
-It is a weight times the robot's future cost, plus one number for the condition of each part of the world. A part is a
-subject or a robot, and its condition is the set of its lasting atoms that are true.
+It is a weight times the robot's future cost, plus one number for the condition of each part of the world. An atom
+belongs to its first subject or, in the core, to its first argument. A part's condition is its true lasting atoms.
 """
 
 from collections import defaultdict
@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping
 
 from pydantic import BaseModel, ConfigDict, FiniteFloat
 
-from courteous.domains.ground.states import State, bits
+from courteous.domains.ground.states import State
 from courteous.domains.layout import Layout
 from courteous.planners.reductions.subjects import Subjects
 from courteous.system.documents import digest
@@ -23,13 +23,21 @@ class LongRun(BaseModel):
     weights: dict[str, FiniteFloat]  # by robot
     tables: dict[str, dict[str, dict[str, FiniteFloat]]]  # by robot, part and condition
 
+    def times(self, factor: float) -> "LongRun":
+        def scaled(numbers: Mapping[str, float]) -> dict[str, float]:
+            return {name: float(f"{factor * number:.5g}") for name, number in numbers.items()}
+
+        tables = {robot: {part: scaled(own) for part, own in parts.items()} for robot, parts in self.tables.items()}
+        return LongRun(weights=scaled(self.weights), tables=tables)
+
 
 class Parts:
     def __init__(self, layout: Layout, subjects: Subjects) -> None:
         self._grounding = grounding = layout.grounding
-        masks = defaultdict(int, subjects.about)
-        for atom in bits(subjects.core):
-            masks[next(iter(grounding.atoms[atom][1:]), "")] |= 1 << atom
+        masks = defaultdict[str, int](int)
+        for index, (_, *names) in enumerate(grounding.atoms):
+            own = subjects.of(1 << index)
+            masks[next((name for name in names if name in own or not own), "")] |= 1 << index
         lasting = ~layout.reset & ~grounding.derived
         self.masks = {name: atoms & lasting for name, atoms in sorted(masks.items()) if atoms & lasting}
         problem = layout.problem
