@@ -17,7 +17,8 @@ from courteous.domains.scenario import Scenario
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "tests" / "samples"
-TRAY, BISTRO, WARD = SAMPLES / "worlds" / "tray", SAMPLES / "worlds" / "bistro", ROOT / "examples" / "ward"
+WORLDS = SAMPLES / "worlds"
+TRAY, BISTRO, WARD = WORLDS / "tray", WORLDS / "bistro", ROOT / "examples" / "ward"
 
 
 def run(*arguments, code=0, stdin=None):
@@ -63,3 +64,9 @@ def records(path):
     paths = sorted(path.rglob("*.jsonl")) if path.is_dir() else [path]
     lines = (line for each in paths for line in each.read_text().splitlines())
     return [{key: value for key, value in json.loads(line).items() if key != "seconds"} for line in lines]
+
+
+def evaluate(world, folder, *options):
+    """Its steps and its summary."""
+    run("evaluate", world, "--out", folder, "--jobs", 1, *options)
+    return records(folder / "steps.jsonl"), json.loads((folder / "summary.json").read_text())

@@ -9,6 +9,7 @@ import courteous
 from tests.harness import ROOT, TRAY
 
 FOLDERS = ["system", "domains", "planners", "estimators", "evaluation", "api", "cli"]
+ROOMS = ["reductions", "heuristics", "engines", "solving", "choice", "schedules"]
 
 
 def nodes(folder):
@@ -33,6 +34,12 @@ def test_a_folder_imports_only_those_before_it(folder):
 @pytest.mark.parametrize(("library", "users"), [("torch", ["estimators"]), ("click", ["cli"]), ("rich", ["cli"])])
 def test_a_library_stays_in_its_folder(library, users):
     assert [folder for folder in FOLDERS if any(name.startswith(library) for name in imports(folder))] == users
+
+
+@pytest.mark.parametrize("room", ROOMS)
+def test_a_room_of_the_planners_imports_only_those_before_it(room):
+    used = {name.split(".")[2] for name in imports(f"planners/{room}") if name.startswith("courteous.planners.")}
+    assert used and not used & set(ROOMS[ROOMS.index(room) + 1 :])
 
 
 def test_a_name_has_one_meaning_outside_markov():

@@ -3,8 +3,7 @@
 import os
 import resource
 import signal
-import subprocess
-import sys
+import threading
 import time
 from contextlib import suppress
 from random import Random
@@ -12,7 +11,9 @@ from random import Random
 import psutil
 import pytest
 
+from courteous.system.workers import Workers, report
 from tests.harness import BISTRO, TRAY, WARD, records, run, start, variant
+from tests.processes import launched, wait_until
 
 COMMANDS = {
     "data": ("data", WARD, "--states", 2000, "--tasks", 4),
@@ -26,14 +27,6 @@ def job(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("unbroken")
     run(*COMMANDS[request.param], "--out", folder, "--jobs", 1)
     return COMMANDS[request.param], records(folder)
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.002)
-    return result
 
 
 def finished(folder):
@@ -142,25 +135,9 @@ def test_no_solver_or_file_outlives_an_interrupted_plan(number, tmp_path):
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
-    """A scheduler and two workers, each in an empty folder of its own."""
-    from distributed import Client
-
-    def launch(module, *arguments):
-        command = [sys.executable, "-m", f"distributed.cli.{module}", "--host", "127.0.0.1", "--no-dashboard"]
-        command += ["--dashboard-address", "127.0.0.1:0", "--scheduler-file", card, *arguments]
-        return subprocess.Popen(command, cwd=tmp_path_factory.mktemp(module), stderr=subprocess.DEVNULL)
-
-    card = tmp_path_factory.mktemp("cluster") / "scheduler.json"
-    processes = [launch("dask_scheduler", "--port", "0")]
-    processes += [launch("dask_worker", "--nthreads", threads, "--no-nanny") for threads in "12"]
-    try:
-        with Client(scheduler_file=card, set_as_default=False, timeout=120) as client:
-            client.wait_for_workers(2, timeout=120)
-            yield client.scheduler.address
-    finally:
-        for process in processes:
-            process.kill()
-            process.wait()
+    """Each process runs in an empty folder of its own."""
+    with launched(tmp_path_factory.mktemp("cluster"), "12") as (address, _):
+        yield address
 
 
 def test_a_cluster_gives_the_same_records_without_seeing_the_files(job, cluster, tmp_path, monkeypatch):
@@ -183,3 +160,29 @@ def test_a_folder_of_other_files_is_refused(tmp_path):
     (tmp_path / "steps.jsonl").write_text("mine")
     run("evaluate", TRAY, "--out", tmp_path, code=31)
     assert (tmp_path / "steps.jsonl").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("victim", "message"), [(0, "connection to the scheduler"), (1, "has had no worker"), (None, "need this release")]
+)
+def test_a_cluster_that_fails_is_reported(victim, message, tmp_path, monkeypatch):
+    monkeypatch.setattr("courteous.system.cluster._PATIENCE", 0.0)
+    with launched(tmp_path, "1", lacks_package=victim is None) as (address, processes):
+        if victim is not None:
+            kill = threading.Thread(
+                target=lambda: wait_until(lambda: finished(tmp_path / "out")) and processes[victim].kill()
+            )
+            kill.start()
+        assert message in run(*COMMANDS["evaluate"], "--out", tmp_path / "out", "--cluster", address, code=12).stderr
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_work_is_heard_from_before_it_ends(jobs):
+    heard = []
+
+    def work(item):
+        report(item)
+        return item
+
+    assert list(Workers(jobs).map(work, [3, 4], listen=lambda news: heard.append(news))) == [3, 4]
+    assert sorted(heard) == [3, 4]

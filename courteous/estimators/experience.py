@@ -34,7 +34,7 @@ _SEQUENCES = 4  # further ones, at most
 _STRAYING = 0.15  # how often a sequence goes on from a random end, so that it also meets states that it would avoid
 _END_WORK, _NETWORK_WORK, _DECISION_WORK = 500, 2000, 50_000  # what Python spends, in the units of searches
 
-Change = tuple[list[int], list[int], list[float]]
+Difference = tuple[list[int], list[int], list[float]]
 """From one state to another: the conditions gained and lost, and what each robot's future cost rises by."""
 
 
@@ -43,11 +43,11 @@ class Choice(NamedTuple):
 
     robot: int
     costs: list[float]
-    changes: list[Change]
+    changes: list[Difference]
 
 
 class Pair(NamedTuple):
-    change: Change
+    change: Difference
     offsets: list[float]  # by robot, an exact part of the difference in its next task's cost
     choices: list[tuple[int, float]]  # the rest of the target's difference is their sum, each with this factor
 
@@ -178,7 +178,7 @@ class _Recorder:
         costs = np.hstack([lookahead.costs(states, Budget())[0] for lookahead in lookaheads])
         return np.where(np.isinf(costs), self._chooser.failure_cost, costs)
 
-    def _changes(self, state: State, others: Sequence[State]) -> list[Change]:
+    def _changes(self, state: State, others: Sequence[State]) -> list[Difference]:
         budget = Budget()
         futures = np.array(
             [self._chooser.rough_future(robot, [state, *others], budget) for robot in self._policy.team]

@@ -14,7 +14,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
-from courteous.estimators.experience import Change, Experience
+from courteous.estimators.experience import Difference, Experience
 from courteous.planners.choice.long_run import LongRun
 from courteous.planners.settings import Planner
 from courteous.system.kernels import Floats, Ints
@@ -103,7 +103,7 @@ class Iteration:
                     spelt[robot][part][condition] = number
         return LongRun(weights=dict(zip(self._team, weights.tolist(), strict=True)), tables=spelt).times(discount)
 
-    def _matrix(self, changes: Sequence[Sequence[Change]], experiences: Sequence[Experience]) -> tuple[Any, Floats]:
+    def _matrix(self, changes: Sequence[Sequence[Difference]], experiences: Sequence[Experience]) -> tuple[Any, Floats]:
         column = {name: number for number, name in enumerate(self._names)}
         rows = []
         for own, experience in zip(changes, experiences, strict=True):

@@ -7,7 +7,7 @@ import time
 import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache, partial
@@ -66,12 +66,22 @@ class _Relay:
 
         self._reader, self.writer = Pipe(duplex=False)
         self.listen: Listener = lambda _: None
+        self._is_drained = threading.Event()
         threading.Thread(target=self._pass_on, daemon=True).start()
+
+    def drain(self) -> None:
+        """Returns once all that was reported has been heard."""
+        self._is_drained.clear()
+        self.writer.send(())
+        self._is_drained.wait()
 
     def _pass_on(self) -> None:
         while True:
-            news = self._reader.recv()
-            self.listen(news)
+            if parcel := self._reader.recv():
+                with suppress(OSError):  # a listener that cannot write must not leave the workers waiting
+                    self.listen(*parcel)
+            else:
+                self._is_drained.set()
 
 
 _relay = cache(_Relay)
@@ -97,6 +107,7 @@ def _on_cores(
         for _ in items:
             yield next(results)
         next(results, None)  # joblib keeps its workers for the next call only if it is run to its end
+        _relay().drain()
     except BrokenExecutor:
         raise LostWorkError("a worker died, perhaps for lack of memory") from None
     finally:
@@ -124,5 +135,5 @@ def _set_up(parent: int, writer: Any) -> None:
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    _listener.set(writer.send)
+    _listener.set(lambda news: writer.send((news,)))
     threading.Thread(target=watch, daemon=True).start()

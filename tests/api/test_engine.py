@@ -1,10 +1,23 @@
+import math
+
 import pytest
+from unified_planning.engines import OptimalityGuarantee
 from unified_planning.engines import PlanGenerationResultStatus as Result
 from unified_planning.io import PDDLReader
-from unified_planning.shortcuts import BoolType, Fluent, InstantaneousAction, Object, OneshotPlanner, Problem, UserType
+from unified_planning.shortcuts import (
+    LE,
+    BoolType,
+    Fluent,
+    InstantaneousAction,
+    IntType,
+    Object,
+    OneshotPlanner,
+    Problem,
+    UserType,
+)
 
 import courteous
-from tests.harness import BISTRO, TRAY
+from tests.harness import BISTRO, TRAY, WARD, variant
 
 
 @pytest.fixture(autouse=True)
@@ -55,3 +68,45 @@ def test_a_problem_built_in_python_with_names_that_pddl_cannot_spell(is_wired):
         assert list(map(str, result.plan.actions)) == ["Switch on(Lamp #1)"]
     else:
         assert result.status is Result.UNSOLVABLE_PROVEN
+
+
+def read(world):
+    return PDDLReader().parse_problem(world / "domain.pddl", world / "problem.pddl")
+
+
+@pytest.mark.parametrize("params", [{}, {"scenario": str(TRAY), "robot": "cook"}])
+def test_a_timeout_may_be_zero_or_infinite_and_only_the_classical_planner_claims_optimality(params):
+    with OneshotPlanner(name="courteous", params=params) as planner:
+        assert planner.solve(read(TRAY), timeout=0).status is Result.TIMEOUT
+        assert planner.solve(read(TRAY), timeout=math.inf).plan
+        assert planner.satisfies(OptimalityGuarantee.SOLVED_OPTIMALLY) == (not params)
+
+
+@pytest.mark.filterwarnings("ignore:We cannot establish")
+def test_unsupported_input_is_a_status():
+    problem = read(TRAY)
+    problem.action("carry").add_increase_effect(problem.add_fluent("wear", IntType(), default_initial_value=0), 1)
+    problem.add_goal(LE(problem.fluent("wear"), 5))
+    assert solve(problem).status is Result.UNSUPPORTED_PROBLEM
+
+
+def test_an_action_whose_cost_is_undefined_cannot_be_used(tmp_path):
+    world = variant(WARD, tmp_path, problem=("(= (distance station bed1) 3)", ""))
+    assert solve(read(world)).metrics["cost"] == "11.0"  # to bed1 by way of bed2, and take the pump
+
+
+def test_a_robot_may_have_a_name_that_pddl_reserves(tmp_path):
+    world = variant(WARD, tmp_path)
+    for path in world.iterdir():
+        path.write_text(path.read_text().replace("porter", "time"))
+    result = solve(read(world), scenario=str(world), robot="time")
+    assert {str(step.actual_parameters[0]) for step in result.plan.actions} == {"time"}
+
+
+def test_estimators_serve_their_own_domain_in_any_state_and_no_other(ward_estimators, tmp_path):
+    params = {"scenario": str(WARD), "robot": "porter", "estimators": str(ward_estimators)}
+    cleared = variant(WARD, tmp_path / "a", problem=("(at pump1 bed1) (soiled pump1)", "(at pump1 bed2)"))
+    with OneshotPlanner(name="courteous", params=params | {"planner": "myopic"}) as planner:
+        assert [planner.solve(read(world)).metrics["cost"] for world in (WARD, cleared)] == ["10.0", "0.0"]
+        with pytest.raises(courteous.InputError, match="another domain"):
+            planner.solve(read(variant(WARD, tmp_path / "b", domain=("(total-cost) 60", "(total-cost) 6"))))

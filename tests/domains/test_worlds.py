@@ -8,7 +8,8 @@ from tests.harness import BISTRO, first_layout, run
 
 
 @pytest.mark.parametrize(
-    ("world", "checksum"), [("home", "23d316dfa831091b"), ("house", "02aec9a1b9e36c2c"), ("restaurant", "3008d7a16db6b209")]
+    ("world", "checksum"),
+    [("home", "23d316dfa831091b"), ("house", "02aec9a1b9e36c2c"), ("restaurant", "3008d7a16db6b209")],
 )
 def test_the_seeds_give_the_published_layouts_and_no_two_splits_share_one(world, checksum):
     scenario = Scenario.load(world)

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 
 import pytest
@@ -54,3 +55,26 @@ def test_a_dataset_needs_nothing_beside_its_own_folder(ward_dataset):
     dataset = Dataset.read(ward_dataset / "aide")
     assert dataset.scenes["problem.pddl"].numbers["(distance store sluice)"] == 18
     assert json.loads((ward_dataset / "aide" / "dataset.json").read_text())["fingerprint"]["robot"] == "aide"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_dataset_that_an_editor_saved_is_the_same(ward_dataset, tmp_path, encoding):
+    folder = shutil.copytree(ward_dataset / "aide", tmp_path / "aide")
+    for path in folder.glob("[!.]*"):
+        path.write_text(path.read_text().replace("}\n", "}\n\n"), encoding=encoding, newline="\r\n")
+    assert Dataset.read(folder) == Dataset.read(ward_dataset / "aide")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text", "message"),
+    [
+        (r'"value": [\d.]+', '"value": NaN', "finite number"),
+        (r"\(at pump1", "(at pump9", "(at pump9"),
+        (r"\(soiled", "(spoiled", "(spoiled"),
+        ("problem.pddl", "other.pddl", "'other.pddl'"),
+    ],
+)
+def test_a_label_or_an_atom_that_cannot_be_is_refused(ward_dataset, tmp_path, pattern, text, message):
+    path = shutil.copytree(ward_dataset, tmp_path / "data") / "aide" / "000000.jsonl"
+    path.write_text(re.sub(pattern, text, path.read_text(), count=1))
+    assert message in run("train", tmp_path / "data", "--out", tmp_path / "out", code=31).stderr

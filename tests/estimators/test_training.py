@@ -1,10 +1,12 @@
 import json
 import pickle
+import re
 import shutil
 from random import Random
 
 import pytest
 
+from courteous import LivePlanner
 from courteous.domains.layout import Layout
 from courteous.domains.pddl.model import unspell
 from courteous.domains.scenario import Scenario
@@ -106,7 +108,7 @@ def test_a_new_robot_trains_alone_and_leaves_the_others_estimates_as_they_were(w
     assert old == pytest.approx(new)
 
 
-@pytest.mark.parametrize("world", ["home", "restaurant"])
+@pytest.mark.parametrize("world", ["home", "house", "restaurant"])
 def test_shipped_estimators_are_small_and_near_lookahead_in_a_layout_that_they_never_saw(world):
     scenario = Scenario.load(world)
     assert all(path.stat().st_size < 2e6 for path in scenario.shipped_estimators.iterdir())
@@ -116,3 +118,24 @@ def test_shipped_estimators_are_small_and_near_lookahead_in_a_layout_that_they_n
         Chooser(layout, 2000, estimators=each).future(layout.start, layout.robots) for each in (estimators, None)
     )
     assert learnt == pytest.approx(exact, rel=0.15)
+    assert estimators.misfit(Chooser(layout, 2000, estimators=estimators)) is None
+
+
+@pytest.mark.parametrize("factor", [1 / 60, 10])
+def test_estimators_are_set_aside_in_a_layout_where_they_are_wrong(ward_estimators, tmp_path, factor):
+    world = variant(WARD, tmp_path)
+    problem = world / "problem.pddl"
+    problem.write_text(
+        re.sub(r"(\(distance .*?\)) (\d+)", lambda m: f"{m[1]} {factor * int(m[2])}", problem.read_text())
+    )
+    result = plan_in(world, "porter", "--estimators", ward_estimators, "--json")
+    assert "planning by lookahead" in result.stderr and result.stdout == plan_in(world, "porter", "--json").stdout
+    assert "lookahead" not in plan_in(WARD, "porter", "--estimators", ward_estimators).stderr
+    with pytest.warns(UserWarning, match="planning by lookahead"):
+        LivePlanner(world, estimators=ward_estimators)
+
+
+def test_estimators_are_set_aside_once_the_failure_cost_is_another(ward_estimators, tmp_path):
+    world = variant(WARD, tmp_path, scenario=("reset =", "failure_cost = 7\nreset ="))
+    options = "--estimators", ward_estimators, "--out", tmp_path / "run", "--sequences", 1, "--tasks", 2
+    assert "was trained with a failure_cost of" in run("evaluate", world, *options).stderr

@@ -8,13 +8,8 @@ import pytest
 
 from courteous.domains.ground.writer import write_problem
 from courteous.domains.pddl.syntax import Source
-from tests.harness import BISTRO, TRAY, WARD, first_layout, records, run, variant
+from tests.harness import BISTRO, TRAY, WARD, evaluate, first_layout, records, run, variant
 from tests.oracles import validated_cost
-
-
-def evaluate(world, folder, *options):
-    run("evaluate", world, "--out", folder, "--jobs", 1, *options)
-    return records(folder / "steps.jsonl"), json.loads((folder / "summary.json").read_text())
 
 
 def sequences(steps):
@@ -95,7 +90,7 @@ def test_concurrent_robots_overlap_never_do_two_things_at_once_and_replay_as_tur
 
 def test_tuning_stores_the_best_horizon_for_its_team_alone(ward_estimators, tmp_path):
     folder = shutil.copytree(ward_estimators, tmp_path / "estimators")
-    run("tune", WARD, "--estimators", folder, "--horizons", "0,2", "--sequences", 3, "--jobs", 1)
+    run("tune", WARD, "--estimators", folder, "--horizons", "0,2", "--sequences", 3, "--rounds", 0, "--jobs", 1)
     for team, horizon in (("porter,aide", 2), ("aide", 1)):
         evaluate(WARD, tmp_path / team, "--estimators", folder, "--robots", team, "--sequences", 1, "--tasks", 2)
         assert json.loads((tmp_path / team / "run.json").read_text())["planners"]["courteous"]["horizon"] == horizon

@@ -46,18 +46,23 @@ class Errands:
         self.subjects, self._rivals, self._lasting = subjects, rivals(groups), ~layout.reset
         self._addable = union(effect.add for effect in effects) & self._lasting
         self._deletable = union(effect.delete for effect in effects) & self._lasting
+        self._thingless = union(a.writes for a in layout.grounding.actions if not a.writes & subjects.of_things)
 
-    def undone(self, state: State) -> list[Errand]:
+    def undone(self, state: State, among: int = -1) -> list[Errand]:
         """Each atom that an action can switch for good. One with rivals is switched off by switching one of them on."""
-        facts = [2 * atom + 1 for atom in bits(self._addable & ~state)]
-        facts += [2 * atom for atom in bits(self._deletable & state) if not self._rivals[atom]]
+        facts = [2 * atom + 1 for atom in bits(self._addable & ~state & among)]
+        facts += [2 * atom for atom in bits(self._deletable & state & among) if not self._rivals[atom]]
         return list(map(self._errand, facts))
 
     def wanted(self, state: State, wants: Floats) -> Iterator[Errand]:
-        """Those that coming tasks would otherwise have to do themselves, the dearest first."""
+        """Those that coming tasks would otherwise have to do themselves, the dearest first.
+
+        Then come those that concern no thing, since an investment is in no task's own plan.
+        """
         for fact in np.argsort(-wants, kind="stable")[: np.count_nonzero(wants)].tolist():
             if (self._addable & ~state if fact & 1 else self._deletable & state) >> (fact >> 1) & 1:
                 yield self._errand(fact)
+        yield from self.undone(state, self._thingless)
 
     def allows(self, case: Condition, errand: Errand) -> bool:
         true, false = errand.literals
@@ -79,7 +84,7 @@ class Errands:
         goal = next(
             each for case in goal.cases if pool.layout.grounding.meets(each := Goal((case,), goal.axioms), base.end)
         )
-        allowed = (errand for errand in errands if self.allows(goal.cases[0], errand))
+        allowed = (errand for errand in dict.fromkeys(errands) if self.allows(goal.cases[0], errand))
         chosen = [errand for _, errand in zip(range(most), allowed, strict=False)]
         outcomes = searcher.plans(base.end, [goal.also(errand.literals) for errand in chosen], _FOLLOW_UP, pool.budget)
         return [

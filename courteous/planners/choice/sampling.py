@@ -17,7 +17,7 @@ from courteous.planners.settings import SamplingSettings
 from courteous.system.kernels import Floats
 
 _CASES = 8  # ways to meet the goal that are tried
-_FOLLOW_UPS = 12  # errands in a round that are planned to follow the task
+_FOLLOW_UPS = 16  # errands in a round that are planned to follow the task
 _KEPT = 3  # of a round's leads, as candidates
 _SHORTLIST = 16  # subjects that stay in play after the first round
 _RESCORED = 16  # leads in each later round: so many that did best before, and so many that are new

@@ -7,7 +7,9 @@ import pytest
 
 from courteous.planners.budget import Budget
 from courteous.planners.engines.fast_downward import FastDownward
-from courteous.planners.outcomes import Status
+from courteous.planners.engines.sas import Sas
+from courteous.planners.outcomes import Query, Status
+from courteous.planners.reductions.elimination import Eliminator
 from courteous.planners.solving.classical import solve_problem
 from courteous.system.errors import CourteousError
 from tests.harness import BISTRO, TRAY, ground, plan_in, run
@@ -104,3 +106,26 @@ def test_any_solver_gives_the_courteous_plan_and_keeps_out_of_the_users_folder(s
 
 def test_an_unknown_solver_is_refused():
     assert "did you mean 'fast-downward'" in plan_in(TRAY, "cook", "--solver", "fast-downwrd", code=31).stderr
+
+
+def test_an_optimal_engines_plan_for_a_task_without_costs_is_proven(tmp_path):
+    (tmp_path / "d.pddl").write_text("(define (domain d) (:predicates (a) (b)) (:action x :effect (a)))")
+    (tmp_path / "p.pddl").write_text("(define (problem p) (:domain d) (:init) (:goal (a)))")
+    result = run("plan", tmp_path / "d.pddl", tmp_path / "p.pddl", "--solver", "fast-downward-opt", "--json")
+    assert json.loads(result.stdout)["optimal"]
+
+
+def query_for(grounding):
+    goal = grounding.goal(grounding.problem.goal)
+    return Query(grounding.actions, (), grounding.start, goal, grounding.mutex_groups)
+
+
+def test_a_mutex_group_is_one_variable():
+    text = Sas(query_for(roads({(n, n + 1): 1 for n in range(5)}))).text({})
+    assert text.count("begin_variable") == 1 and text.count("Atom p") == 6
+
+
+def test_a_detour_is_taken_out_of_a_plan():
+    grounding = roads({(0, 1): 1, (1, 0): 1, (1, 2): 1, (2, 5): 1, (1, 5): 1})
+    plan = grounding.plan(grounding.start, ["(go p0 p1)", "(go p1 p0)", "(go p0 p1)", "(go p1 p2)", "(go p2 p5)"])
+    assert list(map(str, Eliminator(query_for(grounding)).shortened(plan, Budget()))) == ["(go p0 p1)", "(go p1 p5)"]

@@ -1,0 +1,79 @@
+"""Users' files are never lost, and a machine that lacks something gets a message."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from tests.harness import ROOT, TRAY, WARD, run, start
+from tests.processes import wait_until
+
+
+def contents(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+@pytest.mark.parametrize("command", ["evaluate", "data", "train"])
+def test_a_refused_folder_is_left_untouched(command, ward_dataset, tmp_path):
+    names = "porter/notes.txt", "porter.safetensors", ".lock", ".thesis.tex.partial", "porter/.a.jsonl.12.partial"
+    for name in names:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text("mine")
+    before = contents(tmp_path)
+    run(command, ward_dataset if command == "train" else WARD, "--out", tmp_path, code=31)
+    assert contents(tmp_path) == before
+
+
+def test_only_our_own_files_are_cleared_from_a_folder_that_is_accepted(tmp_path):
+    (tmp_path / "sequences").mkdir()
+    for name in (".lock", ".thesis.tex.12.partial", "sequences/.notes"):
+        (tmp_path / name).write_text("mine")
+    before = contents(tmp_path)
+    run("evaluate", TRAY, "--out", tmp_path, "--sequences", 1, "--tasks", 2)
+    assert before.items() <= contents(tmp_path).items()
+
+
+def test_a_report_replaces_its_own_files_and_keeps_an_edited_one(tmp_path):
+    run("evaluate", TRAY, "--out", tmp_path, "--sequences", 2, "--tasks", 2, "--jobs", 1)
+    run("report", tmp_path)
+    original = (tmp_path / "report.tex").read_text()
+    (tmp_path / "report.tex").write_text(edited := original.replace("myopic", "greedy"))
+    assert "report-2.tex" in run("report", tmp_path, "--sequence", 1).stderr
+    assert [(tmp_path / name).read_text() for name in ("report.tex", "report-2.tex")] == [edited, original]
+    assert [path.name for path in tmp_path.glob("*.html")] == ["report.html"]
+
+
+@pytest.mark.parametrize("command", ["train", "plan"])
+def test_missing_torch_is_named(command, ward_dataset, ward_estimators, tmp_path):
+    files = WARD / "domain.pddl", WARD / "problem.pddl", "--scenario", WARD, "--robot", "aide"
+    arguments = (ward_dataset, "--out", tmp_path) if command == "train" else (*files, "--estimators", ward_estimators)
+    program = "import sys; sys.modules['torch'] = None; from courteous.cli.main import main; main()"
+    done = subprocess.run(
+        [sys.executable, "-c", program, command, *arguments], capture_output=True, text=True, check=False
+    )
+    assert done.returncode == 12 and done.stderr.startswith("error: torch is missing")
+
+
+def test_kernels_work_where_nothing_may_be_written(tmp_path):
+    """A file stands where each cache's folder would be made, which stops root too."""
+    package = shutil.copytree(ROOT / "courteous", tmp_path / "courteous", ignore=shutil.ignore_patterns("__pycache__"))
+    for path in (package / "system" / "__pycache__", tmp_path / "home"):
+        path.write_text("")
+    homes = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(tmp_path / "home"))
+    program = "from courteous.system import kernels; assert kernels.mix(1) != kernels.mix(2); print(kernels.__file__)"
+    done = subprocess.run(
+        [sys.executable, "-c", program], cwd=tmp_path, env=os.environ | homes, capture_output=True, check=True
+    )
+    assert str(package).encode() in done.stdout
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_ctrl_c_while_the_searches_compile_is_quiet(jobs, tmp_path):
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    process = start("evaluate", "restaurant", "--lookahead", "--out", tmp_path / "run", "--jobs", jobs, env=environment)
+    wait_until(lambda: len(list(tmp_path.rglob("*.nbi"))) > 3)
+    os.killpg(process.pid, signal.SIGINT)
+    assert (process.communicate()[1], process.returncode) == ("error: interrupted\n", 130)
