@@ -47,6 +47,7 @@ class Situation:
         if decision.chosen.state != decision.myopic.state:
             shown["myopic"] = decision.myopic
         futures = {name: self.chooser.future(candidate.state, policy.team, budget) for name, candidate in shown.items()}
+        inexact = self.chooser.inexact
         counted = policy.planner.counts(self.robot, policy.team)
         worth = cache(lambda state: self.chooser.worth(state, policy, budget))
         is_long = self.chooser.long_run(policy) is not None
@@ -77,14 +78,16 @@ class Situation:
                     tell(f"errand {errand}: costs {amount(round(price, 9))}; expected to save {whom}")
                 elif price:
                     tell(f"planned together, the errands cost {amount(round(-price, 9))} less")
-        elif counted:
+        elif counted and not budget.is_cut_short:
             tell("the cheapest plan is also the best in the long run")
         tell(table(rows))
         for name, candidate in shown.items():
             if candidate.state != decision.myopic.state:
                 tell(f"{name}, unlike myopic, leaves {self._difference(candidate, decision.myopic)}")
-        if self.chooser.inexact:
-            tell(f"note: lookahead met {self.chooser.inexact} tasks whose cost it could not prove")
+        if budget.is_cut_short:
+            tell("note: the time limit cut the search short, and this is the best so far")
+        if inexact:
+            tell(f"note: lookahead met {inexact} tasks whose cost it could not prove")
         return futures["chosen"]
 
     def export(self, decision: Decision, task: Task, folder: Path) -> None:

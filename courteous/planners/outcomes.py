@@ -62,6 +62,8 @@ class Outcome(NamedTuple):
 
     def improved_by(self, other: "Outcome") -> "Outcome":
         """`other` is from a search for cheaper plans, so its proof that there are none makes this one optimal."""
+        if other.status is Status.GAVE_UP and not self.solved:
+            return self  # running out of time or memory says more
         if not self.solved or is_below(other.cost, self.cost):
             return other
         return self._replace(optimal=True) if other.proven else self

@@ -137,15 +137,13 @@ class Chooser:
         counted = policy.planner.counts(task.robot, policy.team) if policy.horizon > 0 or self.long_run(policy) else ()
         pool = Pool(self.layout, solver, task, start, self._forecast(counted, policy, budget), budget, ceiling, delay)
         first = solver.solve(start, task.goal, Effort.RANK if policy.is_hasty else Effort.IMPROVE, budget)
-        if is_hard := not (first.solved or first.proven or policy.is_hasty):
-            first = solver.solve(start, task.goal, Effort.PROVE, budget)
         if not (myopic := pool.add(first, task.goal, Condition())):
             return Decision(Status.GAVE_UP if first.solved else first.status)
 
         candidates = self._sample(pool, policy, myopic) if counted else [myopic]
         if policy.is_hasty:
             return Decision(Status.SOLVED, tuple(candidates), myopic)
-        if not first.optimal and not is_hard:
+        if not first.optimal:
             proven = solver.solve(start, task.goal, Effort.PROVE, budget, first)
             myopic = pool.add(proven, task.goal, Condition()) or myopic
             candidates = self._rank(pool, [*candidates, myopic]) if counted else [myopic]

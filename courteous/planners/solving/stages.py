@@ -75,7 +75,7 @@ def _outside(attempt: Attempt, best: Outcome, work: int) -> Iterator[Outcome]:
 
 
 def _last_resort(attempt: Attempt, best: Outcome, work: int) -> Iterator[Outcome]:
-    """Fast Downward, for a plan and no more."""
+    """For a plan and no more. Its landmarks order the parts of a large goal, which the first stage cannot."""
     if not best.solved:
         yield attempt.outside(attempt.state, attempt.goal, Effort.RANK, attempt.budget)
 
@@ -89,12 +89,12 @@ _K, _M = 10**3, 10**6
 
 # fmt: off
 IN_PROCESS = (
-    #                                     time   RANK      LABEL    IMPROVE   PROVE
-    Stage("first plan",    _first_plan,   0.8,  (300 * _K, 2 * _M,  4 * _M,   40 * _M)),
-    Stage("local search",  _local_search, 0.4,  (0,        0,       300 * _K, 1 * _M)),
-    Stage("refinement",    _refinement,   0.4,  (150 * _K, 600 * _K, 1 * _M,  6 * _M)),
-    Stage("exhaustion",    _exhaustion,   0.2,  (1,        30 * _K, 100 * _K, 1 * _M)),
-    Stage("last resort",   _last_resort,  1.0,  (0,        0,       0,        1)),
+    #                                     time  RANK       LABEL     IMPROVE   PROVE
+    Stage("first plan",    _first_plan,   0.25, (300 * _K, 2 * _M,   2 * _M,   4 * _M)),
+    Stage("refinement",    _refinement,   0.2,  (150 * _K, 600 * _K, 1 * _M,   6 * _M)),
+    Stage("Fast Downward", _last_resort,  0.9,  (0,        0,        1,        1)),
+    Stage("local search",  _local_search, 0.5,  (0,        0,        500 * _K, 2 * _M)),
+    Stage("exhaustion",    _exhaustion,   0.2,  (1,        30 * _K,  100 * _K, 1 * _M)),
 )
 OUTSIDE = (
     Stage("refinement",    _refinement,   0.7,  (2 * _M,   8 * _M,  8 * _M,   8 * _M)),
