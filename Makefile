@@ -31,8 +31,8 @@ results: setup
 
 other-results: setup
 	$(BIN)/python data/experiments.py other
-	$(BIN)/python data/rollouts.py
 	$(BIN)/python data/publish.py
 
 benchmark: setup
+	$(BIN)/python benchmarks/decisions.py tests/samples/worlds
 	$(BIN)/python benchmarks/speed.py

@@ -1,13 +1,11 @@
-"""Measures courteous beside Fast Downward and unified-planning, in one run. Leave the machine otherwise idle.
+"""Measures courteous beside Fast Downward, in one run. Leave the machine otherwise idle.
 
-python benchmarks/speed.py [labels] [jobs] [start] [items]
+python benchmarks/speed.py [labels] [start] [items]
 """
 
 import re
 import sys
 import tempfile
-import time
-import warnings
 from collections.abc import Iterator
 from contextlib import chdir
 from pathlib import Path
@@ -15,21 +13,16 @@ from random import Random
 from statistics import fmean, median
 
 from measuring import COURTEOUS, DRIVER, Usage, measure
-from unified_planning.io import PDDLReader
-from unified_planning.shortcuts import OneshotPlanner, get_environment
 
 from courteous.domains.ground.states import State
 from courteous.domains.ground.writer import write_problem
 from courteous.domains.layout import Layout, Task
 from courteous.domains.pddl.model import unspell
 from courteous.domains.scenario import Scenario
-from courteous.domains.sequences import draw_tasks
 from courteous.domains.worlds import restaurant, world_files
-from courteous.estimators.assembly import Assembly
 from courteous.estimators.datasets import Dataset
 from courteous.planners.budget import Budget, Effort
 from courteous.planners.choice import Chooser
-from courteous.planners.settings import Planner, PlanningSettings
 from courteous.system.files import write_new_files
 
 SAMPLES = Path(__file__).resolve().parent.parent / "tests" / "samples"
@@ -55,39 +48,14 @@ def solves(folder: Path) -> Iterator[tuple[Layout, Task, State]]:
             yield layout, layout.tasks[robot][number], state
 
 
-def through_unified_planning(problem: str) -> float:
-    """Wall-clock seconds, without reading the problem."""
-    task = PDDLReader().parse_problem_string((BISTRO / "domain.pddl").read_text(), problem)
-    began = time.perf_counter()
-    with OneshotPlanner(name="fast-downward", params={"fast_downward_search_config": "astar(ff())"}) as planner:
-        with warnings.catch_warnings(action="ignore"):
-            result = planner.solve(task, timeout=CAP)
-        assert result.plan or result.status.name == "TIMEOUT", result
-    return time.perf_counter() - began
-
-
-def decision_seconds(scenario: Scenario, tasks: int) -> float:
-    """The median courteous decision with the restaurant's estimators, after one to warm up."""
-    team, name = scenario.team(), scenario.layout_names("validation")[0]
-    assembly = Assembly.of(scenario, PlanningSettings(estimators=Scenario.load("restaurant").shipped_estimators))
-    chooser, policy = assembly.choosers[name], assembly.policy(Planner.COURTEOUS)
-    state, seconds = chooser.layout.start, []
-    for task in draw_tasks(chooser.layout, team, tasks + 1, "validation", 0, 0):
-        began = time.perf_counter()
-        state = chooser.choose(state, task, policy).chosen.state
-        seconds.append(time.perf_counter() - began)
-    return median(seconds[1:])
-
-
 def labels() -> None:
     runs = {when: label(BISTRO, when, 1000, NUMBA_CACHE_DIR="compiled") for when in ("first", "later")}
-    driver, library, dearer, capped = [], [], 0, 0
+    driver, dearer, capped = [], 0, 0
     for layout, task, state in solves(Path("later")):
         problem = write_problem(layout.grounding, "solve", state, [task.goal_text, layout.scenario.file.every_goal])
         Path("solve.pddl").write_text(problem)
         search = BISTRO / "domain.pddl", "solve.pddl", "--search", "astar(ff())"
         driver.append(usage := measure(*DRIVER, "--overall-time-limit", f"{CAP}s", *search))
-        library.append(through_unified_planning(problem))
         ours = Chooser(layout, 0).solvers[task.robot].solve(state, task.goal, Effort.PROVE, Budget())
         theirs = re.search(r"Plan cost: (\d+)", usage.output)
         assert ours.optimal and (ours.cost <= int(theirs[1]) if theirs else usage.cpu > CAP / 2)
@@ -96,18 +64,10 @@ def labels() -> None:
     baseline, typical = fmean(each.cpu for each in driver), median(each.cpu for each in driver)
     print(f"Fast Downward, {len(driver)} solves: mean {1000 * baseline:.0f} ms, median {1000 * typical:.0f} ms of CPU")
     print(f"  {capped} hit the cap, and {dearer} plans cost more than ours")
-    print(f"unified-planning, the same solves: mean {1000 * fmean(library):.0f} ms")
     for when, usage in runs.items():
         each = usage.cpu / 57_000
         print(f"data, {when} run: {usage.cpu:.1f} s of CPU, {usage.megabytes} MB, {1e6 * each:.0f} µs a solve", end="")
-        print(f": {baseline / each:.0f} times Fast Downward, {fmean(library) / each:.0f} times unified-planning")
-    seconds = decision_seconds(Scenario.load("restaurant"), 90)
-    print(f"a courteous decision: median {1000 * seconds:.0f} ms, 1/{51 * baseline / seconds:.0f} of 51 solves")
-
-
-def jobs() -> None:
-    one, two = (label("restaurant", f"jobs-{count}", 10_000, count).wall for count in (1, 2))
-    print(f"data, restaurant, 10,000 states: one job {one:.0f} s, two {two:.0f} s: {one / two:.2f} times as fast")
+        print(f": {baseline / each:.0f} times Fast Downward")
 
 
 def start() -> None:
@@ -122,23 +82,23 @@ def start() -> None:
 
 
 def items() -> None:
-    files = world_files("restaurant")
-    text = 'problem = "layout.pddl"\n' + re.sub(r"(?ms)^\w*problem = \[.*?\]\n", "", files["scenario.toml"])
+    world = world_files("restaurant")
+    text = 'problem = "layout.pddl"\n' + re.sub(r"(?ms)^\w*problem = \[.*?\]\n", "", world["scenario.toml"])
     for count in (12, 40, 120):
         own = {"scenario.toml": text, "layout.pddl": restaurant.generate("layout", 1, count)}
-        write_new_files(folder := Path(f"items-{count}"), {"domain.pddl": files["domain.pddl"], **own})
-        usage, scenario = label(folder, f"labels-{count}", 150), Scenario.load(folder)
-        tasks = sum(map(len, Layout.named(scenario, "layout.pddl").tasks.values()))
-        inexact = sum(map(int, re.findall(r"(\d+) rest on unproven", usage.output)))
-        print(f"{count} items, {tasks} tasks: 150 states in {usage.wall:.0f} s and {usage.megabytes} MB", end="")
-        print(f", {inexact} of 450 labels inexact; a decision in {1000 * decision_seconds(scenario, 30):.0f} ms")
+        write_new_files(folder := Path(f"items-{count}"), {"domain.pddl": world["domain.pddl"], **own})
+        files = folder / "domain.pddl", folder / "layout.pddl"
+        task = "--robot", "cook", "--goal", "(exists (?d - bowl) (cooked pasta ?d stove))"
+        usage = measure(COURTEOUS, "plan", *files, "--scenario", folder, *task)
+        assert "; cost" in usage.output
+        tasks = sum(map(len, Layout.named(Scenario.load(folder), "layout.pddl").tasks.values()))
+        print(f"{count} items, {tasks} tasks: a cold plan by lookahead in {usage.wall:.1f} s and {usage.megabytes} MB")
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (labels, jobs, start, items)}
+    parts = {part.__name__: part for part in (labels, start, items)}
     if not set(sys.argv[1:]) <= set(parts):
         sys.exit(__doc__)
-    get_environment().credits_stream = None
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         for part_name in sys.argv[1:] or parts:
             parts[part_name]()

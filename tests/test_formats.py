@@ -39,6 +39,19 @@ def test_a_run_gives_the_same_summary_and_a_report(stored):
     assert "(not (dirty bowl1))" in (stored / "run" / "report.html").read_text()
 
 
+def test_the_command_that_made_a_run_still_takes_its_folder(stored):
+    before = (stored / "run" / "steps.jsonl").read_bytes()
+    run(
+        "evaluate", TRAY, "--estimators", stored / "estimators", "--out", stored / "run", "--sequences", 3, "--tasks", 2
+    )
+    assert (stored / "run" / "steps.jsonl").read_bytes() == before
+
+
+def test_a_long_run_value_gives_the_same_plan():
+    result = plan_in(TRAY, "cook", "--estimators", SAMPLES / "formats" / "2" / "tuned")
+    assert "by the long-run value" in result.stderr and "(carry cook bowl1 stove sink)" in result.stdout
+
+
 def test_a_saved_state_keeps_its_observations_and_its_pending_plan(stored):
     planner = LivePlanner(TRAY, planner="myopic", state_file=stored / "state.json")
     planner.done()

@@ -8,7 +8,8 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, NonNegativeInt, ValidationError
 
 from courteous.domains.ground.grounding import InvalidPlanError
-from courteous.domains.ground.states import State, union
+from courteous.domains.ground.mutexes import rivals
+from courteous.domains.ground.states import State, bits, union
 from courteous.domains.layout import Layout
 from courteous.domains.pddl.formulas import read_facts
 from courteous.domains.pddl.model import Atom, Problem, spell, unspell
@@ -162,7 +163,7 @@ class LivePlanner:
         wider = self._layout
         if not wider.can_hold(known | seen):
             wider = self._regrounded(self._scenario.problem(self._saved.layout), known | seen)
-        facts = known - denied - _rivals(wider, known, seen) | seen
+        facts = known - denied - _displaced(wider, known, seen) | seen
         if self._layout.can_hold(facts):
             self._commit(state=tuple(sorted(spell(atom) for atom in facts if atom[0] in self._layout.changeable)))
         else:
@@ -246,12 +247,13 @@ class LivePlanner:
         self._saved = saved
 
 
-def _rivals(layout: Layout, known: frozenset[Atom], seen: frozenset[Atom]) -> set[Atom]:
+def _displaced(layout: Layout, known: frozenset[Atom], seen: frozenset[Atom]) -> set[Atom]:
     """The atoms that cannot stay true beside those seen."""
     grounding = layout.grounding
     before, now = (grounding.state(atom for atom in atoms if atom in grounding.index) for atoms in (known, seen))
     groups = (group for group in (*grounding.mutex_groups, *layout.places.values()) if (group & before).bit_count() < 2)
-    return set(grounding.atoms_in(union(group for group in groups if group & now)))
+    excluded = rivals(groups)
+    return set(grounding.atoms_in(union(excluded[atom] for atom in bits(now))))
 
 
 def _read_saved(path: Path) -> _Saved:

@@ -5,12 +5,11 @@ from typing import TYPE_CHECKING
 
 import click
 
+from courteous.cli.display import table
 from courteous.system.files import write_atomically
 
 if TYPE_CHECKING:
     from courteous.evaluation.learning_curves import Study
-
-_ROW = "{:<10}  {:>9}  {:>11}  {:>12}  {:>9}  {:>7}"
 
 
 @click.command()
@@ -52,17 +51,17 @@ def rooms(image: Path, seeds: int, seed: int, episodes: int, exploring_starts: i
         click.echo(f"{scheme}: planning, then learning", err=True)
         studies.append(study(augmented, scheme, range(seed, seed + seeds), episodes, exploring_starts))
 
-    click.echo(_ROW.format("scheme", "optimal", "learnt mean", "learnt worst", "worst gap", "solving"))
-    for each in studies:
-        click.echo(_row(each))
+    click.echo(
+        table([["scheme", "optimal", "learnt mean", "learnt worst", "worst gap", "solving"], *map(_row, studies)])
+    )
     if any(each.learnt_steps.max() == float("inf") for each in studies):
         click.echo("inf: a learnt policy can loop for ever; try more --exploring-starts", err=True)
     write_atomically(image, plot(studies))
     click.echo(f"wrote {image}", err=True)
 
 
-def _row(study: "Study") -> str:
+def _row(study: "Study") -> list[str]:
     worst = study.learnt_steps.max()
     steps = (f"{value:.4f}" for value in (study.optimal_steps, study.learnt_steps.mean(), worst))
     gap = f"{worst / study.optimal_steps - 1:z.2%}"
-    return _ROW.format(study.scheme, *steps, gap, f"{study.planning_seconds:.2f} s")
+    return [study.scheme, *steps, gap, f"{study.planning_seconds:.2f} s"]

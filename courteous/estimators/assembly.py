@@ -58,8 +58,8 @@ class Assembly(NamedTuple):
     def around(self, problem: Problem) -> Chooser:
         """For a problem that shows the scenario's world in mid-life, and may come with a domain of its own."""
         layout = Layout.around(self.scenario, problem)
-        own = self.scenario.problem(self.scenario.layout_names("training")[0])
-        if self.estimators and (own.schemas, own.definitions) != (problem.schemas, problem.definitions):
+        own = self.scenario.problem(self.scenario.layout_names("training")[0]) if self.estimators else problem
+        if (own.schemas, own.definitions) != (problem.schemas, problem.definitions):
             as_trained = Layout(self.scenario, replace(problem, schemas=own.schemas, definitions=own.definitions))
             if as_trained.grounding.behaviour() != layout.grounding.behaviour():
                 raise InputError("the estimators were made for another domain; train new ones, or use lookahead")

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -94,6 +95,7 @@ def write_datasets(folder: Path, walker: Walker, states: int, workers: Workers, 
     Walks are stored in a fixed order, and one that is on disk is not run again, so neither an interruption nor
     the number of workers changes the result.
     """
+    walker = replace(walker, choosers=walker.choosers.resuming(folder / walker.robots[0] / "dataset.json"))
     scenario = walker.choosers.scenario
     settings = {
         "scenario": scenario.identity,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -77,7 +78,8 @@ def write_run(
         elif trace:
             trace(Entry(*news))
 
-    choosers = trials.choosers
+    choosers = trials.choosers.resuming(folder / "run.json")
+    trials = replace(trials, choosers=choosers)
     settings = {
         "scenario": choosers.scenario.identity,
         "domain": choosers.scenario.problem(trials.layout_name(0)).domain,

@@ -2,7 +2,8 @@
 
 import threading
 import uuid
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Protocol
 
 import numpy as np
@@ -12,6 +13,7 @@ from courteous.domains.scenario import Scenario
 from courteous.planners.choice.chooser import Chooser
 from courteous.planners.choice.future import Estimator
 from courteous.planners.settings import SolverSettings
+from courteous.system.documents import read_document
 
 _latest = threading.local()
 
@@ -44,6 +46,12 @@ class Choosers:
         estimators: Learnt | None = None,
     ) -> "Choosers":
         return cls(scenario, solver, team, failure_cost(scenario), estimators)
+
+    def resuming(self, manifest: Path) -> "Choosers":
+        """Stored work goes on with the failure_cost that it began with, which another release may have worked out."""
+        stored = read_document(manifest.stem, manifest) if manifest.exists() else {}
+        is_ours = stored.get("scenario") == self.scenario.identity and isinstance(stored.get("failure_cost"), float)
+        return replace(self, failure_cost=stored["failure_cost"]) if is_ours else self
 
     def __getitem__(self, layout: str) -> Chooser:
         if getattr(_latest, "key", None) != (self._token, layout):

@@ -1,8 +1,4 @@
-"""Fast Downward's search binary. Tasks go in and plans come out through pipes, so no run touches a file.
-
-Its costs are whole numbers, and paths above 2^29 overflow silently. Costs are therefore scaled: exactly if
-they fit, and otherwise in steps of at most 2^-25 of the plan's cost.
-"""
+"""Fast Downward's search binary. Tasks go in and plans come out through pipes, so no run touches a file."""
 
 import math
 import os
@@ -14,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from courteous.planners.budget import Budget, Effort
+from courteous.planners.engines.costs import cost_unit
 from courteous.planners.engines.sas import Sas
 from courteous.planners.outcomes import Outcome, Query, Status
 from courteous.planners.reductions.elimination import Eliminator
@@ -99,7 +96,7 @@ class FastDownward:
 
     def _improve(self, query: Query, sas: Sas, search: _Search, best: Outcome, budget: Budget) -> Outcome:
         while budget.seconds:
-            unit, is_exact = _cost_unit(query, best.cost)
+            unit, is_exact = cost_unit(query, best.cost)
             costs = {n: round(a.cost / unit) for n, a in enumerate(query.actions) if a.cost <= best.cost * 1.001}
             found = self._run(query, sas.text(costs), search.spelt(best.cost / unit, budget.seconds), budget.seconds)
             if not found.solved:
@@ -125,17 +122,3 @@ class FastDownward:
             raise CourteousError(f"Fast Downward crashed with {how}. {run.stderr.strip()[-300:]}".strip())
         steps = re.findall(r"^a(\d+) \(\d+\)$", run.stdout, re.MULTILINE)
         return Outcome.of(tuple(query.actions[int(index)] for index in steps), optimal=False)
-
-
-def _cost_unit(query: Query, known: float) -> tuple[float, bool]:
-    """What a cost of 1 should stand for, given the cost of a known plan, and whether that rounds nothing."""
-    costs = {action.cost for action in query.actions if 0 < action.cost <= known * 1.001}
-    if not costs:
-        return 1.0, True
-    finest = max(costs) / 2**20 if math.isinf(known) else known / 2**26
-    for digits in range(10):
-        scaled = [float(f"{cost * 10**digits:.15g}") for cost in costs]
-        if all(each.is_integer() for each in scaled):
-            exact: float = math.gcd(*map(int, scaled)) / 10**digits
-            return (exact, True) if exact >= finest else (finest, False)
-    return finest, False

@@ -5,7 +5,6 @@ import threading
 import warnings
 from contextlib import chdir
 from dataclasses import dataclass
-from fractions import Fraction
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -21,6 +20,7 @@ from unified_planning.model import (
 
 from courteous.domains.ground.states import Condition, bits, union
 from courteous.planners.budget import Budget, Effort
+from courteous.planners.engines.costs import cost_unit
 from courteous.planners.outcomes import Outcome, Query, Status
 from courteous.system.errors import CourteousError, InputError, UnsupportedError, suggestion
 
@@ -51,7 +51,7 @@ class UnifiedPlanningEngine:
             raise UnsupportedError(f"'{self.name}' cannot be given derived predicates; use --solver auto")
         problem, is_exact = _problem(query)
         with get_environment().factory.engine(self.name)() as engine, warnings.catch_warnings():
-            if not engine.supports(problem.kind) and all(action.cost == 1 for action in query.actions):
+            if not engine.supports(problem.kind) and len({action.cost for action in query.actions}) == 1:
                 problem.clear_quality_metrics()
             if not engine.is_oneshot_planner() or not engine.supports(problem.kind):
                 raise UnsupportedError(f"'{self.name}' cannot solve classical tasks like this one")
@@ -80,11 +80,7 @@ def _problem(query: Query) -> tuple[Any, bool]:
         false = (expressions.Not(fluents[atom]) for atom in bits(condition.false))
         return expressions.And(*(fluents[atom] for atom in bits(condition.true)), *false)
 
-    exact = [Fraction(str(action.cost)) for action in query.actions]
-    scale = Fraction(1 if all(cost.denominator == 1 for cost in exact) else 1000)
-    if max(exact) * scale > 2**20:
-        scale = 2**20 / max(exact)
-    costs = {}
+    (unit, is_exact), costs = cost_unit(query, math.inf), {}
     for index, action in enumerate(query.actions):
         converted = InstantaneousAction(f"a{index}")
         converted.add_precondition(formula(action.precondition))
@@ -92,8 +88,10 @@ def _problem(query: Query) -> tuple[Any, bool]:
             for atom in bits(add | delete):
                 converted.add_effect(fluents[atom], bool(add >> atom & 1), formula(condition))
         problem.add_action(converted)
-        costs[converted] = round(exact[index] * scale)
+        costs[converted] = round(action.cost / unit)
     problem.add_goal(formula(goal))
     # With no metric, an optimal engine would not say that its plan is optimal.
-    problem.add_quality_metric(MinimizeSequentialPlanLength() if set(exact) == {1} else MinimizeActionCosts(costs))
-    return problem, all((cost * scale).denominator == 1 for cost in exact)
+    problem.add_quality_metric(
+        MinimizeSequentialPlanLength() if set(costs.values()) == {1} else MinimizeActionCosts(costs)
+    )
+    return problem, is_exact

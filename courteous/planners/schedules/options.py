@@ -71,13 +71,14 @@ class Cutter:
         layout, own, steps = self._layout, frozenset([task.robot]), list[_Change]()
         if as_turn and layout.given[task.robot]:
             reads, writes = self._footprint(layout.given[task.robot], state)
-            steps.append(_Change(own, (), reads, writes, state, state := layout.begin(task.robot, state)))
+            before, state = state, layout.begin(task.robot, state)
+            steps.append(_Change(own, (), reads, writes, before, state))
         for action in plan:
             derived = derive(self._grounding.strata, state)
             writes = union(each.add | each.delete for each in action.effects if not each.condition.unmet(derived))
             classes = frozenset(action.call[1:]).intersection(layout.bodies) or own
-            reads = self._basic(action.reads)
-            steps.append(_Change(classes, (action,), reads, writes, state, state := action.apply(state, derived)))
+            before, state = state, action.apply(state, derived)
+            steps.append(_Change(classes, (action,), self._basic(action.reads), writes, before, state))
 
         held = own.union(*(step.classes for step in steps))
         reads, writes = self._footprint(task.after if as_turn else (), state)
