@@ -68,10 +68,8 @@ class Situation:
             saved = (f"{robot} {amount(futures['myopic'][robot] - cost)}" for robot, cost in futures["chosen"].items())
             tell(f"pays {amount(decision.extra)} extra now; saves on each next task: {', '.join(saved)}")
             for before, after in pairwise(_lineage(decision.chosen, decision.myopic)):
-                price, gains = (
-                    after.cost - before.cost,
-                    {r: worth(before.state)[r] - worth(after.state)[r] for r in counted},
-                )
+                price = after.cost - before.cost
+                gains = {robot: worth(before.state)[robot] - worth(after.state)[robot] for robot in counted}
                 if after.state != before.state:
                     whom = ", ".join(f"{robot} {amount(round(gain, 9))}" for robot, gain in gains.items())
                     errand = self._difference(after, before)

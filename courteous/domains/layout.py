@@ -1,35 +1,27 @@
 """One layout of a scenario, made ground: its robots' tasks, and what happens around each task."""
 
-import math
-import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
-from itertools import product
 from typing import NamedTuple
 
 from courteous.domains.ground.grounding import Effect, Grounding, changeable_predicates
 from courteous.domains.ground.mutexes import Mutexes
 from courteous.domains.ground.states import Action, Goal, State
-from courteous.domains.ground.translator import MAX_GROUND_SIZE
 from courteous.domains.pddl.formulas import FormulaReader, read_effect, read_goal
 from courteous.domains.pddl.model import (
     TRUE,
     Atom,
-    Change,
     Formula,
     Junction,
     Literal,
     Problem,
     Variable,
     conjuncts,
-    literals,
 )
 from courteous.domains.pddl.syntax import Source, fold, parse
 from courteous.domains.scenario import Scenario
-from courteous.domains.scenario_file import Key, TaskEntry, fault_at, line_of
-from courteous.system.errors import InputError, suggestion
-
-MAX_TASKS = 100_000
+from courteous.domains.task_lists import TaskLists
+from courteous.system.errors import suggestion
 
 
 class Task(NamedTuple):
@@ -42,14 +34,6 @@ class Task(NamedTuple):
     formula: Formula  # without `every_goal`
 
 
-class _Written(NamedTuple):
-    goal_text: str
-    after_text: str | None
-    weight: float
-    formula: Formula
-    after: tuple[Change, ...]
-
-
 class Layout:
     """`start` is the problem's own start state, and `reset` goes back to `home`, by default the same."""
 
@@ -59,20 +43,20 @@ class Layout:
         self._check_robots()
         file, vocabulary = scenario.file, problem.vocabulary
         given = {
-            robot: read_effect(self._source(entry.given, "robots", robot, "given"), vocabulary) if entry.given else ()
+            robot: read_effect(self.scenario.quote(entry.given, "robots", robot, "given"), vocabulary)
+            if entry.given
+            else ()
             for robot, entry in file.robots.items()
         }
-        self._filters: list[tuple[Key, str]] = []
-        written = {robot: list(self._written(robot)) for robot in self.robots}
+        lists = TaskLists(scenario, problem)
+        written = {robot: lists.of(robot) for robot in self.robots}
         self.every_goal = (
-            read_goal(self._source(file.every_goal, "every_goal"), vocabulary) if file.every_goal else TRUE
+            read_goal(self.scenario.quote(file.every_goal, "every_goal"), vocabulary) if file.every_goal else TRUE
         )
         effects = [*given.values(), *(task.after for tasks in written.values() for task in tasks)]
         outside = list(dict.fromkeys(change for changes in effects for change in changes))
         self.changeable = changeable_predicates(problem, outside)
-        for key, name in self._filters:
-            if name in self.changeable or name in vocabulary.derived:
-                raise self._fault(key, f"`where` takes only static facts and equality, and '{name}' is not static")
+        lists.check_filters(self.changeable)
         home_atoms = [atom for atom in (home or problem).init if atom[0] in self.changeable]
 
         self.bodies = frozenset(self.robots) | _kin(problem, self.robots, self.changeable)
@@ -187,18 +171,14 @@ class Layout:
     def _goal(self, formula: Formula) -> Goal:
         return self.grounding.goal(Junction(True, (self.every_goal, formula)))
 
-    def _source(self, text: str, *key: str | int) -> Source:
-        return Source(self.scenario.source.name, text, line_of(self.scenario.source, key))
-
-    def _fault(self, key: Key, message: str) -> InputError:
-        return fault_at(self.scenario.source, key, message)
-
     def _predicate(self, name: str, key: str) -> str:
         vocabulary = self.problem.vocabulary
         if name not in vocabulary.predicates:
-            raise self._fault([key], f"the domain has no predicate '{name}'{suggestion(name, vocabulary.predicates)}")
+            raise self.scenario.fault(
+                [key], f"the domain has no predicate '{name}'{suggestion(name, vocabulary.predicates)}"
+            )
         if name in vocabulary.derived:
-            raise self._fault([key], f"'{name}' is a derived predicate, and {key} needs a basic one")
+            raise self.scenario.fault([key], f"'{name}' is a derived predicate, and {key} needs a basic one")
         return name
 
     def _check_robots(self) -> None:
@@ -208,60 +188,16 @@ class Layout:
             is_meant = suggestion(robot, objects, likeness=0.8) or any(other in objects for other in self.robots)
             if robot not in objects and is_meant:
                 hint = suggestion(robot, objects)
-                raise self._fault(["robots", robot], f"{self.problem.origin} has no object '{robot}'{hint}")
-
-    def _written(self, robot: str) -> Iterator[_Written]:
-        vocabulary, count = self.problem.vocabulary, 0
-        for number, entry in enumerate(self.scenario.file.robots[robot].tasks):
-            key = ("robots", robot, "tasks", number)
-            ranges = self._ranges(entry, (*key, "each"))
-            combinations = math.prod(map(len, ranges.values()))
-            if combinations > MAX_GROUND_SIZE if entry.where else count + combinations > MAX_TASKS:
-                limit = f"{MAX_GROUND_SIZE:,} combinations" if entry.where else f"{MAX_TASKS:,}"
-                raise self._fault(key, f"{robot} has {count + combinations:,} tasks or more, past the limit of {limit}")
-            where = self._where(entry, ranges, (*key, "where"))
-            goal_source = self._source(entry.goal, *key, "goal")
-            after_source = self._source(entry.after or "()", *key, "after")
-            for values in product(*ranges.values()):
-                binding = dict(zip(ranges, values, strict=True))
-                if not self.problem.satisfies(where, binding):
-                    continue
-                if (count := count + 1) > MAX_TASKS:
-                    raise self._fault(key, f"{robot} has more tasks than the limit of {MAX_TASKS:,}")
-                goal, after = _filled(goal_source, binding), _filled(after_source, binding)
-                formula, changes = read_goal(goal, vocabulary), read_effect(after, vocabulary)
-                yield _Written(goal.text, after.text if entry.after else None, entry.weight, formula, changes)
-
-    def _where(self, entry: TaskEntry, variables: Iterable[str], key: Key) -> Formula:
-        reader = FormulaReader(self.problem.vocabulary)
-        scope = {name: Variable(name, frozenset(["object"])) for name in variables}
-        formula = reader.condition(parse(self._source(entry.where or "(and)", *key)), scope)
-        reader.finish()
-        self._filters += [(key, literal.atom[0]) for literal in literals(formula)]
-        return formula
-
-    def _ranges(self, entry: TaskEntry, key: Key) -> dict[str, list[str]]:
-        vocabulary, ranges = self.problem.vocabulary, {}
-        for variable, values in entry.each.items():
-            if not variable.startswith("?"):
-                raise self._fault(key, f"expected a variable such as \"?{variable}\", found '{variable}'")
-            if isinstance(values, str):
-                if (kind := fold(values)) not in vocabulary.types:
-                    raise self._fault(key, f"the domain has no type '{values}'{suggestion(kind, vocabulary.types)}")
-                values = vocabulary.members(frozenset([kind]))
-            for name in map(fold, values):
-                if name not in vocabulary.objects:
-                    hint = suggestion(name, vocabulary.objects)
-                    raise self._fault(key, f"{self.problem.origin} has no object '{name}'{hint}")
-            ranges[fold(variable)] = list(map(fold, values))
-        return ranges
+                raise self.scenario.fault(["robots", robot], f"{self.problem.origin} has no object '{robot}'{hint}")
 
     def _read_durations(self) -> dict[str, float]:
         durations = {fold(name): value for name, value in self.scenario.file.durations.items()}
         known = [schema.name for schema in self.problem.schemas]
         for name in durations:
             if name not in known:
-                raise self._fault(["durations", name], f"the domain has no action '{name}'{suggestion(name, known)}")
+                raise self.scenario.fault(
+                    ["durations", name], f"the domain has no action '{name}'{suggestion(name, known)}"
+                )
         return durations
 
     def _placements(self) -> dict[int, tuple[str, str]]:
@@ -271,10 +207,10 @@ class Layout:
             text = f"({self._predicate(fold(text).strip(), 'placement')} ?thing ?place)"
         scope = {name: Variable(name, frozenset(["object"])) for name in ("?thing", "?place")}
         reader = FormulaReader(self.problem.vocabulary)
-        pattern = reader.basic_atom(parse(self._source(text, "placement")), scope)
+        pattern = reader.basic_atom(parse(self.scenario.quote(text, "placement")), scope)
         reader.finish()
         if not set(scope) <= set(pattern):
-            raise self._fault(["placement"], f"the placement {text} must have both ?thing and ?place")
+            raise self.scenario.fault(["placement"], f"the placement {text} must have both ?thing and ?place")
 
         def matches(atom: Atom) -> bool:
             return all(term in (name, *scope) for term, name in zip(pattern, atom, strict=False))
@@ -299,8 +235,3 @@ def _kin(problem: Problem, robots: Sequence[str], changeable: Collection[str]) -
                 kin |= fitting
                 break
     return frozenset(kin)
-
-
-def _filled(source: Source, binding: Mapping[str, str]) -> Source:
-    text = re.sub(r"\?[^\s()?;]+", lambda found: binding.get(fold(found[0]), found[0]), source.text)
-    return Source(source.name, text, source.line)

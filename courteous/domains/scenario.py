@@ -10,7 +10,7 @@ from courteous.domains.pddl.formulas import NUMBER
 from courteous.domains.pddl.model import Problem
 from courteous.domains.pddl.reader import read_problem
 from courteous.domains.pddl.syntax import Source, fold, parse, show
-from courteous.domains.scenario_file import ScenarioFile, fault_at, read_scenario_file
+from courteous.domains.scenario_file import Key, ScenarioFile, fault_at, line_of, read_scenario_file
 from courteous.domains.worlds import SEEDS, WORLDS, layout_text
 from courteous.system.documents import digest
 from courteous.system.errors import InputError, suggestion
@@ -83,6 +83,13 @@ class Scenario:
             words = set(_plain(self.problems[name].text).split())
             if wanted <= {*words, *(float(word) for word in words if NUMBER.fullmatch(word))}:
                 yield self.problem(name)
+
+    def quote(self, text: str, *key: str | int) -> Source:
+        """The PDDL under a key, with its line."""
+        return Source(self.source.name, text, line_of(self.source, key))
+
+    def fault(self, key: Key, message: str) -> InputError:
+        return fault_at(self.source, key, message)
 
     def robot(self, name: str) -> str:
         """A robot's own name, from one that a user typed."""

@@ -19,6 +19,15 @@ def test_no_saving_of_work_buys_a_failure(sharpening, options, tmp_path):
     assert [figures["failures"] for figures in summary["planners"].values()] == [0, 0, 0]
 
 
+@pytest.mark.parametrize("start", ["(sharp saw)", ""])
+def test_nor_does_a_cheaper_way_that_breaks_the_tool(start, tmp_path):
+    forcing = "(:action force :parameters (?r - robot ?t - tool) :precondition (and (cutter ?r) (exists-still ?t))"
+    forcing += " :effect (and (cut) (not (exists-still ?t)) (increase (total-cost) 1))) (:action sweep"
+    world = variant(SAW, tmp_path, domain=("(:action sweep", forcing), problem=("(sharp saw)", start))
+    assert "force" in plan_in(world, "ann", "--planner", "myopic").stdout
+    assert "force" not in plan_in(world, "ann").stdout
+
+
 def test_nor_does_it_with_estimators(tmp_path):
     run("data", SAW, "--out", tmp_path / "data", "--jobs", 1)
     run("train", tmp_path / "data", "--out", tmp_path / "trained", "--network", "linear", "--jobs", 1)

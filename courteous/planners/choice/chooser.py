@@ -146,11 +146,11 @@ class Chooser:
         if not first.optimal:
             proven = solver.solve(start, task.goal, Effort.PROVE, budget, first)
             myopic = pool.add(proven, task.goal, Condition()) or myopic
-            candidates = self._rank(pool, [*candidates, myopic]) if counted else [myopic]
+            candidates = self._rank(pool, [*candidates, myopic], myopic) if counted else [myopic]
         if not (best := candidates[0]).optimal and best.goal != task.goal:
             budget.note("choice", f"cost {best.cost:.10g}; it is planned again as a whole")
             if polished := pool.solve(best.goal, best.errands, best):
-                candidates = self._rank(pool, [*candidates, polished])
+                candidates = self._rank(pool, [*candidates, polished], best)
         return Decision(Status.SOLVED, tuple(candidates), myopic)
 
     def prepare(
@@ -206,13 +206,18 @@ class Chooser:
             return candidates
         if pool.forecast.needs_close_look and sampler is not policy.sampling:
             candidates = [*candidates[:_FINALISTS], myopic]
-        return self._rank(pool, candidates)
+        return self._rank(pool, candidates, myopic)
 
-    def _rank(self, pool: Pool, candidates: Sequence[Candidate]) -> list[Candidate]:
-        """The cheapest for each state, by their close outlooks. With no time for those, the order stays."""
+    def _rank(self, pool: Pool, candidates: Sequence[Candidate], safe: Candidate) -> list[Candidate]:
+        """The cheapest for each state, by their close outlooks.
+
+        With no time for those the order stays, unless only they could tell whether `safe` is safer than the others.
+        """
         distinct = list(map(pool.best_for, dict.fromkeys(candidate.state for candidate in candidates)))
-        if len(distinct) > 1:
-            with pool.budget.share("ranking", 0.6):
-                distinct = ranked(distinct, [pool.forecast.close(candidate.state) for candidate in distinct])
-                pool.budget.note("ranking", f"{len(distinct)} candidates; the best costs {distinct[0].cost:.10g}")
-        return distinct
+        if len(distinct) == 1:
+            return distinct
+        with pool.budget.share("ranking", 0.6):
+            distinct = ranked(distinct, [pool.forecast.close(candidate.state) for candidate in distinct])
+            pool.budget.note("ranking", f"{len(distinct)} candidates; the best costs {distinct[0].cost:.10g}")
+            return distinct
+        return distinct if pool.forecast.is_rough_safe else [pool.best_for(safe.state)]

@@ -5,6 +5,8 @@ Each comes with a real plan, so every state that is scored can occur, with all i
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
+from itertools import islice
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
@@ -14,13 +16,13 @@ from courteous.domains.ground.states import Condition, Goal, Plan, State, bits, 
 from courteous.domains.layout import Layout
 from courteous.planners.choice.candidates import Candidate, Pool
 from courteous.planners.engines.batches import Strategy
-from courteous.planners.engines.forward import RARELY, SKIP, Tactic
+from courteous.planners.engines.forward import RARELY, Tactic
 from courteous.planners.outcomes import Outcome
 from courteous.planners.reductions.subjects import Subjects
 from courteous.planners.solving.classical import verified
 from courteous.system.kernels import Floats
 
-_FOLLOW_UP = Strategy(Tactic(1.7, RARELY, 5_000, restarts=1), SKIP, cases=1)
+_FOLLOW_UP = Strategy(Tactic(1.7, RARELY, 5_000, restarts=1), Tactic(3.0, RARELY, 5_000), cases=1)
 
 
 class Errand(NamedTuple):
@@ -80,23 +82,32 @@ class Errands:
 
     def appended(self, pool: Pool, base: Candidate, errands: Iterable[Errand], most: int) -> list[Lead]:
         """The plan with each of these run after it. This finds those that take a tool, or concern no thing."""
-        searcher, [goal] = pool.solver.views.searcher(base.end, [pool.task.goal])
-        goal = next(
-            each for case in goal.cases if pool.layout.grounding.meets(each := Goal((case,), goal.axioms), base.end)
-        )
-        allowed = (errand for errand in dict.fromkeys(errands) if self.allows(goal.cases[0], errand))
-        chosen = [errand for _, errand in zip(range(most), allowed, strict=False)]
-        outcomes = searcher.plans(base.end, [goal.also(errand.literals) for errand in chosen], _FOLLOW_UP, pool.budget)
+        return self._planned(pool, base, base.end, base.plan, errands, most)
+
+    def avoided(self, pool: Pool, base: Candidate, atoms: int, most: int) -> list[Lead]:
+        """Other plans, each of which leaves one of these atoms as it was. No later action may be able to mend it."""
+        changed = bits((base.end ^ pool.start) & atoms & self._lasting)
+        errands = (self._errand(2 * atom + (pool.start >> atom & 1)) for atom in changed)
+        return self._planned(pool, base, pool.start, (), errands, most)
+
+    def _planned(
+        self, pool: Pool, base: Candidate, start: State, before: Plan, errands: Iterable[Errand], most: int
+    ) -> list[Lead]:
+        grounding, (searcher, [goal]) = pool.layout.grounding, pool.solver.views.searcher(start, [pool.task.goal])
+        goal = next(each for case in goal.cases if grounding.meets(each := Goal((case,), goal.axioms), base.end))
+        chosen = list(islice((each for each in dict.fromkeys(errands) if self.allows(goal.cases[0], each)), most))
+        goals = [goal.also(errand.literals) for errand in chosen]
+        outcomes = searcher.plans(start, goals, _FOLLOW_UP, pool.budget) if goals else []
         return [
             Lead(
                 errand.subject,
-                plan_cost(plan),
-                pool.layout.grounding.replay(base.end, rest),
+                plan_cost(before + rest),
+                grounding.replay(start, rest),
                 goal,
-                partial(tuple, plan),
+                partial(add, before, rest),
             )
-            for errand, (_, rest, cost, _) in zip(chosen, outcomes, strict=True)
-            if rest and (plan := base.plan + rest)
+            for errand, (_, rest, _, _) in zip(chosen, outcomes, strict=True)
+            if rest
         ]
 
     def follow(self, pool: Pool, base: Candidate, lead: Lead) -> Candidate | None:

@@ -49,6 +49,11 @@ class Forecast:
     def needs_close_look(self) -> bool:
         return not self._is_priced or any(stake.weight and not stake.estimator for stake in self._stakes)
 
+    @property
+    def is_rough_safe(self) -> bool:
+        """Whether rough outlooks see every failure that must not be traded."""
+        return self._is_priced or all(stake.weight and not stake.estimator for stake in self._stakes)
+
     def rough(self, states: Sequence[State]) -> list[Outlook]:
         if new := [state for state in dict.fromkeys(states) if state not in self.known]:
             self._budget.check()

@@ -90,7 +90,11 @@ class _Climb:
             reached = Condition(union(lead.end for lead in leads), union(~lead.end for lead in leads))
             wanted = (each for each in errands.wanted(current.end, wants) if each.subject in in_play)
             left = (each for each in wanted if each.literals.also(reached) != reached)
-            leads += [lead for lead in errands.appended(pool, current, left, _FOLLOW_UPS) if lead.cost <= ceiling]
+            leads += errands.appended(pool, current, left, _FOLLOW_UPS)
+            if not self._gains:
+                fixed = ~union(lead.end ^ current.end for lead in leads)
+                leads += errands.avoided(pool, current, fixed, _FOLLOW_UPS)
+            leads = [lead for lead in leads if lead.cost <= ceiling]
         else:
             leads = list(filter(self._only_moves, leads))
         return _by_promise(leads, current, wants)[: self._settings.edits]
