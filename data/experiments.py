@@ -89,23 +89,20 @@ def ablations() -> None:
         "lookahead": "--lookahead",
     }
     for name, options in rows.items():
-        evaluate(name, "restaurant", f"--sequences 20 {PAIR} {options}")
-    for name, solver in {"placements-in-process": "auto", "fast-downward": "fast-downward"}.items():
-        options = f"--sampling placements --solver {solver} --time-limit 5"
-        evaluate(name, "restaurant", f"--sequences 4 {PAIR} {options}")
+        evaluate(name, "restaurant", f"--sequences 10 {PAIR} {options}")
+    for name, solver in {"in-process": "auto", "fast-downward": "fast-downward"}.items():
+        evaluate(name, "restaurant", f"--sequences 2 {PAIR} --sampling placements --solver {solver} --time-limit 5")
 
 
-def teams() -> None:
-    for team in ("cook,cleaner", "cleaner,server", "cook,server"):
-        evaluate(team.replace(",", "-"), "restaurant", f"--sequences 20 --robots {team}")
-    evaluate("idle", "restaurant", f"--sequences 10 {PAIR} --idle cleaner --budget 400")
-    evaluate("concurrent", "restaurant", f"--sequences 20 {PAIR} --concurrent")
+def teamwork() -> None:
+    evaluate("idle", "restaurant", f"--sequences 6 {PAIR} --idle cleaner --budget 400")
+    evaluate("concurrent", "restaurant", f"--sequences 10 {PAIR} --concurrent")
 
 
 if __name__ == "__main__":
     groups = {
         "headline": [estimators, headline],
-        "other": [teams, ablations],
+        "other": [ablations, teamwork],
     }
     if len(sys.argv) != 2 or sys.argv[1] not in groups:
         sys.exit(__doc__)

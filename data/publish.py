@@ -39,7 +39,7 @@ def printed(*names: str) -> str:
 def beside_the_paper(first: str, papers: dict[str, tuple[str, str]]) -> str:
     rows = [
         [
-            run.replace("-", ", "),
+            run,
             *(number(run, planner) for planner in ("myopic", "selfish", "courteous")),
             f"**{saving(run)}**",
             myopic,
@@ -52,70 +52,41 @@ def beside_the_paper(first: str, papers: dict[str, tuple[str, str]]) -> str:
 
 
 def savings(labels: dict[str, str]) -> str:
-    rows = []
-    for run, label in labels.items():
-        planner = "selfish" if run.startswith("selfish") else "courteous"
-        rows.append([label, number(run, "myopic"), number(run, planner), saving(run, planner)])
+    rows = [[label, number(run, "myopic"), number(run, "courteous"), saving(run)] for run, label in labels.items()]
     return table(["run", "myopic", "mean cost", "below myopic"], rows)
 
 
 def idle() -> str:
+    measures = ("cost", "cost with idle work")
     rows = [
-        [weight, against, saving(run, "prepared", against), saving(run, "prepared", against, "cost with idle work")]
-        for run, weight in {"idle": "0.1", "idle-thrifty": "1"}.items()
-        for against in ("courteous", "myopic")
+        [other, *(saving("idle", "prepared", other, each) for each in measures)] for other in ("courteous", "myopic")
     ]
-    return table(["idle weight", "against no idle work, with", "saving on tasks", "net of the idle work"], rows)
+    return table(["against no idle work, with", "saving on tasks", "net of the idle work"], rows)
 
 
 def concurrent() -> str:
-    labels = {"concurrent": "restaurant", "concurrent-plain": "the same, `--delay-weight 0`", "concurrent-home": "home"}
-    rows = [
-        [
-            label,
-            *(number(run, "courteous", key, ".0f") for key in ("makespan", "waiting")),
-            saving(run, against="courteous in turns", measure="makespan"),
-            saving(run),
-        ]
-        for run, label in labels.items()
-    ]
-    return table(["run", "makespan", "waiting", "makespan below turns", "cost below concurrent myopic"], rows)
+    row = [number("concurrent", "courteous", key, ".0f") for key in ("makespan", "waiting")]
+    row += [saving("concurrent", against="courteous in turns", measure="makespan"), saving("concurrent")]
+    return table(["makespan", "waiting", "makespan below turns", "cost below concurrent myopic"], [row])
 
 
+PAPER = {"restaurant": ("17.41%", "13.24%"), "house": ("10.43%", "4.03%"), "home": ("10.43%", "4.03%")}
 TABLES = {
-    "headline": lambda: beside_the_paper("world", {"restaurant": ("17.41%", "13.24%"), "home": ("10.43%", "4.03%")}),
-    "teams": lambda: beside_the_paper(
-        "team",
-        {"cook-cleaner": ("8.62%", "7.01%"), "cleaner-server": ("4.18%", "2.26%"), "cook-server": ("7.22%", "6.69%")},
-    ),
-    "others": lambda: savings(
-        {"lookahead-200": "restaurant by lookahead, 200 sequences", "bistro": "bistro with all defaults, 20 sequences"}
-    ),
+    "headline": lambda: beside_the_paper("world", PAPER),
     "ablations": lambda: savings(
         {
             "default": "as shipped",
             "placements": "placements only",
             "one-errand": "one errand",
-            "lookahead": "lookahead",
-            "gin": "the paper's GIN",
-            "linear": "linear",
-            "selfish-3x": "selfish, at three times the courteous horizon",
-            "in-process": "as shipped, first 6 sequences",
-            "fast-downward": "the same 6, with `--solver fast-downward --time-limit 5`",
+            "lookahead": "lookahead, untuned",
+            "in-process": "placements only, first 2 sequences",
+            "fast-downward": "the same 2, with `--solver fast-downward --time-limit 5`",
         }
     ),
-    "modularity": lambda: savings(
-        {
-            "from-pairs": "three robots, with estimators from two-robot teams",
-            "four-robots": "four robots, with the three shipped estimators and a new one",
-            "four-robots-lookahead": "four robots, by lookahead",
-        }
-    ),
-    "home": lambda: savings({f"home-lookahead-{horizon}": f"lookahead, horizon {horizon}" for horizon in (1, 2, 4, 8)}),
     "idle": idle,
     "concurrent": concurrent,
-    "training": lambda: printed("restaurant-training", "gin-training", "home-training"),
-    "rollouts": lambda: printed("rollouts"),
+    "training": lambda: printed(*(f"{world}-training" for world in PAPER)),
+    "tuning": lambda: printed("restaurant-tuning"),
 }
 
 if __name__ == "__main__":

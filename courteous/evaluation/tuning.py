@@ -101,14 +101,17 @@ class Tuning:
         }
 
     def _learn(self, horizons: Mapping[Planner, float]) -> tuple[dict[Planner, dict[str, LongRun]], float]:
-        """Each round plans by the value so far, and fits it to all rounds. Returns a decision's work too."""
+        """Each round plans by the value so far, and fits it to all rounds. Returns a decision's work too.
+
+        The first plans at a horizon of at least 1, since a shorter one weighs too few ends to learn from.
+        """
         simulator, groups = Simulator(self.assembly.choosers, self.tasks, self.seed), self._groups()
         values: dict[Planner, dict[str, LongRun]] = {planner: {} for planner in TUNED}
         gathered: dict[tuple[Planner, str], list[Experience]] = {(p, key): [] for key in groups for p in TUNED}
         for number in range(self.rounds):
             turns = [(p, key, number * _EPISODES + n) for p, key in gathered for n in range(_EPISODES)]
             episodes = [
-                Episode(self._policy(p, horizons[p] or 1.0, values[p]), groups[key][n % len(groups[key])], n)
+                Episode(self._policy(p, max(horizons[p], 1.0), values[p]), groups[key][n % len(groups[key])], n)
                 for p, key, n in turns
             ]
             stage = f"round {number + 1} of {self.rounds}"

@@ -12,7 +12,7 @@ from courteous.system.kernels import Floats
 
 _WORK = 1_000_000  # for the searches within the rough outlooks of a decision's first round
 _WORK_PER_ACTION = 800  # and so much more for each ground action
-_LARGEST_BATCH = 64
+_LARGEST_BATCH = 128  # the clock is read between batches
 
 
 class Outlook(NamedTuple):
@@ -40,6 +40,7 @@ class Forecast:
         actions: int,
     ) -> None:
         self._stakes, self._table, self._is_priced, self._budget = stakes.values(), table, is_failure_priced, budget
+        self._searches = any(stake.weight and not stake.estimator for stake in self._stakes)
         self.known: dict[State, Outlook] = {}
         """The rough outlooks so far."""
         self._close: dict[State, Outlook] = {}
@@ -47,7 +48,7 @@ class Forecast:
 
     @property
     def needs_close_look(self) -> bool:
-        return not self._is_priced or any(stake.weight and not stake.estimator for stake in self._stakes)
+        return not self._is_priced or self._searches
 
     @property
     def is_rough_safe(self) -> bool:
@@ -71,20 +72,21 @@ class Forecast:
         outlooks, first_work, allowed = list[Outlook](), self._work, share * self._allowance
         while len(outlooks) < len(states) and (spent := self._work - first_work) < allowed:
             affordable = (allowed - spent) * len(outlooks) // spent if spent else 8 * len(outlooks)
-            outlooks += self.rough(states[len(outlooks) :][: int(min(_LARGEST_BATCH, max(2, affordable)))])
+            size = min(_LARGEST_BATCH // 2, max(2, affordable)) if self._searches else _LARGEST_BATCH
+            outlooks += self.rough(states[len(outlooks) :][: int(size)])
         return outlooks
 
     def close(self, state: State) -> Outlook:
         """With proofs where they come cheap. What is learnt cannot tell a failure from a cost, so lookahead does."""
         if state not in self._close:
-            budget, risk, later = self._budget.part(), 0.0, self._table(state)
-            for weight, lookahead, estimator in self._stakes:
-                if weight and not estimator:
+            budget, risk = self._budget.part(), 0.0
+            later = self._table(state) if self._searches else self.rough([state])[0].later
+            for weight, lookahead, _ in self._stakes:
+                if weight and self._searches:
                     label = lookahead.label(state, Effort.RANK, budget)
                     risk, later = risk + label.risk, later + weight * label.value
-                    continue
-                risk += 0.0 if self._is_priced else lookahead.estimates([state], budget)[1].item()
-                later += weight * estimator([state])[0] if weight and estimator else 0.0
+                elif not self._is_priced:
+                    risk += lookahead.estimates([state], budget)[1].item()
             budget.check()
             self._close[state] = self._outlook(risk, later)
         return self._close[state]
