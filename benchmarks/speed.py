@@ -37,12 +37,12 @@ def label(scenario: object, folder: str, states: int, jobs: int = 1, **environme
 
 
 def solves(folder: Path) -> Iterator[tuple[Layout, Task, State]]:
-    """Each task twice, from states that `data` labelled."""
+    """Each task once, from states that `data` labelled."""
     scenario, rng = Scenario.load(BISTRO), Random(0)
     layouts = {name: Layout.named(scenario, name) for name in scenario.problems}
     for robot in scenario.team():
         records = Dataset.read(folder / robot).records
-        for number in [*range(len(layouts[records[0].problem].tasks[robot]))] * 2:
+        for number in range(len(layouts[records[0].problem].tasks[robot])):
             layout = layouts[(record := rng.choice(records)).problem]
             state = layout.begin(robot, layout.grounding.state(map(unspell, record.state)))
             yield layout, layout.tasks[robot][number], state

@@ -20,14 +20,14 @@ from courteous.system.files import write_atomically, write_new_files
 DATA = Path(__file__).resolve().parent
 WORK = DATA.parent / "build" / "results"
 TASKS = {"restaurant": 30, "house": 20, "home": 20}
-SEQUENCES = {"restaurant": 100, "house": 100, "home": 100}
+SEQUENCES = {"restaurant": 100, "house": 100, "home": 30}
 SCALES = (0.3, 0.5, 1.5, 2, 2.5, 3, 5, 10)  # of distances, in the further training layouts
 ITEMS = (18, 24, 30, 40, 54, 80)  # of the restaurant's
-# In the house, a thing's routine differs from layout to layout, so no table carries over. The home has little to save.
+# In the house, a thing's routine differs from layout to layout, so no table carries over. The home has too
+# little to save for tuning to tell from noise, so it keeps the paper's rule.
 TUNING = {
     "restaurant": "--horizons 0.5,0.75,1,1.5,2 --rounds 3",
     "house": "--horizons 1,2,3,5,7 --rounds 0",
-    "home": "--horizons 0.5,1,2,3 --rounds 0",
 }
 PAIR = "--planners myopic,courteous"
 
@@ -75,7 +75,8 @@ def estimators() -> None:
 def headline() -> None:
     for world, sequences in SEQUENCES.items():
         tasks, trained = f"--tasks {TASKS[world]}", f"{world}-estimators"
-        courteous(f"tune {world} --estimators {trained} {tasks} {TUNING[world]}", keep=f"{world}-tuning")
+        if world in TUNING:
+            courteous(f"tune {world} --estimators {trained} {tasks} {TUNING[world]}", keep=f"{world}-tuning")
         for path in (WORK / trained).glob("[!.]*"):
             write_atomically(WORLDS[world] / "estimators" / path.name, path.read_bytes())
         evaluate(world, world, f"--sequences {sequences} {tasks}")
@@ -85,18 +86,21 @@ def ablations() -> None:
     rows = {
         "default": "",
         "placements": "--sampling placements",
-        "one-errand": "--errands 1",
         "lookahead": "--lookahead",
     }
     for name, options in rows.items():
-        evaluate(name, "restaurant", f"--sequences 10 {PAIR} {options}")
+        evaluate(name, "restaurant", f"--sequences 6 {PAIR} {options}")
     for name, solver in {"in-process": "auto", "fast-downward": "fast-downward"}.items():
-        evaluate(name, "restaurant", f"--sequences 2 {PAIR} --sampling placements --solver {solver} --time-limit 5")
+        evaluate(
+            name,
+            "restaurant",
+            f"--sequences 2 --tasks 15 {PAIR} --sampling placements --solver {solver} --time-limit 5",
+        )
 
 
 def teamwork() -> None:
-    evaluate("idle", "restaurant", f"--sequences 6 {PAIR} --idle cleaner --budget 400")
-    evaluate("concurrent", "restaurant", f"--sequences 10 {PAIR} --concurrent")
+    evaluate("idle", "restaurant", f"--sequences 4 {PAIR} --idle cleaner --budget 400")
+    evaluate("concurrent", "restaurant", f"--sequences 4 {PAIR} --concurrent")
 
 
 if __name__ == "__main__":

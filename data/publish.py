@@ -77,9 +77,8 @@ TABLES = {
         {
             "default": "as shipped",
             "placements": "placements only",
-            "one-errand": "one errand",
             "lookahead": "lookahead, untuned",
-            "in-process": "placements only, first 2 sequences",
+            "in-process": "placements only, 2 sequences of 15",
             "fast-downward": "the same 2, with `--solver fast-downward --time-limit 5`",
         }
     ),

@@ -20,7 +20,8 @@ def blocks(page):
 
 @pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.name)
 def test_the_examples_run(page, tmp_path):
-    shutil.copytree(WARD, tmp_path / "ward")
+    """The README's run from the checkout, and the manual's from its folder of examples."""
+    shutil.copytree(WARD, tmp_path / ("examples/ward" if page.name == "README.md" else "ward"))
     shutil.copytree(WARD, tmp_path, ignore=shutil.ignore_patterns("*.toml"), dirs_exist_ok=True)
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     for language, text in blocks(page):

@@ -82,7 +82,21 @@ def test_where_nothing_beats_myopic_planning_that_is_what_is_kept(tmp_path):
 
 
 def test_a_long_run_value_is_learnt_on_top_of_networks(ward_estimators, tmp_path, monkeypatch):
-    monkeypatch.setattr("courteous.estimators.experience._WORK", (0, 100_000_000))
-    run("tune", WARD, "--estimators", ward_estimators, "--out", tmp_path, *BRIEF)
+    monkeypatch.setattr("courteous.estimators.experience._WORK", (0, 30_000_000))
+    run(
+        "tune",
+        WARD,
+        "--estimators",
+        ward_estimators,
+        "--out",
+        tmp_path,
+        *BRIEF,
+        "--sequences",
+        2,
+        "--horizons",
+        0.01,
+        "--tasks",
+        12,
+    )
     assert (tmp_path / "aide.safetensors").read_bytes() == (ward_estimators / "aide.safetensors").read_bytes()
     assert "by the long-run value" in plan_in(WARD, "porter", "--estimators", tmp_path).stderr

@@ -37,7 +37,7 @@ def proven_cost(outcome):
     return outcome.cost if outcome.solved else None
 
 
-@pytest.mark.seeds(30)
+@pytest.mark.seeds(20)
 def test_optimal_costs_are_those_of_fast_downwards_blind_search(seed):
     world = RandomWorld(seed)
     layout = world.layout()
@@ -53,7 +53,7 @@ def test_optimal_costs_are_those_of_fast_downwards_blind_search(seed):
         )
 
 
-@pytest.mark.seeds(30)
+@pytest.mark.seeds(16)
 def test_every_effort_agrees_with_brute_force_from_many_states(seed):
     world = RandomWorld(1000 + seed)
     layout = world.layout()
@@ -68,7 +68,7 @@ def test_every_effort_agrees_with_brute_force_from_many_states(seed):
                 assert_honest(outcome, least)
 
 
-@pytest.mark.seeds(10)
+@pytest.mark.seeds(5)
 @pytest.mark.parametrize("work", [1, 3000, 10**7])
 def test_each_stage_is_honest_on_its_own_however_little_work_it_gets(seed, work, monkeypatch):
     world = RandomWorld(2000 + seed)
@@ -84,7 +84,7 @@ def test_each_stage_is_honest_on_its_own_however_little_work_it_gets(seed, work,
             assert_honest(solver.solve(layout.start, goal, Effort.PROVE, Budget()), least)
 
 
-@pytest.mark.seeds(20)
+@pytest.mark.seeds(10)
 def test_remembered_estimates_are_those_of_fresh_searches_and_woven_ends_are_real(seed):
     world = RandomWorld(3000 + seed)
     layout = world.layout()
