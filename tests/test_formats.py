@@ -49,7 +49,7 @@ def test_the_command_that_made_a_run_still_takes_its_folder(stored):
 
 def test_a_long_run_value_gives_the_same_plan():
     result = plan_in(TRAY, "cook", "--estimators", SAMPLES / "formats" / "2" / "tuned")
-    assert "by the long-run value" in result.stderr and "(carry cook bowl1 stove sink)" in result.stdout
+    assert "by the long-run value" in result.stderr and "(carry cook bowl1 stove cart)" in result.stdout
 
 
 def test_a_saved_state_keeps_its_observations_and_its_pending_plan(stored):

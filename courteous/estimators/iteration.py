@@ -21,8 +21,9 @@ from courteous.system.kernels import Floats, Ints
 
 _SWEEPS = 120
 _STEP = 0.7  # of the way to each sweep's fit. A selfish team's values need not converge without it
-_RIDGE = 3.0  # in pairs. It draws the tables to zero, and so the value to a multiple of the future cost. With
-# far less, values can diverge in worlds such as stacks, where many conditions come only together
+FIRM, LOOSE = 3.0, 1.0
+"""In pairs. A ridge draws the tables to zero, and so the value to a multiple of the future cost. The loose one fits
+better, but can diverge in worlds such as stacks, where many conditions come only together."""
 _ADDITIVE = 0.01  # the share of the variance in future costs that a table may miss and still stand for them
 
 
@@ -56,7 +57,7 @@ class Iteration:
         ]
         self._factors = _rows(terms, len(choices))
 
-    def fit(self, discount: float) -> LongRun:
+    def fit(self, discount: float, penalty: float = FIRM) -> LongRun:
         """If a table can stand for the future costs, it takes their place, and decisions then need no lookahead."""
         stand_in = _Ridge(self._ends, 1e-3)(self._end_rises)
         missed = np.square(self._ends @ stand_in - self._end_rises).sum()
@@ -65,14 +66,18 @@ class Iteration:
             # Nothing is known of a condition that no pair shows, so no end that has one may be relied on.
             is_shown = np.abs(self._pairs).sum(axis=0) > 0
             barred = np.where(self._ends.maximum(0) @ ~is_shown > 0, np.abs(self._costs).max() * 1e6, 0.0)
-            weights, tables = self._iterate(self._end_rises, self._pair_rises, barred, discount)
+            weights, tables = self._iterate(self._end_rises, self._pair_rises, barred, discount, penalty)
             return self._value(weights, np.where(is_shown[:, None], tables, np.nan), discount)
-        weights, tables = self._iterate(self._ends @ stand_in, self._pairs @ stand_in, 0 * self._costs, discount)
+        weights, tables = self._iterate(
+            self._ends @ stand_in, self._pairs @ stand_in, 0 * self._costs, discount, penalty
+        )
         return self._value(0 * weights, tables + weights * stand_in, discount)
 
-    def _iterate(self, end_rises: Floats, pair_rises: Floats, barred: Floats, discount: float) -> tuple[Floats, Floats]:
+    def _iterate(
+        self, end_rises: Floats, pair_rises: Floats, barred: Floats, discount: float, penalty: float
+    ) -> tuple[Floats, Floats]:
         """A weight for each robot, and its number for each condition."""
-        ridge, robots = _Ridge(self._pairs, _RIDGE), np.arange(len(self._team))
+        ridge, robots = _Ridge(self._pairs, penalty), np.arange(len(self._team))
         # The weight gets what the tables cannot explain as cheaply: least squares with the tables solved for.
         unexplained = pair_rises - self._pairs @ ridge(pair_rises)
         scale = np.maximum((unexplained * pair_rises).sum(axis=0), 1e-300)

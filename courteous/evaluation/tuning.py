@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 
 from courteous.estimators.assembly import Assembly
 from courteous.estimators.experience import Episode, Experience, Simulator
-from courteous.estimators.iteration import Iteration, discount
+from courteous.estimators.iteration import FIRM, LOOSE, Iteration, discount
 from courteous.estimators.store import Tuned
 from courteous.evaluation.summary import paired_saving
 from courteous.evaluation.trials import Arm, Trials
@@ -28,7 +28,8 @@ RULES = MYOPIC, HORIZON, LONG_RUN = "myopic", "tuned horizon", "long-run value"
 
 _OWN_LAYOUTS = 4  # with more, they share one value
 _EPISODES = 2  # of each value in each round
-_FACTORS = (1.0, 1.5)  # on the value. Ridge regression shrinks it, and so do errands that pay only together
+_FORMS = ((FIRM, 1.0), (LOOSE, 1.0), (FIRM, 1.5))
+"""The ridges and factors that are tried. A ridge shrinks the value, and so do errands that pay only together."""
 _COMPARISON_WORK = 400_000_000  # of each planner, unless the number of sequences is given
 _SEQUENCES = (12, 100)  # the least and the most that this buys
 
@@ -78,16 +79,16 @@ class Tuning:
         policies = {p: {horizon: self._policy(p, horizon) for horizon in sorted(self.horizons)} for p in TUNED}
         tried = self._costs("horizons", policies, first)
         best = {planner: _least(own) for planner, own in tried.items()}
-        learnt, work = self._learn(best)
+        gathered, work = self._learn(best)
         count = self.sequences or int(min(max(_COMPARISON_WORK / work / self.tasks, _SEQUENCES[0]), _SEQUENCES[1]))
 
         scaled = {
-            p: {f: self._policy(p, best[p], {key: each.times(f) for key, each in own.items()}) for f in _FACTORS}
-            for p, own in learnt.items()
-            if own
+            p: {form: self._policy(p, best[p], self._fit(p, own, *form)) for form in _FORMS}
+            for p, own in gathered.items()
+            if any(each.pairs for group in own.values() for each in group)
         }
         rules = {p: {MYOPIC: self._policy(Planner.MYOPIC, 0.0), HORIZON: policies[p][best[p]]} for p in TUNED}
-        for planner, own in self._costs("scale", scaled, range(count)).items():
+        for planner, own in self._costs("forms", scaled, range(count)).items():
             rules[planner][LONG_RUN] = scaled[planner][_least(own)]
         fresh = self._costs("comparison", rules, range(max(count, len(first)), max(count, len(first)) + count))
         return {
@@ -100,28 +101,31 @@ class Tuning:
             for p in TUNED
         }
 
-    def _learn(self, horizons: Mapping[Planner, float]) -> tuple[dict[Planner, dict[str, LongRun]], float]:
-        """Each round plans by the value so far, and fits it to all rounds. Returns a decision's work too.
+    def _learn(self, horizons: Mapping[Planner, float]) -> tuple[dict[Planner, dict[str, list[Experience]]], float]:
+        """Each round plans by the value so far, fitted to all earlier rounds. Returns a decision's work too.
 
         The first plans at a horizon of at least 1, since a shorter one weighs too few ends to learn from.
         """
         simulator, groups = Simulator(self.assembly.choosers, self.tasks, self.seed), self._groups()
-        values: dict[Planner, dict[str, LongRun]] = {planner: {} for planner in TUNED}
-        gathered: dict[tuple[Planner, str], list[Experience]] = {(p, key): [] for key in groups for p in TUNED}
+        gathered = {planner: {key: list[Experience]() for key in groups} for planner in TUNED}
         for number in range(self.rounds):
-            turns = [(p, key, number * _EPISODES + n) for p, key in gathered for n in range(_EPISODES)]
-            episodes = [
-                Episode(self._policy(p, max(horizons[p], 1.0), values[p]), groups[key][n % len(groups[key])], n)
-                for p, key, n in turns
-            ]
+            policies = {p: self._policy(p, max(horizons[p], 1.0), self._fit(p, gathered[p])) for p in TUNED}
+            turns = [(p, key, number * _EPISODES + n) for key in groups for p in TUNED for n in range(_EPISODES)]
+            episodes = [Episode(policies[p], groups[key][n % len(groups[key])], n) for p, key, n in turns]
             stage = f"round {number + 1} of {self.rounds}"
             for (planner, key, _), found in zip(turns, self._map(stage, simulator, episodes, Experience), strict=True):
-                gathered[planner, key].append(found)
-            for (planner, key), own in gathered.items():
-                if any(each.pairs for each in own):
-                    value = Iteration(own, self.assembly.team, planner).fit(discount(self.tasks))
-                    values[planner] = values[planner] | {key: value}
-        return values, fmean([each.work for own in gathered.values() for each in own] or [_COMPARISON_WORK])
+                gathered[planner][key].append(found)
+        works = [each.work for own in gathered.values() for group in own.values() for each in group]
+        return gathered, fmean(works or [_COMPARISON_WORK])
+
+    def _fit(
+        self, planner: Planner, gathered: Mapping[str, Sequence[Experience]], ridge: float = FIRM, factor: float = 1.0
+    ) -> dict[str, LongRun]:
+        return {
+            key: Iteration(own, self.assembly.team, planner).fit(discount(self.tasks), ridge).times(factor)
+            for key, own in gathered.items()
+            if any(each.pairs for each in own)
+        }
 
     def _groups(self) -> dict[str, list[str]]:
         """The layouts that each value is learnt in, by its key. Only one that is trained on gets a value of its own."""
