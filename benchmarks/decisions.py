@@ -17,7 +17,7 @@ from measuring import COURTEOUS, DRIVER, measure
 
 from courteous.domains.ground.writer import write_problem
 from courteous.domains.layout import Layout
-from courteous.domains.pddl.model import unspell
+from courteous.domains.pddl.atoms import unspell
 from courteous.domains.scenario import Scenario
 from courteous.evaluation.runs import Run
 from courteous.evaluation.tables import percentage

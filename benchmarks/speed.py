@@ -17,7 +17,7 @@ from measuring import COURTEOUS, DRIVER, Usage, measure
 from courteous.domains.ground.states import State
 from courteous.domains.ground.writer import write_problem
 from courteous.domains.layout import Layout, Task
-from courteous.domains.pddl.model import unspell
+from courteous.domains.pddl.atoms import unspell
 from courteous.domains.scenario import Scenario
 from courteous.domains.worlds import restaurant, world_files
 from courteous.estimators.datasets import Dataset

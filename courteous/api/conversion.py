@@ -6,26 +6,18 @@ from dataclasses import replace
 from typing import Any
 
 from unified_planning.io import PDDLWriter
-from unified_planning.plans import ActionInstance, SequentialPlan
+from unified_planning.plans import ActionInstance, SequentialPlan, TimeTriggeredPlan
 
+from courteous.domains.ground.grounding import Grounding
 from courteous.domains.ground.states import Plan
 from courteous.domains.pddl.reader import read_problem
 from courteous.domains.pddl.syntax import Source, fold
+from courteous.planners.schedules.timed import TimedPlan
 
 _SYNTAX = {
-    "and",
-    "or",
-    "not",
-    "imply",
-    "forall",
-    "exists",
-    "when",
-    "increase",
-    "either",
-    "object",
-    "number",
-    "total-cost",
-}
+    "and", "or", "not", "imply", "forall", "exists", "when", "either", "object", "number", "total-cost", "total-time",
+    "increase", "decrease", "assign",
+}  # fmt: skip
 
 
 class Conversion:
@@ -48,6 +40,11 @@ class Conversion:
         )
         self.problem = replace(read_problem(*sources), bars_undefined=True)
 
-    def plan(self, plan: Plan) -> Any:
+    def plan(self, grounding: Grounding, plan: Plan) -> Any:
         calls = ([self._writer.get_item_named(self._written.get(name, name)) for name in each.call] for each in plan)
-        return SequentialPlan([ActionInstance(action, names) for action, *names in calls], self._environment)
+        instances = [ActionInstance(action, names) for action, *names in calls]
+        if not self.problem.is_durative:
+            return SequentialPlan(instances, self._environment)
+        _, starts, durations = TimedPlan.of(grounding, plan)
+        lengths = (d if self.problem.schema(a.call[0]).timing else None for a, d in zip(plan, durations, strict=True))
+        return TimeTriggeredPlan(list(zip(starts, instances, lengths, strict=True)), self._environment)

@@ -13,7 +13,6 @@ from unified_planning.model import ProblemKind
 from unified_planning.model.problem_kind_versioning import LATEST_PROBLEM_KIND_VERSION
 
 from courteous.api.conversion import Conversion
-from courteous.domains.ground.grounding import Grounding
 from courteous.domains.pddl.model import Problem
 from courteous.domains.scenario import Scenario
 from courteous.estimators.assembly import Assembly
@@ -22,7 +21,7 @@ from courteous.planners.choice import Chooser
 from courteous.planners.engines.unified import FAILURES
 from courteous.planners.outcomes import Outcome
 from courteous.planners.settings import Planner, PlanningSettings, SolverSettings
-from courteous.planners.solving.classical import solve_problem
+from courteous.planners.solving.bare import solve_bare
 from courteous.system.errors import InputError, UnsupportedError
 
 _NAME = "courteous"
@@ -30,7 +29,10 @@ _FEATURES = (
     "ACTION_BASED", "FLAT_TYPING", "HIERARCHICAL_TYPING", "NEGATIVE_CONDITIONS", "DISJUNCTIVE_CONDITIONS", "EQUALITIES",
     "EXISTENTIAL_CONDITIONS", "UNIVERSAL_CONDITIONS", "CONDITIONAL_EFFECTS", "FORALL_EFFECTS", "PLAN_LENGTH",
     "ACTIONS_COST", "STATIC_FLUENTS_IN_ACTIONS_COST", "INT_NUMBERS_IN_ACTIONS_COST", "REAL_NUMBERS_IN_ACTIONS_COST",
-    "UNDEFINED_INITIAL_NUMERIC",
+    "UNDEFINED_INITIAL_NUMERIC", "SIMPLE_NUMERIC_PLANNING", "GENERAL_NUMERIC_PLANNING", "INT_FLUENTS", "REAL_FLUENTS",
+    "INCREASE_EFFECTS", "DECREASE_EFFECTS", "STATIC_FLUENTS_IN_NUMERIC_ASSIGNMENTS", "FLUENTS_IN_NUMERIC_ASSIGNMENTS",
+    "FLUENTS_IN_ACTIONS_COST", "FINAL_VALUE", "CONTINUOUS_TIME", "DURATION_INEQUALITIES", "MAKESPAN",
+    "STATIC_FLUENTS_IN_DURATIONS", "FLUENTS_IN_DURATIONS", "INT_TYPE_DURATIONS", "REAL_TYPE_DURATIONS",
 )  # fmt: skip
 
 
@@ -99,14 +101,19 @@ class CourteousEngine(Engine, OneshotPlannerMixin):  # type: ignore[misc]
             return PlanGenerationResult(Result.UNSUPPORTED_PROBLEM, None, _NAME, log_messages=log)
         if self._chooser:
             outcome, metrics = self._choose(self._chooser, conversion.problem, budget)
+            grounding = self._chooser.layout.grounding
         else:
-            outcome, metrics = solve_problem(Grounding(conversion.problem), SolverSettings().engine(), budget), {}
+            (grounding, outcome), metrics = solve_bare(conversion.problem, SolverSettings(), budget), {}
         if not outcome.solved:
-            return PlanGenerationResult(next(key for key in FAILURES if FAILURES[key] is outcome.status), None, _NAME)
+            failure = next(key for key in FAILURES if FAILURES[key] is outcome.status)
+            log = [LogMessage(LogLevel.INFO, outcome.reason)] if outcome.reason else []
+            return PlanGenerationResult(failure, None, _NAME, log_messages=log)
+        # A plan that is the best in turns need not be the best with overlap.
         is_cheapest = outcome.optimal and problem.quality_metrics and not metrics.get("extra")
+        is_cheapest = is_cheapest and not conversion.problem.is_durative
         status = Result.SOLVED_OPTIMALLY if is_cheapest else Result.SOLVED_SATISFICING
         texts = {name: str(value) for name, value in {"cost": outcome.cost, **metrics}.items()}
-        return PlanGenerationResult(status, conversion.plan(outcome.plan), _NAME, metrics=texts)
+        return PlanGenerationResult(status, conversion.plan(grounding, outcome.plan), _NAME, metrics=texts)
 
     def _choose(self, latest: Chooser, problem: Problem, budget: Budget) -> tuple[Outcome, dict[str, float]]:
         """The scenario gives the future tasks, and the problem everything else."""
@@ -114,7 +121,7 @@ class CourteousEngine(Engine, OneshotPlannerMixin):  # type: ignore[misc]
         if chooser.misfit:
             warnings.warn(chooser.misfit, stacklevel=4)
         layout = chooser.layout
-        start = layout.grounding.state(problem.init - layout.grounding.static)
+        start = layout.grounding.state(problem.facts_of(layout.changeable))
         decision = chooser.choose(start, layout.task(self._robot, problem.goal), self._policy, budget)
         if not decision.myopic:
             return decision.outcome, {}

@@ -11,8 +11,9 @@ from courteous.domains.ground.grounding import InvalidPlanError
 from courteous.domains.ground.mutexes import rivals
 from courteous.domains.ground.states import State, bits, union
 from courteous.domains.layout import Layout
+from courteous.domains.pddl.atoms import Atom, spell, unspell
 from courteous.domains.pddl.formulas import read_facts
-from courteous.domains.pddl.model import Atom, Problem, spell, unspell
+from courteous.domains.pddl.model import Problem
 from courteous.domains.pddl.syntax import Source
 from courteous.domains.scenario import Scenario
 from courteous.estimators.assembly import Assembly

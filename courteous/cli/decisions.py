@@ -1,5 +1,6 @@
 """What `plan` and `prepare` share: a robot in a world in mid-life, and the reasons for its choice."""
 
+from collections import Counter
 from dataclasses import replace
 from functools import cache
 from itertools import pairwise
@@ -11,6 +12,7 @@ from courteous.cli.display import table, tell
 from courteous.domains.ground.states import Condition, union
 from courteous.domains.ground.writer import spell_formula, spell_plan, write_problem
 from courteous.domains.layout import Task
+from courteous.domains.pddl.atoms import spell
 from courteous.domains.pddl.model import Problem
 from courteous.domains.pddl.syntax import Source
 from courteous.domains.scenario import Scenario
@@ -19,6 +21,8 @@ from courteous.evaluation.tables import amount
 from courteous.planners.budget import Budget
 from courteous.planners.choice import Decision, Policy
 from courteous.planners.choice.candidates import Candidate
+from courteous.planners.choice.refills import refills
+from courteous.planners.schedules.timed import TimedPlan
 from courteous.planners.settings import PlanningSettings
 from courteous.system.files import write_new_files
 
@@ -72,7 +76,7 @@ class Situation:
                 gains = {robot: worth(before.state)[robot] - worth(after.state)[robot] for robot in counted}
                 if after.state != before.state:
                     whom = ", ".join(f"{robot} {amount(round(gain, 9))}" for robot, gain in gains.items())
-                    errand = self._difference(after, before)
+                    errand = self._errand(after, before)
                     tell(f"errand {errand}: costs {amount(round(price, 9))}; expected to save {whom}")
                 elif price:
                     tell(f"planned together, the errands cost {amount(round(-price, 9))} less")
@@ -96,20 +100,32 @@ class Situation:
             changed = (start ^ candidate.end) & ~layout.reset
             goals = [spell_formula(task.formula), spell_formula(layout.every_goal)]
             goals += grounding.spell_condition(candidate.errands.also(Condition.of(candidate.end, changed)))
+            refilled = union(atoms for atoms in grounding.numbers.values() if atoms & changed & grounding.registers)
+            goals += grounding.spell(candidate.end & refilled)
             name = f"candidate-{rank:02}"
             files |= {
                 f"{name}.pddl": write_problem(grounding, name, start, goals),
-                f"{name}.plan": spell_plan(candidate.plan),
+                f"{name}.plan": str(TimedPlan.of(grounding, candidate.plan))
+                if layout.problem.is_durative
+                else spell_plan(candidate.plan),
             }
         write_new_files(folder, files)
 
     def _difference(self, candidate: Candidate, other: Candidate) -> str:
         """A thing's new place implies that it left the old one."""
-        layout, differing = self.layout, candidate.state ^ other.state
+        layout, grounding, differing = self.layout, self.layout.grounding, candidate.state ^ other.state
+        numbers = union(atoms for atoms in grounding.numbers.values() if atoms & differing)
+        differing &= ~numbers
         moved = differing & ~candidate.state & union(layout.places.values())
-        return " ".join(
-            layout.grounding.spell_condition(Condition.of(candidate.state, differing & ~moved or differing))
-        )
+        literals = grounding.spell_condition(Condition.of(candidate.state, differing & ~moved or differing))
+        return " ".join([*literals, *grounding.spell(candidate.state & numbers)])
+
+    def _errand(self, candidate: Candidate, other: Candidate) -> str:
+        """A number says little of what is done, so an action that refills it is named too."""
+        refilling = {action.call for actions in refills(self.layout).values() for action in actions}
+        calls = Counter(action.call for action in candidate.plan) - Counter(action.call for action in other.plan)
+        named = "".join(f"{spell(call)}, " for call in calls if call in refilling)
+        return f"{named}{'for ' * bool(named)}{self._difference(candidate, other)}"
 
 
 def _lineage(candidate: Candidate, myopic: Candidate) -> list[Candidate]:

@@ -15,8 +15,9 @@ from courteous.domains.pddl.reader import read_problem
 from courteous.domains.pddl.syntax import Source
 from courteous.planners.budget import Budget, Trace
 from courteous.planners.outcomes import Outcome, UnsolvedError
+from courteous.planners.schedules.timed import TimedPlan
 from courteous.planners.settings import Planner, PlanningSettings
-from courteous.planners.solving.classical import solve_problem
+from courteous.planners.solving.bare import solve_bare
 
 
 @click.command()
@@ -60,8 +61,8 @@ def plan(
     for note in problem.notes:
         tell(f"note: {note}")
     if not scenario_name:
-        outcome = solve_problem(Grounding(problem), planning.solver.engine(), Budget(planning.solver.time_limit, trace))
-        show_result(outcome, {}, int(outcome.solved), as_json)
+        grounding, outcome = solve_bare(problem, planning.solver, budget := Budget(planning.solver.time_limit, trace))
+        show_result(grounding, outcome, {}, int(outcome.solved), budget, as_json)
         return
 
     from courteous.cli.decisions import Situation
@@ -74,12 +75,15 @@ def plan(
     future = situation.explain(decision, policy, budget)
     if export:
         situation.export(decision, task, export)
-    show_result(decision.outcome, future, len(decision.candidates), as_json)
+    show_result(situation.layout.grounding, decision.outcome, future, len(decision.candidates), budget, as_json)
 
 
-def show_result(outcome: Outcome, future: Mapping[str, float], candidates: int, as_json: bool) -> None:
+def show_result(
+    grounding: Grounding, outcome: Outcome, future: Mapping[str, float], candidates: int, budget: Budget, as_json: bool
+) -> None:
+    timed = TimedPlan.of(grounding, outcome.plan) if grounding.problem.is_durative and outcome.solved else None
     if as_json:
-        result = {
+        result: dict[str, object] = {
             "status": outcome.status,
             "plan": list(map(str, outcome.plan)),
             "cost": plain_number(outcome.cost) if outcome.solved else None,
@@ -87,10 +91,15 @@ def show_result(outcome: Outcome, future: Mapping[str, float], candidates: int, 
             "future": {robot: plain_number(value) for robot, value in future.items()},
             "candidates": candidates,
         }
-        click.echo(json.dumps(result))
+        result |= {"reason": outcome.reason} if outcome.reason else {}
+        click.echo(json.dumps(result | (timed.record if timed else {})))
+    elif timed:
+        # ROSPlan and PlanSys2 look for these lines of POPF's.
+        click.echo(f";;;; Solution Found\n; Cost: {outcome.cost:.10g}\n; Makespan: {timed.makespan:.3f}")
+        click.echo(f"; Time {budget.elapsed:.2f}\n{timed}", nl=False)
     elif outcome.solved:
         click.echo(spell_plan(outcome.plan), nl=False)
     if not outcome.solved:
-        raise UnsolvedError(outcome.status, "this task")
+        raise UnsolvedError(outcome.status, "this task", outcome.reason)
     if not outcome.optimal:
         tell("note: unproven; the search ended before it could rule out a cheaper plan")

@@ -50,4 +50,5 @@ def prepare(
     policy = situation.assembly.policy(Planner.COURTEOUS).for_idle(idle_weight)
     spending = situation.chooser.budget(trace)
     decision = situation.chooser.prepare(situation.layout.start, situation.robot, policy, budget, spending)
-    show_result(decision.outcome, situation.explain(decision, policy, spending), len(decision.candidates), as_json)
+    future = situation.explain(decision, policy, spending)
+    show_result(situation.layout.grounding, decision.outcome, future, len(decision.candidates), spending, as_json)

@@ -8,7 +8,8 @@ from courteous.domains.ground.grounding import Grounding
 from courteous.domains.ground.mutexes import Mutexes
 from courteous.domains.ground.states import Action, bits, union
 from courteous.domains.ground.writer import spell_formula
-from courteous.domains.pddl.model import Formula, Literal, Problem, conjuncts, literals, spell
+from courteous.domains.pddl.atoms import spell
+from courteous.domains.pddl.model import Formula, Literal, Problem, conjuncts, literals
 
 _ROBOT_WORDS = ("robot", "agent", "bot", "rover", "drone", "truck", "vehicle", "worker")
 

@@ -4,24 +4,19 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from courteous.domains.ground.grounding import Effect, Grounding, changeable_predicates
+from courteous.domains.ground.grounding import Effect, Grounding, changeable_symbols
 from courteous.domains.ground.mutexes import Mutexes
 from courteous.domains.ground.states import Action, Goal, State
+from courteous.domains.pddl.atoms import Atom, symbol
 from courteous.domains.pddl.formulas import FormulaReader, read_effect, read_goal
-from courteous.domains.pddl.model import (
-    TRUE,
-    Atom,
-    Formula,
-    Junction,
-    Literal,
-    Problem,
-    Variable,
-    conjuncts,
-)
+from courteous.domains.pddl.model import TRUE, Formula, Junction, Literal, Problem, Variable, conjuncts
 from courteous.domains.pddl.syntax import Source, fold, parse
 from courteous.domains.scenario import Scenario
+from courteous.domains.scenario_file import RobotEntry, ScenarioFile
 from courteous.domains.task_lists import TaskLists
 from courteous.system.errors import suggestion
+
+ANYONE = "( )"
 
 
 class Task(NamedTuple):
@@ -55,17 +50,17 @@ class Layout:
         )
         effects = [*given.values(), *(task.after for tasks in written.values() for task in tasks)]
         outside = list(dict.fromkeys(change for changes in effects for change in changes))
-        self.changeable = changeable_predicates(problem, outside)
+        self.changeable = changeable_symbols(problem, outside)
         lists.check_filters(self.changeable)
-        home_atoms = [atom for atom in (home or problem).init if atom[0] in self.changeable]
+        home_atoms = (home or problem).facts_of(self.changeable)
+        reset = self.reset_symbols = frozenset(self._symbol(fold(name)) for name in file.reset)
 
         self.bodies = frozenset(self.robots) | _kin(problem, self.robots, self.changeable)
         """All robots, also those that the scenario does not list."""
 
-        grounding = self.grounding = Grounding(problem, outside, home_atoms)
-        self.start = grounding.start
-        self.home = grounding.state(home_atoms)
-        self.reset = grounding.atoms_of([self._predicate(fold(name), "reset") for name in file.reset])
+        grounding = self.grounding = Grounding(problem, outside, home_atoms, reset)
+        self.problem, self.start, self.reset = grounding.problem, grounding.start, grounding.atoms_of(reset)
+        self.home = grounding.state(atom for atom in home_atoms if symbol(atom) in reset)
         self.given = {robot: grounding.effect(changes) for robot, changes in given.items()}
         self.tasks: Mapping[str, tuple[Task, ...]] = {
             robot: tuple(
@@ -83,19 +78,25 @@ class Layout:
         return cls(scenario, scenario.problem(name))
 
     @classmethod
+    def bare(cls, problem: Problem) -> "Layout":
+        """For a problem with no scenario. Its one robot, `ANYONE`, has every action."""
+        file = ScenarioFile(domain="", problem=[""], actors="all", robots={ANYONE: RobotEntry()})
+        return cls(Scenario(Source(problem.origin, ""), file, Source("", ""), {}), problem)
+
+    @classmethod
     def around(cls, scenario: Scenario, problem: Problem) -> "Layout":
         """For a problem that shows a world in mid-life: its home is the scenario's layout that it matches."""
         layout = cls(scenario, problem)
 
         def fixed(candidate: Problem) -> object:
-            facts = {atom for atom in candidate.init if atom[0] not in layout.changeable}
-            return candidate.vocabulary.objects, facts, candidate.numbers
+            facts = {atom for atom in candidate.init if symbol(atom) not in layout.changeable}
+            return candidate.vocabulary.objects, facts, candidate.with_readings(layout.changeable).numbers
 
         def docks(candidate: Problem) -> set[Atom]:
-            return {atom for atom in candidate.init if atom[0] in reset}
+            return set(candidate.facts_of(reset))
 
-        reset, home = set(map(fold, scenario.file.reset)), None
-        for match in scenario.lookalikes(problem) if reset else ():
+        reset, home = layout.reset_symbols, None
+        for match in scenario.lookalikes(layout.problem) if reset else ():
             if fixed(match) == fixed(problem):
                 if docks(match) == docks(problem):
                     return layout
@@ -116,15 +117,17 @@ class Layout:
 
     def facts(self, state: State) -> frozenset[Atom]:
         """All basic atoms that hold, static ones too."""
-        return self.grounding.static.union(self.grounding.atoms_in(state))
+        return self.grounding.static.union(self.grounding.facts_in(state))
 
     def can_hold(self, facts: frozenset[Atom]) -> bool:
         """Whether some state of this grounding has just these facts."""
-        return facts == self.facts(self.grounding.state(atom for atom in facts if atom in self.grounding.index))
+        grounding = self.grounding
+        is_known = facts == self.facts(grounding.state(filter(grounding.knows, facts)))
+        return is_known and grounding.quantities.are_within_bounds(facts)
 
     def shows(self, problem: Problem) -> bool:
         """Whether a problem is this layout in another state, with its robots at home."""
-        own = self.problem
+        own, problem = self.problem, problem.with_readings(self.changeable)
         same = (
             own.schemas == problem.schemas and own.vocabulary == problem.vocabulary and own.numbers == problem.numbers
         )
@@ -146,6 +149,10 @@ class Layout:
             return listed._replace(goal_text=text or listed.goal_text, formula=goal)
         return Task(robot, text, None, 1.0, ground, (), goal)
 
+    def formula(self, task: Task) -> Formula:
+        """All that its plan must achieve."""
+        return Junction(True, (task.formula, self.every_goal))
+
     def actor(self, action: Action) -> str | None:
         """The action's first robot argument."""
         return next((name for name in action.call[1:] if name in self.bodies), None)
@@ -157,8 +164,8 @@ class Layout:
         return tuple(action for action in self.grounding.actions if self.actor(action) in (robot, None))
 
     def duration(self, action: Action) -> float:
-        """Its cost, unless the scenario says otherwise."""
-        return self._durations.get(action.call[0], action.cost)
+        """Within a plan: its own if it has one, and else its cost unless the scenario says otherwise."""
+        return self._durations.get(action.call[0], action.cost) if action.duration is None else float(action.duration)
 
     def begin(self, robot: str, state: State) -> State:
         """The state from which a task's plan starts."""
@@ -170,6 +177,11 @@ class Layout:
 
     def _goal(self, formula: Formula) -> Goal:
         return self.grounding.goal(Junction(True, (self.every_goal, formula)))
+
+    def _symbol(self, name: str) -> str:
+        vocabulary = self.problem.vocabulary
+        is_function = name in vocabulary.functions and name not in vocabulary.predicates
+        return f"={name}" if is_function else self._predicate(name, "reset")
 
     def _predicate(self, name: str, key: str) -> str:
         vocabulary = self.problem.vocabulary
@@ -193,6 +205,8 @@ class Layout:
     def _read_durations(self) -> dict[str, float]:
         durations = {fold(name): value for name, value in self.scenario.file.durations.items()}
         known = [schema.name for schema in self.problem.schemas]
+        if durations and self.problem.is_durative:
+            raise self.scenario.fault(["durations"], "the domain's actions have durations of their own")
         for name in durations:
             if name not in known:
                 raise self.scenario.fault(
@@ -219,7 +233,7 @@ class Layout:
         return {
             index: (atom[thing], atom[place])
             for index, atom in enumerate(self.grounding.atoms)
-            if matches(atom) and atom[thing] not in self.bodies
+            if atom[0] == pattern[0] and matches(atom) and atom[thing] not in self.bodies
         }
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from courteous.domains.ground.translator import MAX_GROUND_SIZE
 from courteous.domains.pddl.formulas import FormulaReader, read_effect, read_goal
-from courteous.domains.pddl.model import Change, Formula, Problem, Variable, literals
+from courteous.domains.pddl.model import Change, Formula, Problem, Variable, symbols_read
 from courteous.domains.pddl.syntax import Source, fold, parse
 from courteous.domains.scenario import Scenario
 from courteous.domains.scenario_file import Key, TaskEntry
@@ -49,7 +49,7 @@ class TaskLists:
     def check_filters(self, changeable: Collection[str]) -> None:
         for key, name in self._filtered_by:
             if name in changeable or name in self._vocabulary.derived:
-                message = f"`where` takes only static facts and equality, and '{name}' is not static"
+                message = f"`where` takes only static facts and equality, and '{name.lstrip('=')}' is not static"
                 raise self._scenario.fault(key, message)
 
     def _bindings(self, entry: TaskEntry, key: Key, room: int) -> list[dict[str, str]]:
@@ -69,7 +69,7 @@ class TaskLists:
         scope = {name: Variable(name, frozenset(["object"])) for name in variables}
         formula = reader.condition(parse(self._scenario.quote(entry.where or "(and)", *key)), scope)
         reader.finish()
-        self._filtered_by += [(key, literal.atom[0]) for literal in literals(formula)]
+        self._filtered_by += [(key, name) for name in symbols_read(formula)]
         return formula
 
     def _ranges(self, entry: TaskEntry, key: Key) -> dict[str, list[str]]:

@@ -22,6 +22,7 @@ class Features(NamedTuple):
     edges: Mapping[str, float]
     relations: Sequence[str]
     pairs: Mapping[str, float] = {}  # of a state's edges; version 1 has none
+    levels: Mapping[str, Sequence[float]] = {}  # by function, the values at which a changing number gains an edge
 
 
 class Scores(NamedTuple):
@@ -58,4 +59,7 @@ class Card(BaseModel):
     def identity(self) -> str:
         """Stored runs name it, so what version 1 lacks plays no part where it is missing."""
         content = self.model_dump(mode="json", exclude_none=True)
-        return digest(content | {"features": content["features"][: 4 if self.features.pairs else 3]})
+        return digest(
+            content
+            | {"features": content["features"][: 5 if self.features.levels else 4 if self.features.pairs else 3]}
+        )

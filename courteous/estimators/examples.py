@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from random import Random
 from statistics import fmean, median
 from typing import NamedTuple
@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from courteous.domains.pddl.model import unspell
+from courteous.domains.pddl.atoms import unspell
 from courteous.estimators.datasets import Dataset, Record
-from courteous.estimators.graphs import Batch, SceneGraph, Truth, find_features
+from courteous.estimators.graphs import Batch, SceneGraph, Truth, find_features, marks
 
 _HELD_OUT = 8  # one in so many
 _USUAL = 1.5  # times the median layout's future cost, at most
@@ -60,13 +60,15 @@ class Partition:
         levels = {layout: fmean(record.value for record in records) for layout, records in by_layout.items()}
         usual = _USUAL * median(levels.values()) or 1.0
         for layout, records in by_layout.items():
-            column = {atom: n for n, atom in enumerate(sorted({atom for record in records for atom in record.state}))}
-            graph = SceneGraph(dataset.scenes[layout], self.features, list(map(unspell, column)))
+            spelt = sorted({atom for record in records for atom in record.state})
+            marked = {atom: marks(unspell(atom), self.features.levels) for atom in spelt}
+            column = {mark: n for n, mark in enumerate(dict.fromkeys(chain.from_iterable(marked.values())))}
+            graph = SceneGraph(dataset.scenes[layout], self.features, list(column))
             for _, run in groupby(records, key=lambda record: (record.sequence, record.step)):
                 siblings = list(run)
                 truth = np.zeros((len(siblings), len(column)), np.bool_)
                 for row, record in zip(truth, siblings, strict=True):
-                    row[[column[atom] for atom in record.state]] = True
+                    row[[column[mark] for atom in record.state for mark in marked[atom]]] = True
                 yield Siblings(graph, truth, siblings, max(1.0, levels[layout] / usual))
 
 

@@ -192,7 +192,8 @@ class _Recorder:
 
     def _conditions(self, state: State, other: State) -> list[int]:
         """The numbers of those of `state` that `other` lacks."""
-        parts, numbers, changed = self._chooser.parts, [], state ^ other
+        parts, numbers = self._chooser.parts, []
+        changed = (state := parts.coarse(state)) ^ parts.coarse(other)
         for name, mask in parts.masks.items():
             if mask & changed:
                 if (key := (name, state & mask)) not in self._numbers:

@@ -5,6 +5,7 @@ arguments of each true atom; an atom with one argument is a loop, and one with n
 Facts and numbers that tie an object to a landmark, such as its distance to the sink, are features as well,
 which saves the network from having to find them. A state's edge also carries what is fixed about its two ends, such as
 whether this is the thing's own place and how far off that is, since passing messages cannot see that two edges meet.
+A number that can change is an atom for each of some levels that it has reached.
 """
 
 from collections import Counter, defaultdict
@@ -16,12 +17,13 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from courteous.domains.pddl.model import Atom, unspell
+from courteous.domains.pddl.atoms import Atom, is_reading, measured, symbol, unspell
 from courteous.estimators.cards import Features
 from courteous.estimators.scenes import Scene
 
 _WORLD = ""
 _MAX_LANDMARKS = 64
+_QUANTILES = np.linspace(0, 1, 13)
 
 Truth = NDArray[np.bool_]
 """By state and atom."""
@@ -33,7 +35,11 @@ def find_features(scenes: Iterable[Scene], atoms: Iterable[Atom]) -> Features:
     edges: defaultdict[str, list[float]] = defaultdict(list)
     pairs: defaultdict[str, list[float]] = defaultdict(list)
     reset: set[str] = set()
-    atoms = sorted(atoms)
+    amounts = defaultdict(list)
+    for term, amount in map(measured, filter(is_reading, atoms := sorted(atoms))):
+        amounts[term[0]].append(float(amount))
+    levels = {name: np.unique(np.quantile(own, _QUANTILES, method="nearest")).tolist() for name, own in amounts.items()}
+    atoms = sorted({mark for atom in atoms for mark in marks(atom, levels)})
     for scene in scenes:
         reset.update(scene.reset)
         for _, name, value in _node_features(scene):
@@ -41,7 +47,7 @@ def find_features(scenes: Iterable[Scene], atoms: Iterable[Atom]) -> Features:
         for *_, name, value in _edge_features(scene):
             edges[name].append(abs(value))
         node = {name: number for number, name in enumerate(scene.objects)}
-        own = (atom for atom in atoms if atom[0] not in scene.reset and node.keys() >= set(atom[1:]))
+        own = (atom for atom in atoms if symbol(atom) not in scene.reset and node.keys() >= set(atom[1:]))
         ends = np.array([(node[a], node[b]) for atom in own for a, b in combinations(atom[1:], 2)], np.int64)
         for name, values in _pair_features(scene, node).items() if len(ends) else ():
             pairs[name] += [abs(value) for value in values[*ends.T].tolist() if value]
@@ -49,8 +55,16 @@ def find_features(scenes: Iterable[Scene], atoms: Iterable[Atom]) -> Features:
     def scales(found: Mapping[str, list[float]]) -> dict[str, float]:
         return {name: float(np.mean(values)) or 1.0 for name, values in sorted(found.items()) if values}
 
-    relations = {name for atom in atoms if atom[0] not in reset for *_, name in _edges(atom)}
-    return Features(scales(nodes), scales(edges), sorted(relations), scales(pairs))
+    relations = {name for atom in atoms if symbol(atom) not in reset for *_, name in _edges(atom)}
+    return Features(scales(nodes), scales(edges), sorted(relations), scales(pairs), levels)
+
+
+def marks(atom: Atom, levels: Mapping[str, Sequence[float]]) -> list[Atom]:
+    """The atoms that stand for it in a graph."""
+    if not is_reading(atom):
+        return [atom]
+    (function, *names), value = measured(atom)
+    return [(f"={function} >={level}", *names) for level in levels.get(function, ()) if float(value) >= level]
 
 
 class SceneGraph:
@@ -78,7 +92,7 @@ class SceneGraph:
         edges = [
             (index, node[source], node[target], column[relation])
             for index, atom in enumerate(atoms)
-            if atom[0] not in scene.reset
+            if symbol(atom) not in scene.reset
             for source, target, relation in _edges(atom)
             if source in node and target in node and relation in column
         ]

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from fractions import Fraction
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from courteous.domains.ground.states import State
+from courteous.domains.ground.states import State, union
 from courteous.domains.layout import Layout
+from courteous.domains.pddl.atoms import reading
 from courteous.estimators.cards import Card
-from courteous.estimators.graphs import Batch, SceneGraph
+from courteous.estimators.graphs import Batch, SceneGraph, marks
 from courteous.estimators.networks import build
 from courteous.estimators.scenes import Scene
 from courteous.system.errors import InputError
@@ -32,8 +34,11 @@ def one_thread() -> Iterator[None]:
 class NetworkEstimator:
     def __init__(self, card: Card, weights: Mapping[str, NDArray[np.generic]], layout: Layout) -> None:
         robot = card.fingerprint["robot"]
-        self._card, self._atoms = card, len(layout.grounding.atoms)
-        self._graph = SceneGraph(Scene.of(layout, robot), card.features, layout.grounding.atoms)
+        self._card, self._grounding, levels = card, layout.grounding, card.features.levels
+        tops = [reading(term, Fraction(levels[term[0]][-1])) for term in layout.grounding.numbers if term[0] in levels]
+        atoms = [*layout.grounding.atoms, *(mark for atom in tops for mark in marks(atom, levels))]
+        self._atoms, self._column = len(atoms), {atom: number for number, atom in enumerate(atoms)}
+        self._graph = SceneGraph(Scene.of(layout, robot), card.features, atoms)
         self._network = build(card.training.network, card.features).eval()
         try:
             self._network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
@@ -41,7 +46,7 @@ class NetworkEstimator:
             raise InputError(f"the estimator of {robot} is damaged: its weights do not fit its network") from None
 
     def __call__(self, states: Sequence[State]) -> list[float]:
-        size = self._atoms // 8 + 1
+        size, states = self._atoms // 8 + 1, list(map(self._marked, states)) if self._grounding.numeric else states
         packed = np.frombuffer(b"".join([state.to_bytes(size, "little") for state in states]), np.uint8)
         truth = np.unpackbits(packed.reshape(len(states), size), axis=1, bitorder="little").view(np.bool_)
         step, outputs = _NODES_PER_BATCH // len(self._graph.nodes) + 1, []
@@ -49,3 +54,7 @@ class NetworkEstimator:
             for start in range(0, len(states), step):
                 outputs += self._network(Batch.of([(self._graph, truth[start : start + step])])).tolist()
         return [max(0.0, output * self._card.spread + self._card.mean) for output in outputs]
+
+    def _marked(self, state: State) -> int:
+        readings, levels = self._grounding.facts_in(state & self._grounding.numeric), self._card.features.levels
+        return state | union(1 << self._column[mark] for atom in readings for mark in marks(atom, levels))

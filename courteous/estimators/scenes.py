@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from courteous.domains.layout import Layout
-from courteous.domains.pddl.model import spell, unspell
+from courteous.domains.pddl.atoms import READING, is_reading, spell, symbol, unspell
 from courteous.domains.pddl.syntax import fold
 from courteous.domains.scenario import Scenario
 
@@ -23,20 +23,25 @@ class Scene(NamedTuple):
     def of(cls, layout: Layout, robot: str) -> "Scene":
         problem, scenario = layout.problem, layout.scenario
         objects = {name: sorted(types) for name, types in sorted(problem.vocabulary.objects.items())}
+        signatures = {
+            **problem.vocabulary.predicates,
+            **{f"={f}": own for f, own in problem.vocabulary.functions.items()},
+        }
+        facts = layout.facts(layout.home & layout.reset)
         return cls(
             objects,
             [name for name in layout.robots if name in objects],
             sorted((problem.constants | _words(scenario, robot)) & objects.keys()),
-            sorted(map(spell, layout.facts(layout.home & layout.reset))),
+            sorted(spell(atom) for atom in facts if not is_reading(atom)),
             {spell(atom): value for atom, value in sorted(problem.numbers.items())},
-            sorted(map(fold, scenario.file.reset)),
-            {name: len(problem.vocabulary.predicates[name]) for name in sorted(layout.changeable)},
+            sorted(layout.reset_symbols),
+            {name: len(signatures[name]) for name in sorted(layout.changeable)},
         )
 
     def knows(self, spelt: str) -> bool:
-        if not re.fullmatch(r"\([^\s()]+( [^\s()]+)*\)", spelt):
+        if not re.fullmatch(r"\([^\s()=][^\s()]*( [^\s()]+)*\)", spelt) and not READING.fullmatch(spelt):
             return False
-        predicate, *names = unspell(spelt)
+        predicate, names = symbol(atom := unspell(spelt)), atom[1:]
         is_declared = self.arities is None or self.arities.get(predicate) == len(names)
         return is_declared and all(name in self.objects for name in names)
 

@@ -87,6 +87,8 @@ class RandomErrands:
     def _leads(self, pool: Pool, base: Candidate) -> list[Lead]:
         """Placements far outnumber the errands that matter most, so a kind is drawn first."""
         errands, subjects, kind = self.errands, self.errands.subjects, self.rng.randrange(4)
+        if pool.layout.grounding.numeric and not self.rng.randrange(4):
+            return list(errands.refilled(pool, base))
         if kind < 2:
             touched = subjects.things(union(action.writes for action in base.plan))
             things = sorted(touched if kind and touched else subjects.whereabouts)

@@ -103,7 +103,9 @@ class _Trial:
         chosen = decision.chosen if decision.candidates else None
         if not chosen and not task:
             return None
-        self._state, spell = chosen.state if chosen else before, self._layout.grounding.spell
+        self._state, grounding = chosen.state if chosen else before, self._layout.grounding
+        changed = (before ^ self._state) | grounding.registers
+        old, new = (set(grounding.spell(state & changed)) for state in (before, self._state))
         step = Step(
             planner=self.arm.name,
             problem=self._problem,
@@ -119,8 +121,8 @@ class _Trial:
             optimal=bool(chosen and chosen.optimal),
             seconds=round(seconds, 6),
             extra=plain_number(decision.extra),
-            added=spell(self._state & ~before),
-            removed=spell(before & ~self._state),
+            added=sorted(new - old),
+            removed=sorted(old - new),
             inexact=self._chooser.inexact - inexact,
             misfit=self._chooser.misfit,
         )

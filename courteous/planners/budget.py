@@ -46,7 +46,7 @@ _numbers = itertools.count(1)
 
 class Budget:
     def __init__(self, seconds: float = math.inf, trace: Trace | None = None) -> None:
-        self._noted = now()
+        self._began = self._noted = now()
         self.deadline, self.trace, self.number = self._noted + seconds, trace, next(_numbers)
         self.work = self._work_noted = 0
         self.is_cut_short = False
@@ -56,9 +56,17 @@ class Budget:
         """Those that are left."""
         return max(0.0, self.deadline - now())
 
+    @property
+    def elapsed(self) -> float:
+        return now() - self._began
+
     def check(self) -> None:
         if now() >= self.deadline:
             raise OutOfTimeError
+
+    def leave_out(self, since: float) -> None:
+        """The time from then until now went on loading or grounding, which no limit covers."""
+        self.deadline += now() - since
 
     def part(self, share: float = 1.0) -> "Budget":
         """With a share of the time that is left, and a count of work and a trace of its own."""

@@ -20,10 +20,13 @@ class Status(StrEnum):
 class UnsolvedError(CourteousError):
     """For callers that cannot go on without a plan."""
 
-    def __init__(self, status: Status, what: str) -> None:
-        super().__init__(status, what)
-        self.code, self._reason = _FAILURES[status]
-        self._what = what
+    def __init__(self, status: Status, what: str, reason: str | None = None) -> None:
+        super().__init__(status, what, reason)
+        self.code, usual = _FAILURES[status]
+        self._what, self._reason = (
+            what,
+            f"{usual}: {reason}" if reason and status is Status.UNSOLVABLE else reason or usual,
+        )
 
     def __str__(self) -> str:
         return f"no plan for {self._what}: {self._reason}"
@@ -47,6 +50,7 @@ class Outcome(NamedTuple):
     plan: Plan = ()
     cost: float = math.inf
     optimal: bool = False
+    reason: str | None = None  # why there is no plan, for the user
 
     @classmethod
     def of(cls, plan: Plan, optimal: bool) -> "Outcome":

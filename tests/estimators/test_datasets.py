@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from courteous.domains.pddl.model import unspell
+from courteous.domains.pddl.atoms import unspell
 from courteous.estimators.datasets import Dataset
 from tests.harness import BISTRO, TRAY, WARD, first_layout, records, run, variant
 from tests.oracles import reachable

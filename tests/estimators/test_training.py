@@ -8,7 +8,7 @@ import pytest
 
 from courteous import LivePlanner
 from courteous.domains.layout import Layout
-from courteous.domains.pddl.model import unspell
+from courteous.domains.pddl.atoms import unspell
 from courteous.domains.scenario import Scenario
 from courteous.estimators.datasets import Dataset
 from courteous.estimators.examples import Partition

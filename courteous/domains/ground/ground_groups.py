@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from courteous.domains.ground.states import Action, bits
-from courteous.domains.pddl.model import Atom
+from courteous.domains.pddl.atoms import Atom
 
 
 def ground_groups(atoms: Sequence[Atom], actions: Sequence[Action], known: Sequence[int]) -> Iterator[int]:

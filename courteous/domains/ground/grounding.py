@@ -1,12 +1,18 @@
 """A problem made ground once, for every state and goal that will be asked about."""
 
 import math
-import operator
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
-from functools import cached_property, reduce
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from functools import cached_property
+from typing import NamedTuple
 
+from courteous.domains.ground.assembler import Assembler
+from courteous.domains.ground.calls import Calls, Check, Clause, Shift
 from courteous.domains.ground.ground_groups import ground_groups
+from courteous.domains.ground.quantities import FEW_VALUES, Quantities
+from courteous.domains.ground.registers import WIDTH, Test, applied, fetched, fits, span, stored
 from courteous.domains.ground.states import (
     Action,
     Axiom,
@@ -15,37 +21,31 @@ from courteous.domains.ground.states import (
     Plan,
     State,
     Strata,
-    When,
     bits,
     conjoin,
     derive,
     union,
 )
-from courteous.domains.ground.translator import MAX_GROUND_SIZE, Literals, Translation
-from courteous.domains.pddl.model import (
-    Amount,
-    Arithmetic,
-    Atom,
-    Binding,
-    Change,
-    Formula,
-    Junction,
-    Literal,
-    Problem,
-    bind,
-    junctions,
-    spell,
-    unspell,
-)
+from courteous.domains.ground.translator import MAX_GROUND_SIZE, Translation
+from courteous.domains.pddl.amounts import Amount, UndefinedError, reduced
+from courteous.domains.pddl.atoms import Atom, Binding, bind, is_reading, measured, reading, spell, symbol, unspell
+from courteous.domains.pddl.model import Change, Comparison, Formula, Junction, Literal, Problem, Update, junctions
 from courteous.system.errors import CourteousError, InputError
 
 MAX_CASES = 512
 MAX_ACTIONS_TIMES_ATOMS = 4 * 10**9  # each action holds a few bits per atom
 
-Effect = tuple[tuple[Goal, int, int], ...]
-"""A ground effect from outside the domain, as (condition, add, delete)."""
 
-_ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
+class Stroke(NamedTuple):
+    """One part of an effect from outside the domain."""
+
+    condition: Goal
+    add: int
+    delete: int  # for a shift, both have all the atoms of its number
+    shift: Shift | None = None
+
+
+Effect = tuple[Stroke, ...]
 
 
 class InvalidPlanError(CourteousError):
@@ -53,45 +53,69 @@ class InvalidPlanError(CourteousError):
 
 
 class Grounding:
-    """`outside` lists the changes that may happen besides actions; `seeds` are further atoms that may hold."""
+    """`outside` lists the changes that may happen besides actions, and `seeds` further atoms that may hold.
 
-    def __init__(self, problem: Problem, outside: Sequence[Change] = (), seeds: Collection[Atom] = ()) -> None:
-        self.problem = problem
-        self.changeable = changeable_predicates(problem, outside)
+    The symbols in `reset` may go back to their seeds. No finite variable has more than `most_values`.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        outside: Sequence[Change] = (),
+        seeds: Collection[Atom] = (),
+        reset: Collection[str] = (),
+        most_values: int = FEW_VALUES,
+    ) -> None:
+        self.changeable = changeable_symbols(problem, outside)
+        self.problem = problem = problem.with_readings(self.changeable)
         for variables, condition, literal in outside:
             self._check_size(Junction(True, (condition, literal), variables))
-        added = {
-            bind(literal.atom, binding)
-            for variables, _, literal in outside
-            if literal.positive
-            for binding in problem.vocabulary.bindings(variables, {})
-        }
+        strokes = [(e.literal, each) for e in outside for each in problem.vocabulary.bindings(e.variables, {})]
+        added = {bind(e.atom, each) for e, each in strokes if e.positive and not isinstance(e, Update)}
         translation = self._translation = Translation(problem, self.changeable, {*added, *seeds})
         if len(translation.actions) * len(translation.atoms) > MAX_ACTIONS_TIMES_ATOMS:
             raise InputError(
                 f"{problem.origin}: {len(translation.actions):,} ground actions times {len(translation.atoms):,} "
                 f"atoms passes the limit of {MAX_ACTIONS_TIMES_ATOMS:,}"
             )
+        self._calls = Calls(problem, translation, self.changeable)
+        calls, shifts = list(self._calls), [self._shift(e, each) for e, each in strokes if isinstance(e, Update)]
+        meddled = {*reset, *(change.symbol for change in outside if change.literal.positive)}
+        restored = (atom for atom in seeds if symbol(atom) in reset)
+        self.quantities = quantities = Quantities(problem, calls, shifts, restored, meddled, most_values)
+
         # Atoms with few arguments come first, which keeps most sets of atoms small numbers.
-        self.atoms: Sequence[Atom] = sorted(translation.atoms, key=len)
-        self.index = {atom: position for position, atom in enumerate(self.atoms)}
-        self.derived = self.atoms_of(translation.derived)
-        self.start: State = self.state(atom for atom in problem.init if atom[0] in self.changeable)
-        self.actions = self._actions(translation)
-        self.strata = self._strata(translation)
+        readings = (atom for term in quantities.terms for atom in quantities.readings(term))
+        atoms = [*quantities.bit_atoms(), *sorted([*translation.atoms, *readings], key=len)]
+        self.index = {atom: position for position, atom in enumerate(atoms)}
+        self.registers = (1 << WIDTH * len(quantities.registers)) - 1
+        tests, is_durative = dict[Test, int](), problem.is_durative
+        assembler = Assembler(self.index, quantities, lambda test: tests.setdefault(test, 1 << len(atoms) + len(tests)))
+        self.actions = tuple(sorted({action for call in calls for action in assembler.actions(call, is_durative)}))
+        self.strata = self._strata(translation, assembler, tests)
+        self.tests = union(tests.values())
+        """The derived atoms that stand for comparisons of registers."""
+        self.atoms: Sequence[Atom] = atoms + [(f"(test {number})",) for number in range(len(tests))]
+        self.derived = self.atoms_of(translation.derived) | self.tests
+        self.start: State = self.state(problem.facts_of(self.changeable))
+        self.numbers = {term: self._atoms_of_number(term) for term in quantities.terms}
+        """The atoms of each number that can change."""
+        self.numeric = union(self.numbers.values())
+        self._is_timed = is_durative
         translation.actions.clear()
 
     @cached_property
     def mutex_groups(self) -> tuple[int, ...]:
         """Sets of atoms of which no action makes two true, if at most one was."""
         lifted = list(map(self.state, self._translation.mutex_groups()))
+        lifted += [atoms for atoms in self.numbers.values() if not atoms & self.registers and atoms.bit_count() > 1]
         found = [group for group in ground_groups(self.atoms, self.actions, lifted) if not group & self.derived]
         return tuple(dict.fromkeys(lifted + found))
 
     @cached_property
     def static(self) -> frozenset[Atom]:
         """The facts that nothing changes."""
-        return frozenset(atom for atom in self.problem.init if atom[0] not in self.changeable)
+        return frozenset(atom for atom in self.problem.init if symbol(atom) not in self.changeable)
 
     @cached_property
     def _by_call(self) -> dict[Atom, list[Action]]:
@@ -103,29 +127,72 @@ class Grounding:
     def behaviour(self) -> set[object]:
         """What the actions need, do and cost, in terms that two spellings of one domain share."""
 
+        tests = self.strata[0] if self.tests else ()
+
         def named(*sets: int) -> tuple[object, ...]:
             return tuple(frozenset(self.atoms_in(atoms & ~self.derived)) for atoms in sets)
 
+        def numeric(a: Action) -> object:
+            return a.price, tuple(write[:3] for write in a.updates), frozenset(t for h, t in tests if h & a.reads)
+
         return {
-            (a.call, round(a.cost, 9), named(*a.precondition), frozenset(named(*w, *rest) for w, *rest in a.effects))
+            (
+                a.call,
+                round(a.cost, 9),
+                named(*a.precondition),
+                frozenset(named(*w, *r) for w, *r in a.effects),
+                numeric(a),
+            )
             for a in self.actions
         }
 
+    def knows(self, atom: Atom) -> bool:
+        """Whether a state can have it."""
+        if atom in self.index or not is_reading(atom):
+            return atom in self.index
+        term, value = measured(atom)
+        return term in self.quantities.registers and fits(value)
+
     def state(self, atoms: Iterable[Atom]) -> State:
-        """The set of these atoms, each of which must be in `index`."""
-        return union(1 << self.index[atom] for atom in atoms)
+        """The set of these atoms, each of which it must know."""
+        state = 0
+        for atom in atoms:
+            if atom in self.index:
+                state |= 1 << self.index[atom]
+            else:
+                term, value = measured(atom)
+                state = stored(state, self.quantities.registers[term], value)
+        return state
 
     def atoms_in(self, atoms: int) -> list[Atom]:
-        return [self.atoms[position] for position in bits(atoms)]
+        """Registers are left out, since a part of one means nothing."""
+        return [self.atoms[position] for position in bits(atoms & ~self.registers)]
 
-    def atoms_of(self, predicates: Collection[str]) -> int:
-        return self.state(atom for atom in self.atoms if atom[0] in predicates)
+    def facts_in(self, state: State) -> list[Atom]:
+        """With the registers' readings."""
+        values = ((term, fetched(state, number)) for term, number in self.quantities.registers.items())
+        return self.atoms_in(state) + [reading(term, value) for term, value in values if value is not None]
 
-    def spell(self, atoms: int) -> list[str]:
-        return sorted(map(spell, self.atoms_in(atoms)))
+    def atoms_of(self, symbols: Collection[str]) -> int:
+        return union(1 << position for atom, position in self.index.items() if symbol(atom) in symbols)
+
+    def spell(self, state: State) -> list[str]:
+        return sorted(map(spell, self.facts_in(state)))
+
+    def value(self, state: State, term: Atom) -> Fraction | float | None:
+        if term not in self.numbers:
+            return self.problem.numbers.get(term)
+        return next((measured(atom)[1] for atom in self.facts_in(state & self.numbers[term])), None)
+
+    def amount(self, state: State, amount: Amount, binding: Binding) -> Fraction | None:
+        """None if it is undefined."""
+        with suppress(UndefinedError):
+            return reduced(amount, binding, lambda term: self.value(state, term))  # type: ignore[return-value]
+        return None
 
     def spell_condition(self, condition: Condition) -> list[str]:
-        return self.spell(condition.true) + [f"(not {atom})" for atom in self.spell(condition.false)]
+        true, false = (self.spell(atoms & ~self.registers) for atoms in condition)
+        return true + [f"(not {atom})" for atom in false]
 
     def meets(self, goal: Goal, state: State) -> bool:
         return goal.holds(derive(self.strata, state))
@@ -148,20 +215,29 @@ class Grounding:
             action = next((a for a in self._by_call.get(call, ()) if not a.precondition.unmet(derived)), None)
             if action is None:
                 raise InvalidPlanError(f"{spell(call)} is not applicable")
-            plan.append(action)
+            plan.append(self._timed(action.priced(state), state) if self._is_timed else action.priced(state))
             state = action.apply(state, derived)
         return tuple(plan)
 
     def goal(self, formula: Formula, binding: Binding | None = None) -> Goal:
         self._check_size(formula)
         axioms: list[Axiom] = []
+        known = {test: head for head, test in self.strata[0]} if self.tests else {}
 
-        def named(cases: list[Condition]) -> list[Condition]:
+        def named(bodies: Sequence[Condition | Test]) -> int:
             head = axioms[-1].head << 1 if axioms else 1 << len(self.atoms)
-            axioms.extend(Axiom(head, case) for case in cases)
-            return [Condition(head)]
+            axioms.extend(Axiom(head, body) for body in bodies)
+            return head
+
+        def head_of(test: Test) -> int:
+            return known.get(test) or known.setdefault(test, named([test]))
 
         def cases_of(formula: Formula, binding: Binding) -> list[Condition]:
+            if isinstance(formula, Comparison):
+                check = Check.of(formula, binding, self._calls.value)
+                if isinstance(check, bool):
+                    return [Condition()] * check
+                return Assembler(self.index, self.quantities, head_of).cases(Clause([], (check,)))
             if isinstance(formula, Literal):
                 return self._literal(bind(formula.atom, binding), formula.positive)
             bindings = self.problem.vocabulary.bindings(formula.variables, binding)
@@ -172,7 +248,7 @@ class Grounding:
             cases = [Condition()]
             for part in parts:
                 too_many = len(part) > 1 and len(cases) * len(part) > MAX_CASES
-                cases = conjoin(cases, named(part) if too_many else part)
+                cases = conjoin(cases, [Condition(named(part))] if too_many else part)
             return cases
 
         cases = tuple(cases_of(formula, binding or {}))
@@ -183,19 +259,46 @@ class Grounding:
         parts = []
         for variables, condition, literal in changes:
             for binding in self.problem.vocabulary.bindings(variables, {}):
-                if (atom := bind(literal.atom, binding)) in self.index:
+                if isinstance(literal, Update):
+                    atoms = self.numbers[(shift := self._shift(literal, binding)).term]
+                    parts.append(Stroke(self.goal(condition, binding), atoms, atoms, shift))
+                elif (atom := bind(literal.atom, binding)) in self.index:
                     bit = 1 << self.index[atom]
-                    parts.append((self.goal(condition, binding), *((bit, 0) if literal.positive else (0, bit))))
+                    parts.append(Stroke(self.goal(condition, binding), *((bit, 0) if literal.positive else (0, bit))))
         return tuple(parts)
 
     def apply(self, effect: Effect, state: State) -> State:
         if not effect:
             return state
-        derived, added, deleted = derive(self.strata, state), 0, 0
-        for condition, add, delete in effect:
-            if condition.holds(derived):
+        derived, added, deleted, after = derive(self.strata, state), 0, 0, state
+        for condition, add, delete, shift in effect:
+            if not condition.holds(derived):
+                continue
+            if shift is None:
                 added, deleted = added | add, deleted | delete
-        return state & ~deleted | added
+                continue
+            value = applied(shift.operator, self.amount(after, shift.term, {}), self.amount(state, shift.amount, {}))
+            if value is None:
+                raise InputError(f"{self.problem.origin}: a scenario's effect leaves {spell(shift.term)} undefined")
+            after = after & ~delete | self.state([reading(shift.term, value)])
+        return after & ~deleted | added
+
+    def _shift(self, update: Update, binding: Binding) -> Shift:
+        try:
+            amount = reduced(update.amount, binding, self._calls.value)
+        except UndefinedError as missing:
+            what = f"needs {spell(missing.term)}, which has no value" if missing.term else "divides by 0"
+            raise InputError(f"{self.problem.origin}: a scenario's effect {what}") from None
+        return Shift(bind(update.target, binding), update.operator, amount, ())
+
+    def _atoms_of_number(self, term: Atom) -> int:
+        register = self.quantities.registers.get(term)
+        return self.state(self.quantities.readings(term)) if register is None else span(register)
+
+    def _timed(self, action: Action, state: State) -> Action:
+        schema = self.problem.schema(action.call[0])
+        duration = self.amount(state, schema.timing.duration, schema.binding(action.call)) if schema.timing else 0
+        return action._replace(duration=Fraction(duration or 0))
 
     def _check_size(self, formula: Formula) -> None:
         def size(formula: Formula) -> int:
@@ -216,43 +319,8 @@ class Grounding:
             return [Condition(bit, 0) if positive else Condition(0, bit)]
         return [Condition()] if self.problem.satisfies(Literal(atom, positive), {}) else []
 
-    def _condition(self, conjunction: Literals) -> Condition:
-        true = self.state(atom for atom, positive in conjunction if positive)
-        return Condition(true, self.state(atom for atom, positive in conjunction if not positive))
-
-    def _actions(self, translation: Translation) -> tuple[Action, ...]:
-        schemas = {schema.name: schema for schema in self.problem.schemas}
-        actions = set()
-        for call, conjunction, effects in translation.actions:
-            precondition = self._condition(conjunction)
-            if precondition.true & precondition.false:
-                continue
-            changes: defaultdict[Condition, list[int]] = defaultdict(lambda: [0, 0])
-            for when, atom, is_added in effects:
-                changes[self._condition(when) if when else Condition()][not is_added] |= 1 << self.index[atom]
-            add, delete = changes.pop(Condition(), (0, 0))
-            conditional = tuple(sorted(When(c, *change) for c, change in changes.items() if not c.true & c.false))
-            schema = schemas[call[0]]
-            binding = {variable.name: name for variable, name in zip(schema.parameters, call[1:], strict=True)}
-            try:
-                cost = _evaluate(schema.cost, binding, self.problem)
-            except KeyError as missing:
-                # A move from a place to itself changes nothing, so no plan misses it.
-                if self.problem.bars_undefined or not (conditional or delete & ~add or add & ~precondition.true):
-                    continue
-                raise InputError(
-                    f"{schema.where}: {spell(call)} may be usable, but {self.problem.origin} gives its cost "
-                    f"{spell(missing.args[0])} no value in :init"
-                ) from None
-            except ZeroDivisionError:
-                cost = math.inf
-            if not 0 <= cost < 1e100:
-                what = f"a negative cost, {cost:g}" if cost < 0 else "a cost that is undefined or too large"
-                raise InputError(f"{schema.where}: {spell(call)} has {what}")
-            actions.add(Action(call, precondition, add, delete & ~add, cost, conditional))
-        return tuple(sorted(actions))
-
-    def _strata(self, translation: Translation) -> Strata:
+    def _strata(self, translation: Translation, assembler: Assembler, tests: Mapping[Test, int]) -> Strata:
+        """`tests` come first, with those that the axioms add."""
         level = dict.fromkeys(translation.derived, 0)
         uses = {(h[0], a[0], true) for h, body in translation.axioms for a, true in body if a[0] in level}
         for _ in range(len(level) ** 2 + 1):
@@ -265,20 +333,13 @@ class Grounding:
             raise InputError(f"{culprit.where}: '{culprit.predicate}' is derived from its own negation")
         layers = defaultdict(set)
         for head, body in translation.axioms:
-            if not (condition := self._condition(body)).true & condition.false:
-                layers[level[head[0]]].add(Axiom(1 << self.index[head], condition))
+            for case in assembler.cases(clause) if (clause := self._calls.clause(body)) is not None else ():
+                layers[level[head[0]]].add(Axiom(1 << self.index[head], case))
+        if tests:
+            layers[-1] = {Axiom(head, test) for test, head in tests.items()}
         return tuple(tuple(sorted(layers[number])) for number in sorted(layers))
 
 
-def changeable_predicates(problem: Problem, outside: Iterable[Change]) -> frozenset[str]:
+def changeable_symbols(problem: Problem, outside: Iterable[Change]) -> frozenset[str]:
     changes = [*outside, *(change for schema in problem.schemas for change in schema.changes)]
-    return frozenset(change.literal.atom[0] for change in changes)
-
-
-def _evaluate(amount: Amount, binding: Binding, problem: Problem) -> float:
-    if isinstance(amount, Arithmetic):
-        values = [_evaluate(operand, binding, problem) for operand in amount.operands]
-        if len(values) < 2 and amount.operator in "+-":
-            values.insert(0, 0.0)
-        return float(reduce(_ARITHMETIC[amount.operator], values))
-    return problem.numbers[bind(amount, binding)] if isinstance(amount, tuple) else amount
+    return frozenset(change.symbol for change in changes)

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
 from typing import NamedTuple
 
-from courteous.domains.pddl.model import Atom, spell
+from courteous.domains.ground.registers import Program, Test, applied, computed, fetched, span, spans, stored
+from courteous.domains.pddl.atoms import Atom, spell
 
 State = int
-"""The changeable atoms that are true. Derived atoms are never stored."""
+"""The changeable atoms that are true, above any registers. Derived atoms are never stored."""
 
 
 def bits(atoms: int) -> Iterator[int]:
@@ -65,6 +67,15 @@ class When(NamedTuple):
     delete: int
 
 
+class Write(NamedTuple):
+    """A change to a register, if any of the cases holds."""
+
+    register: int
+    operator: str
+    amount: Program
+    cases: tuple[Condition, ...] = (Condition(),)
+
+
 class Action(NamedTuple):
     """A ground action. One with a disjunctive precondition is several of these, under one `call`."""
 
@@ -74,6 +85,9 @@ class Action(NamedTuple):
     delete: int
     cost: float
     conditional: tuple[When, ...] = ()
+    updates: tuple[Write, ...] = ()
+    price: Program = ()  # its cost, if that depends on registers. `cost` is then 0, except within a plan
+    duration: Fraction | None = None  # within a plan, if it is durative
 
     def __str__(self) -> str:
         return spell(self.call)
@@ -85,11 +99,19 @@ class Action(NamedTuple):
 
     @property
     def reads(self) -> int:
-        return self.precondition.atoms | union(effect.condition.atoms for effect in self.conditional)
+        atoms = self.precondition.atoms | union(effect.condition.atoms for effect in self.conditional)
+        for write in self.updates:
+            atoms |= span(write.register) | spans(write.amount) | union(case.atoms for case in write.cases)
+        return atoms | spans(self.price) if self.price else atoms
 
     @property
     def writes(self) -> int:
-        return self.add | self.delete | union(effect.add | effect.delete for effect in self.conditional)
+        atoms = self.add | self.delete | union(effect.add | effect.delete for effect in self.conditional)
+        return atoms | union(span(write.register) for write in self.updates) if self.updates else atoms
+
+    def priced(self, state: State) -> "Action":
+        """With the cost that it has in this state."""
+        return self._replace(cost=float(computed(self.price, state) or 0)) if self.price else self
 
     def apply(self, state: State, derived: int = 0) -> State:
         """The next state, given the derived atoms that hold in this one. Adding wins over deleting."""
@@ -97,7 +119,11 @@ class Action(NamedTuple):
         for effect in self.conditional:
             if not effect.condition.unmet(state | derived):
                 add, delete = add | effect.add, delete | effect.delete
-        return state & ~delete | add
+        after = state & ~delete | add
+        for register, operator, amount, cases in self.updates:
+            if any(not case.unmet(state | derived) for case in cases):
+                after = stored(after, register, applied(operator, fetched(after, register), computed(amount, state)))
+        return after
 
 
 Plan = tuple[Action, ...]
@@ -116,7 +142,7 @@ def plain_number(value: float) -> int | float:
 
 class Axiom(NamedTuple):
     head: int  # a set of one derived atom
-    body: Condition
+    body: Condition | Test
 
 
 Strata = tuple[tuple[Axiom, ...], ...]

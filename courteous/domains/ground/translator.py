@@ -1,7 +1,8 @@
 """Fast Downward's translator, which normalises a checked problem and finds its reachable actions.
 
 It gets no costs and no goal, so none of its silent rules about them apply, and it is told which
-predicates may change, so that it takes no atom for a constant that a scenario could set.
+predicates may change, so that it takes no atom for a constant that a scenario could set. It gets no numbers
+either: a comparison passes through it as a derived atom that may hold, and an update as an atom that is added.
 """
 
 import builtins
@@ -15,7 +16,19 @@ from typing import Any
 
 from fast_downward.translate import build_model, invariant_finder, normalize, options, pddl, pddl_to_prolog, timers
 
-from courteous.domains.pddl.model import Atom, Formula, Junction, Literal, Problem, Variable, junctions
+from courteous.domains.pddl.atoms import Atom
+from courteous.domains.pddl.model import (
+    Comparison,
+    Formula,
+    Literal,
+    Problem,
+    Update,
+    Variable,
+    formulas_of,
+    junctions,
+    literals,
+    negated,
+)
 from courteous.system.errors import InputError
 
 MAX_GROUND_SIZE = 1_000_000
@@ -47,16 +60,21 @@ class Translation:
         self.actions: list[tuple[Atom, Literals, list[tuple[Literals, Atom, bool]]]] = []
         """Each is a call, a precondition, and effects as (condition, atom, is added)."""
         self.axioms: list[tuple[Atom, Literals]] = []
+        formulas = list(formulas_of(problem.schemas, problem.definitions))
+        self.comparisons = {e.atom[0]: e for each in formulas for e in literals(each) if isinstance(e, Comparison)}
+        self.updates: dict[str, tuple[Update, Atom]] = {}
+        """By the predicate that stands for each, which sorts in their order, with the variables of its atom."""
         self._arguments: defaultdict[Any, list[tuple[str, ...]]] = defaultdict(list)
-        self._strategy = "dnf" if self._has_small_disjunctions() else "axiomatize_disjunctions"
+        self._strategy = "dnf" if _has_small_disjunctions(formulas) else "axiomatize_disjunctions"
         with self._running():
             self._task = self._convert(seeds)
             normalize.normalize(self._task)
-            self.derived = frozenset(axiom.name for axiom in self._task.axioms)
+            self.derived = frozenset(axiom.name for axiom in self._task.axioms) - self.comparisons.keys()
             model = self._model()
-            varying = {*changeable, *self.derived}
+            varying = {*changeable, *self.derived, *self.comparisons, *self.updates}
             self._fluents = {fact for fact in model if fact.predicate in varying}
             self._instantiate(model)
+        self._fluents = {fact for fact in self._fluents if not fact.predicate.startswith("(")}
         self.atoms = sorted(map(_atom, self._fluents))
 
     def mutex_groups(self) -> list[list[Atom]]:
@@ -84,31 +102,12 @@ class Translation:
             finally:
                 _is_ours.reset(token)
 
-    def _has_small_disjunctions(self) -> bool:
-        def disjuncts(formula: Formula) -> int:
-            if isinstance(formula, Literal):
-                return 1
-            counts = map(disjuncts, formula.parts)
-            return max(1, math.prod(counts) if formula.universal else sum(counts))
-
-        def negated(formula: Formula) -> Formula:
-            if isinstance(formula, Literal):
-                return formula
-            return Junction(not formula.universal, tuple(map(negated, formula.parts)))
-
-        formulas = [definition.body for definition in self._problem.definitions]
-        for schema in self._problem.schemas:
-            formulas += [schema.precondition, *(change.condition for change in schema.changes)]
-        # The translator negates what stands under `forall`.
-        formulas += [negated(part) for whole in formulas for part in junctions(whole) if part.variables]
-        return all(disjuncts(formula) <= _MAX_DISJUNCTS for formula in formulas)
-
     def _convert(self, seeds: Iterable[Atom]) -> Any:
         problem, vocabulary = self._problem, self._problem.vocabulary
         actions = []
         for schema in problem.schemas:
             effects = [
-                pddl.Effect(self._parameters(variables), self._condition(condition), self._condition(literal))
+                pddl.Effect(self._parameters(variables), self._condition(condition), self._result(literal, variables))
                 for variables, condition, literal in schema.changes
             ]
             parameters, precondition = (self._parameters(schema.parameters), self._condition(schema.precondition))
@@ -116,6 +115,10 @@ class Translation:
         axioms = [
             pddl.Axiom(predicate, self._parameters(parameters), len(parameters), self._condition(body))
             for predicate, parameters, body, _ in problem.definitions
+        ]
+        axioms += [
+            pddl.Axiom(name, self._parameters(each.variables), len(each.variables), pddl.Truth())
+            for name, each in self.comparisons.items()
         ]
         # One type for each object expresses `either` and several parents, which the translator lacks.
         types, objects = [], []
@@ -129,6 +132,16 @@ class Translation:
         return pddl.Task(
             "", "", None, types, objects, predicates, [], init, pddl.Conjunction([]), actions, axioms, False
         )
+
+    def _result(self, literal: Literal, variables: Sequence[Variable]) -> Any:
+        if not isinstance(literal, Update):
+            return self._condition(literal)
+        name, terms = (
+            f"({len(self.updates):06})",
+            tuple(dict.fromkeys(v.name for v in (*variables, *literal.variables))),
+        )
+        self.updates[name] = literal, terms
+        return pddl.Atom(name, terms)
 
     def _parameters(self, variables: Sequence[Variable]) -> list[Any]:
         labels = (self._types.setdefault(v.types, " ".join(["any", *sorted(v.types)])) for v in variables)
@@ -183,7 +196,7 @@ class Translation:
             binding = {p.name: value for p, value in zip(owner.parameters, fact.args, strict=False)}
             head = (owner.name, *fact.args[: owner.num_external_parameters])
             if isinstance(owner, pddl.Axiom):
-                if axiom := owner.instantiate(binding, init, self._fluents):
+                if owner.name not in self.comparisons and (axiom := owner.instantiate(binding, init, self._fluents)):
                     self.axioms.append((head, _literals(axiom.condition)))
                 continue
             self._arguments[owner].append(fact.args[: len(owner.parameters)])
@@ -193,6 +206,18 @@ class Translation:
                 effects = [(_literals(when), _atom(atom), True) for when, atom in action.add_effects]
                 effects += [(_literals(when), _atom(atom), False) for when, atom in action.del_effects]
                 self.actions.append((head, _literals(action.precondition), effects))
+
+
+def _has_small_disjunctions(formulas: Sequence[Formula]) -> bool:
+    def disjuncts(formula: Formula) -> int:
+        if isinstance(formula, Literal):
+            return 1
+        counts = map(disjuncts, formula.parts)
+        return max(1, math.prod(counts) if formula.universal else sum(counts))
+
+    # The translator negates what stands under `forall`.
+    opposites = [negated(part) for whole in formulas for part in junctions(whole) if part.variables]
+    return all(disjuncts(formula) <= _MAX_DISJUNCTS for formula in (*formulas, *opposites))
 
 
 def _atom(literal: Any) -> Atom:

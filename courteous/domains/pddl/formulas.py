@@ -4,17 +4,27 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from fractions import Fraction
 from itertools import permutations
 
-from courteous.domains.pddl.model import (
-    TRUE,
+from courteous.domains.pddl.amounts import (
+    ARITHMETIC,
     Amount,
     Arithmetic,
-    Atom,
+    UndefinedError,
+    combined,
+    spell_amount,
+    terms_in,
+)
+from courteous.domains.pddl.atoms import Atom, reading
+from courteous.domains.pddl.model import (
+    TRUE,
     Change,
+    Comparison,
     Formula,
     Junction,
     Literal,
+    Update,
     Variable,
     Vocabulary,
 )
@@ -24,10 +34,12 @@ from courteous.system.errors import InputError, UnsupportedError, suggestion
 Scope = Mapping[str, Variable]  # by the name as written
 
 NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?")
+_OPPOSITES = {"<": ">=", "<=": ">", "=": "/=", ">=": "<", ">": "<="}
+_UPDATES = {"assign": "=", "increase": "+", "decrease": "-", "scale-up": "*", "scale-down": "/"}
 _UNSUPPORTED = {
-    **dict.fromkeys(("<", "<=", ">", ">="), "numeric conditions"),
-    **dict.fromkeys(("assign", "decrease", "scale-up", "scale-down"), "numeric fluents"),
-    **dict.fromkeys(("oneof", "probabilistic"), "uncertain effects"),
+    "oneof": "uncertain facts and effects",
+    "unknown": "unknown facts and sensing",
+    "probabilistic": "probabilities",
     **dict.fromkeys(("always", "sometime", "at-most-once"), "trajectory constraints"),
     "preference": "preferences",
 }
@@ -66,6 +78,24 @@ def typed_list(nodes: Sequence[Node], known: Collection[str] | None) -> Iterator
     yield from ((untyped, [Word("object")]) for untyped in names)
 
 
+def comparison(operator: str, left: Amount, right: Amount, variables: Iterable[Variable]) -> Comparison:
+    """`variables` include those that it uses."""
+    atom, used = _named(operator, (left, right), variables)
+    return Comparison(atom, operator=operator, left=left, right=right, variables=used)
+
+
+def update(operator: str, target: Atom, amount: Amount, variables: Iterable[Variable]) -> Update:
+    atom, used = _named(f"{operator}=", (target, amount), variables)
+    return Update(atom, operator=operator, target=target, amount=amount, variables=used)
+
+
+def _named(operator: str, amounts: Sequence[Amount], known: Iterable[Variable]) -> tuple[Atom, tuple[Variable, ...]]:
+    names = {name for term in terms_in(*amounts) for name in term[1:]}
+    used = tuple({variable.name: variable for variable in known if variable.name in names}.values())
+    words = [*map(spell_amount, amounts), *(word for name, types in used for word in (name, *sorted(types)))]
+    return (f"({operator} {' '.join(words)})", *(variable.name for variable in used)), used
+
+
 class FormulaReader:
     """Call `finish` last: objects that nothing declares are reported together."""
 
@@ -78,6 +108,10 @@ class FormulaReader:
         self.lenient = False
         self.also_takes: defaultdict[tuple[str, int], set[str]] = defaultdict(set)
         self._undeclared: dict[str, Word] = {}
+        self.duration: Amount | None = None
+        """What `?duration` stands for."""
+        self.taken: set[str] | None = None
+        """If it is a set, no two variables get the same name, so that formulas can be put inside each other."""
 
     def finish(self) -> None:
         if self._undeclared:
@@ -97,6 +131,10 @@ class FormulaReader:
             if name in fresh:
                 raise fault(name, f"the variable '{name}' is declared twice")
             unique = f"{outer[name].name} again" if name in outer else str(name)
+            if self.taken is not None:
+                while unique in self.taken:
+                    unique += " again"
+                self.taken.add(unique)
             fresh[name] = Variable(unique, frozenset(map(str, types)))
         return tuple(fresh.values()), {**outer, **fresh}
 
@@ -116,17 +154,17 @@ class FormulaReader:
             variables, scope = self.variables(group(declared, "variables in parentheses"), scope)
             universal = (parts.head == "forall") == positive
             return Junction(universal, (self.condition(body, scope, positive),), variables)
-        if parts.head == "=":
-            _, *terms = group(node, "(= TERM TERM)", 3)
-            if any(isinstance(term, Group) for term in terms):
-                raise fault(node, f"numeric conditions are not supported: {show(node)[:80]}", UnsupportedError)
-            return Literal(("=", *(self._term(term, scope) for term in terms)), positive)
+        if parts.head in _OPPOSITES:
+            _, *sides = group(node, f"({parts.head} TERM TERM)", 3)
+            if parts.head == "=" and not any(map(self._is_amount, sides)):
+                return Literal(("=", *(self._term(term, scope) for term in sides)), positive)
+            left, right = (self.amount(side, scope) for side in sides)
+            return comparison(str(parts.head) if positive else _OPPOSITES[parts.head], left, right, scope.values())
         return Literal(self.atom(node, scope), positive)
 
     def effect(
         self, node: Node, scope: Scope, variables: tuple[Variable, ...] = (), condition: Formula = TRUE
-    ) -> Iterator[Change | Amount]:
-        """The changes that an effect makes, and the amounts that it adds to the total cost."""
+    ) -> Iterator[Change]:
         parts = group(node, "an effect in parentheses")
         if not parts or parts.head == "and":
             for part in parts[1:]:
@@ -139,15 +177,10 @@ class FormulaReader:
             _, premise, body = group(node, "(when CONDITION EFFECT)", 3)
             both = Junction(True, (condition, self.condition(premise, scope)))
             yield from self.effect(body, scope, variables, both)
-        elif parts.head == "increase":
-            _, target, amount = group(node, "(increase (total-cost) AMOUNT)", 3)
-            if show(target) not in ("(total-cost)", "total-cost"):
-                hint = suggestion(show(target), ["(total-cost)"])
-                message = f"numeric fluents are not supported: only total-cost may increase, not {show(target)}"
-                raise fault(node, message + hint, UnsupportedError)
-            if variables or condition != TRUE:
-                raise fault(node, "a cost under 'when' or 'forall' is not supported", UnsupportedError)
-            yield self.amount(amount, scope)
+        elif parts.head in _UPDATES and parts.head not in self.vocabulary.predicates:
+            _, target, amount = group(node, f"({parts.head} (FUNCTION) AMOUNT)", 3)
+            sides = self.function(target, scope), self.amount(amount, scope)
+            yield Change(variables, condition, update(_UPDATES[parts.head], *sides, scope.values()))
         else:
             positive = parts.head != "not"
             atom = self.basic_atom(node if positive else group(node, "(not ATOM)", 2)[1], scope)
@@ -156,13 +189,34 @@ class FormulaReader:
     def amount(self, node: Node, scope: Scope) -> Amount:
         if (value := number(node)) is not None:
             return value
-        parts = group(node, "a number such as 2.5, or a function in parentheses")
-        if parts.head in ("+", "-", "*", "/") and len(parts) > 1:
-            return Arithmetic(str(parts.head), tuple(self.amount(part, scope) for part in parts[1:]))
+        if node == "#t":
+            raise fault(node, "continuous change with #t is not supported", UnsupportedError)
+        if node == "?duration" and self.duration is not None:
+            return Arithmetic("duration", (self.duration,))
+        if isinstance(node, Group) and node.head in ARITHMETIC and len(node) > 1:
+            return Arithmetic(str(node.head), tuple(self.amount(part, scope) for part in node[1:]))
+        if not self._is_amount(node):
+            raise expected(node, "a number such as 2.5, or a function in parentheses")
         return self.function(node, scope)
 
     def function(self, node: Node, scope: Scope) -> Atom:
+        """One with no arguments may lack its parentheses."""
+        if isinstance(node, Word):
+            where, node = node.where, Group([node])
+            node.where = where
+        if node.head in self.vocabulary.tallies:
+            raise fault(node, f"only an action may increase {node.head}, and only the metric may read it")
         return self._applied(node, scope, self.vocabulary.functions, "function")
+
+    def fact(self, node: Group) -> Atom:
+        """A basic atom, or a reading such as `(= (battery r1) 40)`."""
+        if node.head != "=":
+            return self.basic_atom(node, {})
+        _, target, written = group(node, "(= (FUNCTION OBJECTS) NUMBER)", 3)
+        try:
+            return reading(self.function(target, {}), _constant(written))
+        except UndefinedError:
+            raise expected(written, "a number such as 2.5") from None
 
     def atom(self, node: Node, scope: Scope) -> Atom:
         return self._applied(node, scope, self.vocabulary.predicates, "predicate")
@@ -204,6 +258,12 @@ class FormulaReader:
             )
         return atom
 
+    def _is_amount(self, node: Node) -> bool:
+        if isinstance(node, Group) or node in self.vocabulary.objects:
+            return isinstance(node, Group)
+        is_duration = node == "?duration" and self.duration is not None
+        return is_duration or node in self.vocabulary.functions or number(node) is not None
+
     def _term(self, node: Node, scope: Scope) -> str:
         term = word(node, "an object or variable")
         if term in scope:
@@ -221,6 +281,15 @@ class FormulaReader:
         return bool(self.vocabulary.objects.get(term, wanted) & wanted)
 
 
+def _constant(node: Node) -> Fraction:
+    """Exactly as written, since a quotient's digits may be too many for a float."""
+    if isinstance(node, Group) and node.head == "/" and len(node) == 3:
+        return combined("/", _constant(node[1]), _constant(node[2]))  # type: ignore[return-value]
+    if (value := number(node)) is None:
+        raise UndefinedError
+    return Fraction(str(node)) if value and len(node) < 100 else Fraction(value)
+
+
 def read_goal(source: Source, vocabulary: Vocabulary) -> Formula:
     """A condition that stands on its own, as in a scenario or on the command line."""
     reader = FormulaReader(vocabulary)
@@ -231,17 +300,14 @@ def read_goal(source: Source, vocabulary: Vocabulary) -> Formula:
 
 def read_facts(sources: Iterable[Source], vocabulary: Vocabulary) -> frozenset[Atom]:
     reader = FormulaReader(vocabulary)
-    facts = frozenset(reader.basic_atom(parse(source), {}) for source in sources)
+    facts = frozenset(reader.fact(parse(source)) for source in sources)
     reader.finish()
     return facts
 
 
 def read_effect(source: Source, vocabulary: Vocabulary) -> tuple[Change, ...]:
     """An effect that stands on its own, and so has no cost."""
-    reader, node = FormulaReader(vocabulary), parse(source)
-    parts = list(reader.effect(node, {}))
+    reader = FormulaReader(vocabulary)
+    changes = tuple(reader.effect(parse(source), {}))
     reader.finish()
-    changes = tuple(part for part in parts if isinstance(part, Change))
-    if len(changes) < len(parts):
-        raise fault(node, "only an action may increase total-cost")
     return changes

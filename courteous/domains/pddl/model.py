@@ -1,14 +1,12 @@
 """A checked PDDL problem with its domain, before grounding. All names are lower case."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import NamedTuple
 
-Atom = tuple[str, ...]
-"""A predicate or function and its arguments; those that start with `?` are variables."""
-
-Binding = Mapping[str, str]
+from courteous.domains.pddl.amounts import Amount, UndefinedError, compares, exact, functions_in, reduced
+from courteous.domains.pddl.atoms import Atom, Binding, bind, reading, symbol
 
 
 class Variable(NamedTuple):
@@ -20,6 +18,26 @@ class Variable(NamedTuple):
 class Literal:
     atom: Atom
     positive: bool = True
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison(Literal):
+    """Its atom has a predicate of its own, over the variables that it uses. With an undefined side it is false."""
+
+    operator: str
+    left: Amount
+    right: Amount
+    variables: tuple[Variable, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Update(Literal):
+    """A change to a number, with an atom like a comparison's. Those of one effect take hold in their order."""
+
+    operator: str  # of arithmetic, or "=" for an assignment
+    target: Atom
+    amount: Amount  # as it is before the effect
+    variables: tuple[Variable, ...]
 
 
 @dataclass(frozen=True)
@@ -34,7 +52,7 @@ class Junction:
 Formula = Literal | Junction
 """Negation stands on atoms only."""
 
-TRUE = Junction(True, ())
+TRUE, FALSE = Junction(True, ()), Junction(False, ())
 
 
 class Change(NamedTuple):
@@ -44,14 +62,19 @@ class Change(NamedTuple):
     condition: Formula
     literal: Literal
 
+    @property
+    def symbol(self) -> str:
+        """Of the predicate or function that it changes."""
+        return f"={self.literal.target[0]}" if isinstance(self.literal, Update) else self.literal.atom[0]
 
-@dataclass(frozen=True)
-class Arithmetic:
-    operator: str
-    operands: tuple["Amount", ...]
 
+class Timing(NamedTuple):
+    """What a durative action is besides the one step that its schema makes of it."""
 
-Amount = float | Atom | Arithmetic
+    duration: Amount
+    at_start: Formula
+    later: Formula  # over all, and at the end
+    changes: tuple[tuple[Change, ...], tuple[Change, ...]]  # at the start and at the end, as written
 
 
 class Schema(NamedTuple):
@@ -61,6 +84,10 @@ class Schema(NamedTuple):
     changes: tuple[Change, ...]
     cost: Amount
     where: str
+    timing: Timing | None = None
+
+    def binding(self, call: Atom) -> Binding:
+        return {variable.name: name for variable, name in zip(self.parameters, call[1:], strict=True)}
 
 
 class Definition(NamedTuple):
@@ -81,6 +108,7 @@ class Vocabulary:
     predicates: Mapping[str, tuple[frozenset[str], ...]]
     functions: Mapping[str, tuple[frozenset[str], ...]]
     derived: frozenset[str]
+    tallies: frozenset[str] = frozenset()  # functions such as total-cost, which are no part of the state
 
     def members(self, types: frozenset[str]) -> list[str]:
         return [name for name, has in self.objects.items() if has & types]
@@ -96,19 +124,43 @@ class Problem:
     origin: str  # the problem's file
     domain: str  # its name
     objects_text: str  # the problem's own declarations
-    has_costs: bool  # if not, every action costs 1
+    metric: str  # what is minimised, in PDDL; empty if that is the number of actions
     vocabulary: Vocabulary
     schemas: tuple[Schema, ...]
     definitions: tuple[Definition, ...]
     constants: frozenset[str]  # the objects that actions and derived predicates name
     init: frozenset[Atom]
-    numbers: Mapping[Atom, float]
+    numbers: Mapping[Atom, float]  # but for those that are readings in `init`
     goal: Formula
     notes: tuple[str, ...]  # what was assumed in reading, for the user to see
     bars_undefined: bool = False  # an action whose cost has no value cannot be used; otherwise that is a fault
 
+    @property
+    def is_durative(self) -> bool:
+        return any(schema.timing for schema in self.schemas)
+
+    def schema(self, name: str) -> Schema:
+        return next(schema for schema in self.schemas if schema.name == name)
+
+    def with_readings(self, changeable: Collection[str]) -> "Problem":
+        """With the numbers that can change as facts of the start state."""
+        moved = {term: reading(term, exact(v)) for term, v in self.numbers.items() if f"={term[0]}" in changeable}
+        if not moved:
+            return self
+        fixed = {term: value for term, value in self.numbers.items() if term not in moved}
+        return replace(self, init=self.init.union(moved.values()), numbers=fixed)
+
+    def facts_of(self, symbols: Collection[str]) -> list[Atom]:
+        return [atom for atom in self.with_readings(symbols).init if symbol(atom) in symbols]
+
     def satisfies(self, formula: Formula, binding: Binding) -> bool:
-        """Whether the start's basic facts meet a formula."""
+        """Whether the start's basic facts and `numbers` meet a formula."""
+        if isinstance(formula, Comparison):
+            try:
+                left, right = (reduced(side, binding, self.numbers.get) for side in (formula.left, formula.right))
+            except UndefinedError:
+                return not formula.positive
+            return compares(formula.operator, left - right) == formula.positive  # type: ignore[operator,arg-type]
         if isinstance(formula, Literal):
             atom = bind(formula.atom, binding)
             return (atom[1] == atom[2] if atom[0] == "=" else atom in self.init) == formula.positive
@@ -116,17 +168,30 @@ class Problem:
         return (all if formula.universal else any)(self.satisfies(p, each) for each in bindings for p in formula.parts)
 
 
-def bind(atom: Atom, binding: Binding) -> Atom:
-    return tuple([binding.get(term, term) for term in atom])
+def negated(formula: Formula) -> Formula:
+    if isinstance(formula, Literal):
+        return replace(formula, positive=not formula.positive)
+    return Junction(not formula.universal, tuple(map(negated, formula.parts)), formula.variables)
 
 
-def spell(atom: Atom) -> str:
-    return f"({' '.join(atom)})"
+def symbols_read(formula: Formula) -> Iterator[str]:
+    """Predicates, and functions with `=` before them."""
+    for literal in literals(formula):
+        if isinstance(literal, Comparison):
+            yield from (f"={name}" for name in functions_in(literal.left, literal.right))
+        elif isinstance(literal, Update):
+            yield from (f"={name}" for name in functions_in(literal.amount))
+        else:
+            yield literal.atom[0]
 
 
-def unspell(text: str) -> Atom:
-    """The inverse of `spell`."""
-    return tuple(text[1:-1].split())
+def formulas_of(schemas: Collection[Schema], definitions: Collection[Definition] = ()) -> Iterator[Formula]:
+    """All their conditions and updates."""
+    yield from (definition.body for definition in definitions)
+    for schema in schemas:
+        yield schema.precondition
+        for _, condition, literal in schema.changes:
+            yield from (condition, literal) if isinstance(literal, Update) else (condition,)
 
 
 def junctions(formula: Formula) -> Iterator[Junction]:

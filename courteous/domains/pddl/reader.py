@@ -7,19 +7,29 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from courteous.domains.pddl.atoms import Atom
+from courteous.domains.pddl.durative import DurativeReader
 from courteous.domains.pddl.formulas import FormulaReader, number, typed_list
-from courteous.domains.pddl.model import Arithmetic, Atom, Change, Definition, Problem, Schema, Vocabulary
+from courteous.domains.pddl.metrics import TOTAL_COST, Metric
+from courteous.domains.pddl.model import Definition, Problem, Schema, Vocabulary, formulas_of, symbols_read
 from courteous.domains.pddl.syntax import Group, Node, Source, Word, expected, fault, group, parse, show, word
 from courteous.system.errors import UnsupportedError, suggestion
 
+_FIELDS = {
+    ":action": (":parameters", ":precondition", ":effect"),
+    ":durative-action": (":parameters", ":duration", ":condition", ":effect"),
+}
 _SECTIONS = {
-    "domain": (":requirements", ":types", ":constants", ":predicates", ":functions", ":action", ":derived"),
+    "domain": (":requirements", ":types", ":constants", ":predicates", ":functions", ":derived", *_FIELDS),
     "problem": (":domain", ":requirements", ":objects", ":init", ":goal", ":metric"),
 }
-_UNSUPPORTED_SECTIONS = (
-    ":durative-action", ":process", ":event", ":constraints", ":axiom", ":task", ":method", ":htn",
-)  # fmt: skip
-_ACTION_FIELDS = (":parameters", ":precondition", ":effect")
+_UNSUPPORTED = {
+    **dict.fromkeys((":process", ":event"), "processes and events"),
+    **dict.fromkeys((":task", ":method", ":htn"), "hierarchical tasks"),
+    **dict.fromkeys((":observe", ":sensor", ":sense"), "sensing actions"),
+    ":constraints": "trajectory constraints",
+    ":axiom": "the axioms of PDDL 1.2",
+}
 
 
 class _File:
@@ -36,21 +46,34 @@ class _File:
         self.sections: defaultdict[str, list[Group]] = defaultdict(list)
         for node in self.root[2:]:
             section = group(node, "a section in parentheses")
-            if section.head in _UNSUPPORTED_SECTIONS:
-                message = f"{section.head} is not supported: only classical planning with action costs is"
-                raise fault(section, message, UnsupportedError)
+            _check_supported(section, section.head)
             if section.head not in _SECTIONS[kind]:
                 hint = suggestion(section.head, _SECTIONS[kind])
                 raise fault(section, f"a {kind} has no section '{section.head}'{hint}")
             self.sections[section.head].append(section)
 
     def items(self, name: str) -> list[Node]:
-        return [item for section in self.sections[name] for item in section[1:]]
+        return [item for section in self.sections[name] for item in _public(section[1:])]
 
     def only(self, name: str) -> Group | None:
         if len(self.sections[name]) > 1:
             raise fault(self.sections[name][1], f"there is a second {name}")
         return next(iter(self.sections[name]), None)
+
+
+def _check_supported(node: Node, key: str) -> None:
+    if key in _UNSUPPORTED:
+        raise fault(node, f"{key} is not supported, nor are any {_UNSUPPORTED[key]}", UnsupportedError)
+
+
+def _public(nodes: Sequence[Node]) -> Iterator[Node]:
+    """With MA-PDDL's `(:private AGENT ...)` opened up, since one planner plans for all."""
+    for node in nodes:
+        if isinstance(node, Group) and node.head == ":private":
+            declarations = [each for each in node[1:] if isinstance(each, Group) and each.head != "either"]
+            yield from declarations or node[2:]
+        else:
+            yield node
 
 
 def read_problem(domain_source: Source, problem_source: Source, goal_source: Source | None = None) -> Problem:
@@ -63,8 +86,8 @@ def read_problem(domain_source: Source, problem_source: Source, goal_source: Sou
     reader = FormulaReader(_vocabulary(domain, problem))
 
     reader.lenient = True
-    schemas = _schemas(domain.sections[":action"], reader)
     definitions = tuple(_definition(section, reader) for section in domain.sections[":derived"])
+    schemas = _schemas([section for kind in _FIELDS for section in domain.sections[kind]], reader, definitions)
     constants = frozenset(reader.named)
     reader.lenient = False
 
@@ -77,23 +100,23 @@ def read_problem(domain_source: Source, problem_source: Source, goal_source: Sou
         raise fault(problem.root, "the problem has no :goal; write (:goal (and)) if there is none")
     reader.finish()
 
-    has_costs = any(schema.cost != Arithmetic("+", ()) for schema in schemas)
-    if (metric := problem.only(":metric")) is not None:
-        _check_metric(metric, has_costs)
-    elif has_costs:
-        reader.notes.append(f"{problem_source.name} has no :metric; minimising total-cost")
-    if not has_costs:
-        schemas = tuple(schema._replace(cost=1.0) for schema in schemas)
-    vocabulary = _widened(reader.vocabulary, reader.also_takes)
-    heading = problem_source.name, str(domain.name), " ".join(map(show, problem.items(":objects"))), has_costs
-    return Problem(*heading, vocabulary, schemas, definitions, constants, init, numbers, goal, tuple(reader.notes))
+    functions = reader.vocabulary.functions
+    metric = Metric.read(problem.only(":metric"), schemas, [name for name in functions if not functions[name]])
+    read = {name for formula in (goal, *formulas_of(schemas, definitions)) for name in symbols_read(formula)}
+    tallies = metric.tallies(schemas, read)
+    numbers = {term: value for term, value in {(TOTAL_COST,): 0.0, **numbers}.items() if term[0] not in tallies}
+    vocabulary = replace(_widened(reader.vocabulary, reader.also_takes), tallies=tallies)
+    notes = (*reader.notes, *[f"{problem_source.name} {metric.note}"] * bool(metric.note))
+    heading = problem_source.name, str(domain.name), " ".join(map(show, problem.items(":objects"))), metric.text
+    schemas = tuple(metric.priced(schemas, tallies))
+    return Problem(*heading, vocabulary, schemas, definitions, constants, init, numbers, goal, notes)
 
 
 def _vocabulary(domain: _File, problem: _File) -> Vocabulary:
     types = _types(domain.items(":types"))
     objects: dict[str, frozenset[str]] = {}
     for section in domain.sections[":constants"] + problem.sections[":objects"]:
-        for name, declared in typed_list(section[1:], types):
+        for name, declared in typed_list(list(_public(section[1:])), types):
             if name.startswith(("?", ":")):
                 raise expected(name, "the name of an object")
             has = frozenset().union(*(types[kind] for kind in declared))
@@ -102,7 +125,7 @@ def _vocabulary(domain: _File, problem: _File) -> Vocabulary:
                 raise fault(name, f"the object '{name}' is declared twice, with different types")
             objects[str(name)] = has | before
     functions = _signatures(list(_functions(domain.items(":functions"))), types)
-    functions.pop("total-cost", None)
+    functions.setdefault(TOTAL_COST, ())
     heads = (group(s, "(:derived (NAME VARIABLES) CONDITION)", 3)[1] for s in domain.sections[":derived"])
     derived = frozenset(str(group(head, "(NAME VARIABLES)").head) for head in heads)
     return Vocabulary(types, objects, _signatures(domain.items(":predicates"), types), functions, derived)
@@ -154,28 +177,44 @@ def _widened(vocabulary: Vocabulary, also_takes: Mapping[tuple[str, int], set[st
     return replace(vocabulary, predicates=predicates)
 
 
-def _schemas(sections: Sequence[Group], reader: FormulaReader) -> tuple[Schema, ...]:
+def _schemas(sections: Sequence[Group], reader: FormulaReader, definitions: Sequence[Definition]) -> tuple[Schema, ...]:
     schemas: dict[str, Schema] = {}
     for section in sections:
-        if len(section) % 2:
-            raise expected(section, "(:action NAME :parameters (...) :precondition (...) :effect (...))")
-        name = word(section[1], "the action's name")
+        name, fields = _fields(section)
         if name in schemas:
             raise fault(name, f"the action '{name}' is declared twice")
-        fields: dict[str, Node] = {}
-        for key, value in zip(section[2::2], section[3::2], strict=True):
-            if (field := word(key, f"one of {', '.join(_ACTION_FIELDS)}")) not in _ACTION_FIELDS:
-                raise fault(key, f"an action has no '{field}'{suggestion(field, _ACTION_FIELDS)}")
-            if fields.setdefault(field, value) is not value:
-                raise fault(key, f"the action '{name}' has a second {field}")
-        declared, precondition, effect = (fields.get(field, Group()) for field in _ACTION_FIELDS)
-        parameters, scope = reader.variables(group(declared, "parameters in parentheses"), {})
-        parts = list(reader.effect(effect, scope))
-        changes = tuple(part for part in parts if isinstance(part, Change))
-        cost = Arithmetic("+", tuple(part for part in parts if not isinstance(part, Change)))
-        condition = reader.condition(precondition, scope)
-        schemas[name] = Schema(str(name), parameters, condition, changes, cost, section.where)
+        declared, *parts = (fields.get(field, Group()) for field in _FIELDS[section.head])
+        agent, agents = reader.variables(group(fields.get(":agent", Group()), "an agent"), {})
+        parameters, scope = reader.variables(group(declared, "parameters in parentheses"), agents)
+        if section.head == ":action":
+            changes = tuple(reader.effect(parts[1], scope))
+            condition, timing = reader.condition(parts[0], scope), None
+        elif ":duration" in fields:
+            condition, changes, timing = DurativeReader(reader, scope, definitions).read(*parts)
+        else:
+            raise fault(name, f"the durative action '{name}' has no :duration")
+        schemas[name] = Schema(str(name), agent + parameters, condition, changes, 0.0, section.where, timing)
     return tuple(schemas.values())
+
+
+def _fields(section: Group) -> tuple[Word, dict[str, Node]]:
+    """An action's name and fields. MA-PDDL's `:agent ?a - type`, which has no parentheses, becomes a group."""
+    known, nodes, fields = _FIELDS[section.head], list(section[1:]), dict[str, Node]()
+    if ":agent" in nodes[:-1]:
+        first = nodes.index(Word(":agent")) + 1
+        last = next((n for n in range(first, len(nodes)) if show(nodes[n]).startswith(":")), len(nodes))
+        nodes[first:last] = [Group(nodes[first:last])]
+    if not len(nodes) % 2:
+        raise expected(section, f"({section.head} NAME {' (...) '.join(known)} (...))")
+    name = word(nodes[0], "the action's name")
+    for key, value in zip(nodes[1::2], nodes[2::2], strict=True):
+        _check_supported(key, field := word(key, f"one of {', '.join(known)}"))
+        if field not in (*known, ":agent"):
+            kind = "an action" if section.head == ":action" else "a durative action"
+            raise fault(key, f"{kind} has no '{field}'{suggestion(field, known)}")
+        if fields.setdefault(field, value) is not value:
+            raise fault(key, f"the action '{name}' has a second {field}")
+    return name, fields
 
 
 def _definition(section: Group, reader: FormulaReader) -> Definition:
@@ -198,8 +237,6 @@ def _init(nodes: Sequence[Node], reader: FormulaReader) -> tuple[frozenset[Atom]
             _, target, written = group(fact, "(= (FUNCTION OBJECTS) NUMBER)", 3)
             if (value := number(written)) is None:
                 raise expected(written, "a number such as 2.5")
-            if show(target) in ("(total-cost)", "total-cost"):
-                continue
             if numbers.setdefault(reader.function(target, {}), value) != value:
                 raise fault(fact, f"{show(target)} is given two different values")
         elif fact.head == "at" and len(fact) == 3 and isinstance(fact[2], Group) and isinstance(fact[1], Word):
@@ -210,11 +247,3 @@ def _init(nodes: Sequence[Node], reader: FormulaReader) -> tuple[frozenset[Atom]
             if facts.setdefault(reader.basic_atom(atom, {}), holds) != holds:
                 raise fault(fact, f"{show(atom)} is both true and false in :init")
     return frozenset(atom for atom, holds in facts.items() if holds), numbers
-
-
-def _check_metric(metric: Group, has_costs: bool) -> None:
-    _, direction, quantity = group(metric, "(:metric minimize (total-cost))", 3)
-    accepted = ("total-cost",) if has_costs else ("total-cost", "total-time")
-    if direction != "minimize" or show(quantity).strip("()") not in accepted:
-        message = f"the metric '{show(direction)} {show(quantity)[:80]}' is not supported"
-        raise fault(metric, f"{message}: only 'minimize (total-cost)' is", UnsupportedError)

@@ -12,6 +12,7 @@ MAX_NESTING = 100
 
 # A question mark starts a new word: some competition files write `(at?x ?y)`.
 _WORD = re.compile(r"[()]|\??[^\s()?]+|\?")
+_COMMA = re.compile(r"(?<!\d),|,(?!\d)")  # parts names. Between digits it may be a decimal mark, which is a fault
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,7 @@ def parse(source: Source) -> Group:
     stack = [top]
     for number, line in enumerate(fold(source.text).split("\n"), source.line):
         where = f"{source.name}:{number}"
-        for token in _WORD.findall(line.partition(";")[0]):
+        for token in _WORD.findall(_COMMA.sub(" ", line.partition(";")[0])):
             if token == ")":
                 if len(stack) == 1:
                     raise InputError(f"{where}: this closing parenthesis has no opening one")

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import dijkstra
 
-from courteous.domains.pddl.model import Atom, spell
+from courteous.domains.pddl.atoms import Atom, spell
 
 Cell = tuple[int, int]
 

@@ -19,6 +19,7 @@ from courteous.planners.choice.sampling import FocusedSampler
 from courteous.planners.outcomes import Outcome, Status
 from courteous.planners.reductions.subjects import Subjects
 from courteous.planners.settings import Planner, SamplingSettings, SolverSettings
+from courteous.planners.solving.reasons import explained
 from courteous.planners.solving.solver import solvers_for
 from courteous.system.memo import Memo
 
@@ -46,6 +47,7 @@ class Decision(NamedTuple):
     status: Status
     candidates: tuple[Candidate, ...] = ()  # best first; none unless solved
     myopic: Candidate | None = None
+    reason: str | None = None  # why there is no plan
 
     @property
     def chosen(self) -> Candidate:
@@ -53,7 +55,7 @@ class Decision(NamedTuple):
 
     @property
     def outcome(self) -> Outcome:
-        return self.chosen.outcome if self.candidates else Outcome(self.status)
+        return self.chosen.outcome if self.candidates else Outcome(self.status, reason=self.reason)
 
     @property
     def extra(self) -> float:
@@ -138,7 +140,9 @@ class Chooser:
         pool = Pool(self.layout, solver, task, start, self._forecast(counted, policy, budget), budget, ceiling, delay)
         first = solver.solve(start, task.goal, Effort.RANK if policy.is_hasty else Effort.IMPROVE, budget)
         if not (myopic := pool.add(first, task.goal, Condition())):
-            return Decision(Status.GAVE_UP if first.solved else first.status)
+            if not policy.is_hasty:
+                first = explained(first, self.layout.grounding, solver.actions, start, self.layout.formula(task))
+            return Decision(Status.GAVE_UP if first.solved else first.status, reason=first.reason)
 
         candidates = self._sample(pool, policy, myopic) if counted else [myopic]
         if policy.is_hasty:

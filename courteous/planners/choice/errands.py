@@ -12,9 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from courteous.domains.ground.mutexes import rivals
-from courteous.domains.ground.states import Condition, Goal, Plan, State, bits, plan_cost, union
+from courteous.domains.ground.states import Condition, Goal, Plan, State, bits, derive, plan_cost, union
 from courteous.domains.layout import Layout
+from courteous.domains.pddl.atoms import spell
 from courteous.planners.choice.candidates import Candidate, Pool
+from courteous.planners.choice.refills import refills
 from courteous.planners.engines.batches import Strategy
 from courteous.planners.engines.forward import RARELY, Tactic
 from courteous.planners.outcomes import Outcome
@@ -23,6 +25,7 @@ from courteous.planners.solving.classical import verified
 from courteous.system.kernels import Floats
 
 _FOLLOW_UP = Strategy(Tactic(1.7, RARELY, 5_000, restarts=1), Tactic(3.0, RARELY, 5_000), cases=1)
+_MOST_REFILLS = 8  # in a row, where each adds a little
 
 
 class Errand(NamedTuple):
@@ -45,7 +48,8 @@ class Errands:
 
     def __init__(self, layout: Layout, subjects: Subjects, groups: Iterable[int]) -> None:
         effects = [effect for action in layout.grounding.actions for effect in action.effects]
-        self.subjects, self._rivals, self._lasting = subjects, rivals(groups), ~layout.reset
+        self.subjects, self._rivals, self._lasting = subjects, rivals(groups), ~layout.reset & ~subjects.numeric
+        self._refills = refills(layout)
         self._addable = union(effect.add for effect in effects) & self._lasting
         self._deletable = union(effect.delete for effect in effects) & self._lasting
         self._thingless = union(a.writes for a in layout.grounding.actions if not a.writes & subjects.of_things)
@@ -90,6 +94,31 @@ class Errands:
         errands = (self._errand(2 * atom + (pool.start >> atom & 1)) for atom in changed)
         return self._planned(pool, base, pool.start, (), errands, most)
 
+    def refilled(self, pool: Pool, base: Candidate) -> Iterator[Lead]:
+        """Plans that also see to a number, such as a battery's charge: after the task, or before it."""
+        grounding, own = pool.layout.grounding, set(pool.solver.actions) if self._refills else ()
+        for term, actions in self._refills.items():
+            usable = [action for action in actions if action in own]
+            ready = Goal(tuple(dict.fromkeys(action.precondition for action in usable)))
+            for state, plan in ((base.end, base.plan), (pool.start, ())) if usable else ():
+                if not (way := self._route(pool, state, ready)).solved:
+                    continue
+                state, plan = grounding.replay(state, way.plan), plan + way.plan
+                for _ in range(_MOST_REFILLS):
+                    derived = derive(grounding.strata, state)
+                    steps = (a.priced(state) for a in usable if not a.precondition.unmet(derived))
+                    step = min(steps, key=lambda action: action.cost, default=None)
+                    if not step or not (state ^ (after := step.apply(state, derived))) & grounding.numbers[term]:
+                        break
+                    state, plan = after, (*plan, step)
+                    if (rest := self._route(pool, state, base.goal)).solved:
+                        end, whole = grounding.replay(state, rest.plan), plan + rest.plan
+                        yield Lead(spell(term), plan_cost(whole), end, base.goal, partial(add, whole, ()))
+
+    def _route(self, pool: Pool, state: State, goal: Goal) -> Outcome:
+        searcher, goals = pool.solver.views.searcher(state, [goal])
+        return verified(searcher.plans(state, goals, _FOLLOW_UP, pool.budget)[0], pool.layout.grounding, state, goal)
+
     def _planned(
         self, pool: Pool, base: Candidate, start: State, before: Plan, errands: Iterable[Errand], most: int
     ) -> list[Lead]:
@@ -106,7 +135,7 @@ class Errands:
                 goal,
                 partial(add, before, rest),
             )
-            for errand, (_, rest, _, _) in zip(chosen, outcomes, strict=True)
+            for errand, (_, rest, *_) in zip(chosen, outcomes, strict=True)
             if rest
         ]
 

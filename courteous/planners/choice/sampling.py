@@ -91,6 +91,7 @@ class _Climb:
             wanted = (each for each in errands.wanted(current.end, wants) if each.subject in in_play)
             left = (each for each in wanted if each.literals.also(reached) != reached)
             leads += errands.appended(pool, current, left, _FOLLOW_UPS)
+            leads += errands.refilled(pool, current)
             if not self._gains:
                 fixed = ~union(lead.end ^ current.end for lead in leads)
                 leads += errands.avoided(pool, current, fixed, _FOLLOW_UPS)
@@ -121,7 +122,7 @@ class _Climb:
 
     def _change(self, lead: Lead) -> int:
         changed = lead.end ^ self._current.end
-        return changed & ~self._subjects.core or changed
+        return changed & ~self._subjects.core & ~self._subjects.numeric or changed
 
     def _only_moves(self, lead: Lead) -> bool:
         own = self._subjects.about[lead.subject] & ~self._subjects.whereabouts[lead.subject]
@@ -138,6 +139,8 @@ def _gamble(offers: Sequence[_Offer]) -> _Offer | None:
 
 def _by_promise(leads: Sequence[Lead], current: Candidate, wants: Floats) -> list[Lead]:
     def promise(lead: Lead) -> float:
+        if lead.subject.startswith("("):  # a number, of which relaxed plans know little
+            return math.inf
         return sum([wants.item(2 * atom + (lead.end >> atom & 1)) for atom in bits(lead.end ^ current.end)]) - lead.cost
 
     return sorted(leads, key=promise, reverse=True)

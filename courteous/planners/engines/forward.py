@@ -6,7 +6,7 @@ import numpy as np
 
 from courteous.planners.engines.workspace import EXHAUSTED, OUT_OF_TIME, OUT_OF_WORK, Workspace
 from courteous.planners.heuristics.relaxation import RULES, STAMP, Relaxation, additive, explore, extract, tour
-from courteous.planners.reductions.encoding import Roads, Rules, advance, all_hold, last_legs, travelled
+from courteous.planners.reductions.encoding import Roads, Rules, advance, all_hold, fare, last_legs, travelled
 from courteous.system.kernels import Ints, index_rows, is_late, kernel, listed, pop, push, slot_of
 
 _LEAST_NODES = 100  # however large the world
@@ -104,7 +104,8 @@ def _search_once(
         for trip in memory.rules[: memory.counts[RULES] if to_go < np.inf else 0]:
             if trip >= trips or not all_hold(state, listed(rules.pre, trip)):
                 continue
-            cost = rules.cost[trip] + travelled(rules.needs, roads.traveller, roads.distance, positions, trip)
+            cost = fare(rules.cost, rules.code, state, trip)
+            cost += travelled(rules.needs, roads.traveller, roads.distance, positions, trip)
             if so_far + cost < least:
                 credit = _credit(rules, memory, trip) if tactic.weight else 0.0
                 priority = so_far + cost + tactic.weight * max(0.0, to_go - credit)
@@ -127,7 +128,10 @@ def _search_once(
             if slots[slot] < 0:
                 way = travelled(rules.needs, roads.traveller, roads.distance, rows[parent, words:], trip)
                 slots[slot], links[count, 0], links[count, 1] = count, parent, trip
-                costs[count, 0], count = costs[parent, 0] + rules.cost[trip] + way, count + 1
+                costs[count, 0], count = (
+                    costs[parent, 0] + fare(rules.cost, rules.code, rows[parent], trip) + way,
+                    count + 1,
+                )
         if 2 * count > size:
             size = index_rows(rows, count, width, slots)
         if count % 32 == 0 and is_late(deadline, space.clock):

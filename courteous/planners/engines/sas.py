@@ -11,7 +11,7 @@ class Sas:
     """A variable's values are its atoms, and then none of them. Action `i` is named `a<i>`."""
 
     def __init__(self, query: Query) -> None:
-        [goal], axioms = query.goal.cases, [axiom for layer in query.strata for axiom in layer]
+        [goal], axioms = query.goal.cases, _axioms(query)
         atoms = goal.atoms | union(action.reads | action.writes for action in query.actions)
         atoms |= union(head | body.atoms for head, body in axioms)
         variables = _variables(query, atoms)
@@ -85,11 +85,15 @@ class Sas:
         return union(self._variables[self._fact[atom][0]] for atom in bits(true)) & ~true
 
 
+def _axioms(query: Query) -> list[tuple[int, Condition]]:
+    return [(head, body) for layer in query.strata for head, body in layer if isinstance(body, Condition)]
+
+
 def _variables(query: Query, atoms: int) -> list[int]:
     """Disjoint groups, largest first, less the atoms that would need a disjunction or a conditional effect."""
     conditional = [effect for action in query.actions for effect in action.conditional]
     conditions = {action.precondition for action in query.actions} | {effect.condition for effect in conditional}
-    conditions |= {*query.goal.cases, *(body for _, body in chain.from_iterable(query.strata))}
+    conditions |= {*query.goal.cases, *(body for _, body in _axioms(query))}
     negations = [condition for condition in conditions if condition.false]
     deletions = {(a.precondition.true | a.add, a.delete) for a in query.actions if a.delete & ~a.precondition.true}
     free = atoms & ~union(effect.add | effect.delete for effect in conditional)

@@ -16,6 +16,7 @@ from courteous.planners.engines.workspace import workspace
 from courteous.planners.heuristics.relaxation import Relaxation, restrict, survey
 from courteous.planners.outcomes import Outcome, Status
 from courteous.planners.reductions.encoding import Encoding, Goals
+from courteous.planners.reductions.machine import OVERFLOWED
 from courteous.planners.reductions.subjects import Subjects
 from courteous.planners.reductions.travel import Travel
 from courteous.system.kernels import Floats, Ints, ints
@@ -108,8 +109,8 @@ class Searcher:
         for number in path[1 : path[0] + 1].tolist():
             trip = travel.actions[number]
             for action in (*travel.route(travel.positions(state), travel.stops(trip)[0]), trip):
-                state = action.apply(state, derive(self._strata, state) if action.conditional else 0)
-                plan.append(action)
+                plan.append(action.priced(state))
+                state = action.apply(state, derive(self._strata, state) if action.conditional or action.updates else 0)
         if any(case.atoms & travel.atoms for case in cases):
             legs = (travel.last_leg(state, case) for case in cases if not case.unmet(state) & ~travel.atoms)
             plan += min((leg for leg in legs if leg is not None), key=lambda leg: sum(move.cost for move in leg))
@@ -156,4 +157,6 @@ class Searcher:
         budget.work += int(space.work[0])
         if count < len(states):
             raise OutOfTimeError
+        if len(encoding.rules.code) and encoding.rules.code[OVERFLOWED]:
+            proven[:] = costs == 0
         return costs, proven

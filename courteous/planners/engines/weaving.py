@@ -18,6 +18,7 @@ from courteous.planners.reductions.encoding import (
     Rules,
     advance,
     all_hold,
+    fare,
     last_legs,
     load,
     travelled,
@@ -46,7 +47,8 @@ class Loom(NamedTuple):
     free: Lists  # by thing: the trips that move it or change it alone, and the core's trips that those need
     kind: Ints  # by trip. Those of a kind do the same to things, as when a truck is loaded with more or less room
     alike: Lists  # by kind
-    lasting: Ints  # words of the atoms by which ends differ
+    lasting: Ints  # words of the atoms by which ends differ. Numbers are not, or each detour would give an end
+    registers: int  # so many of a state's first words
 
     @classmethod
     def of(cls, encoding: Encoding, subjects: Subjects, reset: int) -> "Loom":
@@ -59,15 +61,21 @@ class Loom(NamedTuple):
             for name in changed:
                 if len(changed) == 1 or trip.writes & subjects.whereabouts[name]:
                     own[name].append(number)
-            kinds[Condition(trip.add, trip.delete).within(subjects.of_things) if changed else number].append(number)
+            kinds[Condition(trip.add, trip.delete).within(subjects.of_things) if changed else trip.call].append(number)
             core += [] if changed else [number]
         for numbers in own.values():
-            true, false = (union(trips[n].precondition[side] for n in numbers) for side in (0, 1))
+            true, false = (union(trips[n].precondition[side] for n in numbers) & ~subjects.numeric for side in (0, 1))
             numbers += [n for n in core if trips[n].add & true or trips[n].delete & false]
         kind = {number: index for index, numbers in enumerate(kinds.values()) for number in numbers}
-        lasting = encoding.rows([subjects.everything & ~reset])[0]
+        lasting = encoding.rows([subjects.everything & ~reset & ~subjects.numeric])[0]
         alike = Lists.of(list(kinds.values()))
-        return cls(Lists.of(list(own.values())), ints(map(kind.__getitem__, range(len(trips)))), alike, lasting)
+        return cls(
+            Lists.of(list(own.values())),
+            ints(map(kind.__getitem__, range(len(trips)))),
+            alike,
+            lasting,
+            subjects.registers.bit_length() // 64,
+        )
 
 
 class Ends(NamedTuple):
@@ -97,16 +105,18 @@ def weave(
 ) -> int:
     """Finds ends that meet a case of `goals` for at most `ceiling`, and returns how many.
 
-    A row is the words, how many trips of `plan` are behind it, where the last trip ended, and the positions. Rows
-    that agree but for the positions are taken for the same, which is exact for one traveller and keeps many cheap.
+    A row is the words of atoms, how many trips of `plan` are behind it, where the last trip ended, the positions and
+    the registers. Rows that agree but for those two are taken for the same, which is exact for one traveller and keeps
+    many cheap.
     """
     rows, links, costs, slots = space.rows, space.links, space.costs, space.slots
     words, found = len(start), 0
-    state, after, width = rows[-1], rows[-2], len(start) + 2
+    state, after, skip = rows[-1], rows[-2], loom.registers
+    width = words - skip + 2
     for thing in things:
         free, first_end, count, done = listed(loom.free, thing), found, 1, 0
         load(rules, roads, start, after)
-        _store(after, rows[0], words, 0, -1)
+        _store(after, rows[0], words, skip, 0, -1)
         costs[0, 0], links[0, 2], size = 0.0, 0, index_rows(rows, 1, width, slots)
         queue, backlog, queued, waiting = space.backlog, space.queue, 0, push(space.queue, 0, 0.0, 0)
         while waiting and not is_late(deadline, space.clock):
@@ -121,7 +131,7 @@ def weave(
                 links[node, 2], expanded, so_far = 1, expanded + 1, costs[node, 0]
                 space.work[0] += len(free) + len(following)
                 for column in range(len(state) - 2):
-                    state[column] = rows[node, column if column < words else column + 2]
+                    state[column] = rows[node, _column(column, words, skip, len(state))]
 
                 if done == len(plan):
                     found = _finish(roads, goals, loom.lasting, space, state, node, ceiling, ends, first_end, found)
@@ -132,12 +142,12 @@ def weave(
                     if not all_hold(state, listed(rules.pre, trip)):
                         continue
                     way = travelled(rules.needs, roads.traveller, roads.distance, state[words:], trip)
-                    cost, stops = so_far + rules.cost[trip] + way, listed(rules.needs, trip)
+                    cost, stops = so_far + fare(rules.cost, rules.code, state, trip) + way, listed(rules.needs, trip)
                     if cost > ceiling or cost == np.inf:
                         continue
                     advance(rules, roads.traveller, state, trip, after)
-                    last = after[words + roads.traveller[stops[0]]] if len(stops) else rows[node, words + 1]
-                    _store(after, rows[count], words, rows[node, words] + is_next, last)
+                    last = after[words + roads.traveller[stops[0]]] if len(stops) else rows[node, width - 1]
+                    _store(after, rows[count], words, skip, rows[node, width - 2] + is_next, last)
                     slot = slot_of(rows, count, width, slots, size)
                     child = slots[slot] + 0
                     if child < 0:
@@ -146,7 +156,7 @@ def weave(
                     elif links[child, 2] or cost >= costs[child, 0]:
                         continue
                     else:
-                        _store(after, rows[child], words, rows[child, words], last)
+                        _store(after, rows[child], words, skip, rows[child, width - 2], last)
                     links[child, 0], links[child, 1], costs[child, 0] = node, trip, cost
                     if is_next:
                         waiting = push(backlog, waiting, cost, child)
@@ -159,10 +169,16 @@ def weave(
 
 
 @kernel
-def _store(state: Ints, row: Ints, words: int, behind: int, last: int) -> None:
+def _column(column: int, words: int, skip: int, width: int) -> int:
+    """Where a row has this column of a state."""
+    return width - skip + column if column < skip else column - skip + 2 * (column >= words)
+
+
+@kernel
+def _store(state: Ints, row: Ints, words: int, skip: int, behind: int, last: int) -> None:
     for column in range(len(row) - 2):
-        row[column if column < words else column + 2] = state[column]
-    row[words], row[words + 1] = behind, last
+        row[_column(column, words, skip, len(row))] = state[column]
+    row[words - skip], row[words - skip + 1] = behind, last
 
 
 @kernel

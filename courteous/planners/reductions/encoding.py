@@ -2,7 +2,7 @@
 
 A fact is twice an atom's index, plus one if the atom is true. A state is a row of 64-bit words of atoms, followed by
 each traveller's position. A rule is a trip, a conditional effect of one, or an axiom, and they are numbered in that
-order.
+order. A test of registers is no rule: the machine sets its atom, which relaxed plans get from any trip that may help.
 """
 
 from collections import defaultdict
@@ -12,7 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from courteous.domains.ground.states import Condition, Goal, State, Strata, When, bits, union
+from courteous.domains.ground.registers import Test
+from courteous.domains.ground.states import Action, Condition, Goal, State, Strata, When, bits, union
+from courteous.planners.reductions import machine
 from courteous.planners.reductions.subjects import Subjects
 from courteous.planners.reductions.travel import NOWHERE, Travel
 from courteous.system.kernels import Floats, Ints, Lists, ints, kernel, listed
@@ -30,6 +32,7 @@ class Rules(NamedTuple):
     conditional: Ints  # the conditional effects of trip `t` are the rules from `conditional[t]` to the next trip's
     layers: Ints  # the same for each layer of axioms
     derived: Ints  # words of the atoms that axioms set
+    code: Ints  # for the machine
     tie: float  # added to each cost in a relaxed plan, so that free actions count too
 
 
@@ -60,21 +63,24 @@ class Goals(NamedTuple):
 class Encoding:
     def __init__(self, travel: Travel, strata: Strata, subjects: Subjects) -> None:
         self.travel, self._subjects = travel, subjects
-        trips, axioms = travel.actions, [axiom for layer in strata for axiom in layer]
-        derived = union(head for head, _ in axioms)
+        trips, bodies = travel.actions, [axiom for layer in strata for axiom in layer]
+        derived, tests = union(head for head, _ in bodies), [(h, body) for h, body in bodies if isinstance(body, Test)]
+        axioms = [[(head, body) for head, body in layer if isinstance(body, Condition)] for layer in strata]
         self.atoms = (subjects.everything | derived).bit_length()
         self.words = self.atoms // 64 + 1
 
         # Each rule with its trip. Travel is folded only where there are no conditional effects.
-        rules = [(n, When(trip.precondition, trip.add, trip.delete)) for n, trip in enumerate(trips)]
+        rules = [
+            (n, When(trip.precondition, trip.add | _helped(trip, tests), trip.delete)) for n, trip in enumerate(trips)
+        ]
         rules += [
             (n, When(trip.precondition.also(when), add, delete))
             for n, trip in enumerate(trips)
             for when, add, delete in trip.conditional
         ]
         conditional = ints(accumulate((len(trip.conditional) for trip in trips), initial=len(trips)))
-        layers = ints(accumulate(map(len, strata), initial=len(rules)))
-        rules += [(-1, When(body, head, 0)) for head, body in axioms]
+        layers = ints(accumulate(map(len, axioms), initial=len(rules)))
+        rules += [(-1, When(body, head, 0)) for layer in axioms for head, body in layer]
         stops = [travel.stops(trip) for trip in trips] + [((), ())] * (len(rules) - len(trips))
         paid = [trip.cost for trip in (*trips, *travel.moves) if trip.cost]
         self.rules = Rules(
@@ -87,12 +93,13 @@ class Encoding:
             conditional,
             layers,
             self.rows([derived])[0],
+            machine.assemble(trips, tests, self.facts),
             _TIE * float(np.median(paid or [1.0])),
         )
         guards = Lists.of([self.facts(guard) for guard in travel.guards])
         self.roads = Roads(ints(travel.places), travel.traveller, travel.distance, travel.nearness, guards)
         self.numbers = {name: number for number, name in enumerate(subjects.whereabouts)}
-        self.things = self._things(union(body.atoms for _, body in axioms))
+        self.things = self._things(union(body.atoms for _, body in bodies))
 
     def facts(self, condition: Condition) -> list[int]:
         """The false ones first, so that adding wins over deleting."""
@@ -137,6 +144,10 @@ class Encoding:
         return Things(Lists.of(of_trip), Lists.of(trips), Lists.of(watchers))
 
 
+def _helped(trip: Action, tests: Sequence[tuple[int, Test]]) -> int:
+    return union(head for write in trip.updates for head, test in tests if test.may_gain(*write[:3]))
+
+
 @kernel
 def holds(state: Ints, fact: int) -> bool:
     return bool((state[fact >> 7] >> (fact >> 1 & 63) ^ fact) & 1 == 0)
@@ -159,6 +170,8 @@ def _bring_about(state: Ints, fact: int) -> None:
 def _derive(rules: Rules, state: Ints) -> None:
     for word in range(len(rules.derived)):
         state[word] &= ~rules.derived[word]
+    if len(rules.code):
+        machine.run(rules.code, machine.TESTS, state, state)
     for layer in range(len(rules.layers) - 1):
         grew = True
         while grew:
@@ -192,6 +205,12 @@ def travelled(needs: Lists, traveller: Ints, distance: Floats, positions: Ints, 
 
 
 @kernel
+def fare(cost: Floats, code: Ints, state: Ints, trip: int) -> float:
+    """What a trip costs in this state, without its travel."""
+    return float(cost[trip] + (machine.run(code, machine.TRIPS + 2 * trip + 1, state, state) if len(code) else 0.0))
+
+
+@kernel
 def advance(rules: Rules, traveller: Ints, before: Ints, trip: int, after: Ints) -> None:
     post = rules.post
     for column in range(len(before)):
@@ -206,6 +225,8 @@ def advance(rules: Rules, traveller: Ints, before: Ints, trip: int, after: Ints)
                     _bring_about(after, post.items[at])
     for at in range(rules.needs.starts[trip], rules.needs.starts[trip + 1]):
         after[len(rules.derived) + traveller[rules.ends[at]]] = rules.ends[at]
+    if len(rules.code):
+        machine.run(rules.code, machine.TRIPS + 2 * trip, before, after)
     if len(rules.layers) > 1:
         _derive(rules, after)
 

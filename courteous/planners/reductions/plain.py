@@ -1,7 +1,7 @@
 """Compiles derived predicates and conditional effects away, where few cases result.
 
 Plain actions have a conjunction of basic literals as precondition and unconditional effects. They keep
-their calls, so a plan of plain actions is a plan of the original ones.
+their calls, so a plan of plain actions is a plan of the original ones. They read no register, and so need write none.
 """
 
 from collections import defaultdict
@@ -15,15 +15,15 @@ _Case = TypeVar("_Case")
 
 
 class NotPlainError(Exception):
-    """The definitions are recursive, or the cases too many."""
+    """The definitions are recursive, the cases too many, or a register is read."""
 
 
 class Unfolder:
     def __init__(self, strata: Strata) -> None:
         self._bodies: defaultdict[int, list[Condition]] = defaultdict(list)
         for head, body in (axiom for layer in strata for axiom in layer):
-            self._bodies[head].append(body)
-        self._derived = union(self._bodies)
+            self._bodies[head] += [body] if isinstance(body, Condition) else []
+        self._derived, self._tests = union(self._bodies), union(h for h, own in self._bodies.items() if not own)
         self._unfolded: dict[Condition, list[Condition]] = {}
         self._open: set[Condition] = set()
 
@@ -37,7 +37,9 @@ class Unfolder:
     def actions(self, actions: Iterable[Action]) -> tuple[Action, ...]:
         plain: list[Action] = []
         for action in actions:
-            is_plain = not action.conditional and not action.precondition.atoms & self._derived
+            if action.price:
+                raise NotPlainError
+            is_plain = not action.conditional and not action.updates and not action.precondition.atoms & self._derived
             plain += [action] if is_plain else self._variants(action)
         return tuple(plain)
 
@@ -68,7 +70,7 @@ class Unfolder:
 
     def _literal(self, literal: Condition) -> list[Condition]:
         if literal not in self._unfolded:
-            if literal in self._open or len(self._open) > 50:
+            if literal in self._open or literal.atoms & self._tests or len(self._open) > 50:
                 raise NotPlainError
             self._open.add(literal)
             try:

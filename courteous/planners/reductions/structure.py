@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from courteous.domains.ground.mutexes import rivals
 from courteous.domains.ground.states import Action, Condition, bits, union
-from courteous.domains.pddl.model import Atom
+from courteous.domains.pddl.atoms import Atom
 from courteous.planners.reductions.relevance import relevant
 from courteous.planners.reductions.subjects import Subjects
 from courteous.planners.reductions.travel import Positions, Travel

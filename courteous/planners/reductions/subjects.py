@@ -14,6 +14,7 @@ from courteous.domains.layout import Layout
 class Subjects:
     def __init__(self, layout: Layout) -> None:
         atoms, groups = layout.grounding.atoms, layout.mutexes.groups(layout.mutexes.regime(layout.start))
+        self.numeric, self.registers = layout.grounding.numeric, layout.grounding.registers
         self.everything = (1 << len(atoms)) - 1
         self.whereabouts = _whereabouts(layout, groups)
         """For each thing, the atoms that say where it is: its placements, and those that stand in for one."""
@@ -44,7 +45,7 @@ class Subjects:
 def _whereabouts(layout: Layout, groups: Sequence[int]) -> dict[str, int]:
     """With no `placement`, a thing is an object with a mutex group of its own, in which no action merely moves it."""
     grounding, found = layout.grounding, dict(layout.places)
-    for group in groups:
+    for group in (group for group in groups if group & ~grounding.numeric):
         owners = set.intersection(*(set(atom[1:]) for atom in grounding.atoms_in(group)))
         if layout.places:
             owners = {name for name in owners if group & layout.places.get(name, 0)}

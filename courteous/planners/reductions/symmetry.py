@@ -9,7 +9,8 @@ from collections.abc import Collection, Hashable, Mapping, Sequence
 
 from courteous.domains.ground.grounding import Grounding
 from courteous.domains.ground.states import Condition, State, bits
-from courteous.domains.pddl.model import Atom, Formula, bind, junctions, literals
+from courteous.domains.pddl.atoms import Atom, bind
+from courteous.domains.pddl.model import Formula, junctions, literals
 
 
 class Renaming:

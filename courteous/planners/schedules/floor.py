@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 from courteous.domains.ground.states import Plan, State
 from courteous.domains.layout import Layout, Task
+from courteous.planners.schedules.cutter import Cutter
 from courteous.planners.schedules.operators import Timetable
-from courteous.planners.schedules.options import TICKS, Cutter, Option
+from courteous.planners.schedules.options import TICKS, Option
 
 
 class Span(NamedTuple):

@@ -1,22 +1,20 @@
-"""Cuts a task's plan into options.
+"""Options, and the rule for which of them may run at the same time."""
 
-An option is a stretch of one class's actions: those that concern nobody else, such as travel, and then one that
-changes the shared world. Its initiation set is read off the states that the plan passes through, which settles
-conditional effects and derived predicates.
-"""
-
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+import math
+from fractions import Fraction
 from typing import NamedTuple
 
-from courteous.domains.ground.grounding import Effect
-from courteous.domains.ground.states import Action, Condition, Goal, Plan, State, bits, derive, union
-from courteous.domains.layout import Layout, Task
+from courteous.domains.ground.states import Condition, Plan
 
 TICKS = 1000
 """Times are whole numbers of ticks, so that sums are exact; this many make one unit of duration."""
 SEPARATION = 10
 """Between happenings that depend on each other. It is also the least that an option lasts."""
+
+
+def ticks(duration: float | Fraction) -> int:
+    """Rounded up, but for the noise of floats."""
+    return math.ceil(round(float(duration) * TICKS, 6))
 
 
 class Option(NamedTuple):
@@ -27,6 +25,8 @@ class Option(NamedTuple):
     add: int
     delete: int
     duration: int
+    watched: int = 0  # what durative actions read on the way
+    touched: int = 0  # and what they change, if only for a while
 
     @property
     def writes(self) -> int:
@@ -34,99 +34,10 @@ class Option(NamedTuple):
 
     def clashes(self, other: "Option") -> int:
         """The atoms that one writes and the other reads or writes. Options with none are coherent."""
-        return self.writes & (other.initiation.atoms | other.writes) | other.writes & self.initiation.atoms
+        mine, theirs = self.add | self.delete | self.touched, other.add | other.delete | other.touched
+        return mine & (other.initiation.atoms | other.watched | theirs) | theirs & (
+            self.initiation.atoms | self.watched
+        )
 
     def excludes(self, other: "Option") -> bool:
         return bool(self.classes & other.classes or self.clashes(other))
-
-
-class _Change(NamedTuple):
-    classes: frozenset[str]
-    plan: Plan
-    reads: int
-    writes: int
-    before: State
-    after: State
-
-
-class Cutter:
-    def __init__(self, layout: Layout) -> None:
-        self._layout, self._grounding = layout, layout.grounding
-        self._bodies: defaultdict[int, int] = defaultdict(int)
-        for head, body in (axiom for layer in self._grounding.strata for axiom in layer):
-            self._bodies[head] |= body.atoms
-        used: defaultdict[str | None, int] = defaultdict(int)
-        for action in self._grounding.actions:
-            used[layout.actor(action)] |= action.reads | action.writes
-        self._shared, seen = self._basic(used.pop(None, 0)), 0
-        for atoms in map(self._basic, used.values()):
-            self._shared, seen = self._shared | seen & atoms, seen | atoms
-
-    def cut(self, number: int, task: Task, state: State, plan: Plan, as_turn: bool) -> list[Option]:
-        """The last option checks the goal.
-
-        With `as_turn`, the first option includes the robot's `given`. The last then includes the task's `after` and
-        the reset, and so holds every robot that the task used.
-        """
-        layout, own, steps = self._layout, frozenset([task.robot]), list[_Change]()
-        if as_turn and layout.given[task.robot]:
-            reads, writes = self._footprint(layout.given[task.robot], state)
-            before, state = state, layout.begin(task.robot, state)
-            steps.append(_Change(own, (), reads, writes, before, state))
-        for action in plan:
-            derived = derive(self._grounding.strata, state)
-            writes = union(each.add | each.delete for each in action.effects if not each.condition.unmet(derived))
-            classes = frozenset(action.call[1:]).intersection(layout.bodies) or own
-            before, state = state, action.apply(state, derived)
-            steps.append(_Change(classes, (action,), self._basic(action.reads), writes, before, state))
-
-        held = own.union(*(step.classes for step in steps))
-        reads, writes = self._footprint(task.after if as_turn else (), state)
-        reads |= self._goal_reads(task, state, held, union(step.writes for step in steps))
-        left = layout.finish(task, state) if as_turn else state
-        closing = _Change(held if as_turn else own, (), reads, writes | left ^ state, state, left)
-        return [self._option(number, stretch) for stretch in (*self._stretches(steps), [closing])]
-
-    def _stretches(self, steps: Sequence[_Change]) -> Iterator[Sequence[_Change]]:
-        first = 0
-        for last, step in enumerate(steps, 1):
-            if last == len(steps) or step.writes & self._shared or steps[last].classes != step.classes:
-                yield steps[first:last]
-                first = last
-
-    def _option(self, number: int, steps: Sequence[_Change]) -> Option:
-        reads = writes = 0
-        for step in steps:
-            reads, writes = reads | step.reads & ~writes, writes | step.writes
-        before, after = steps[0].before, steps[-1].after
-        plan: tuple[Action, ...] = tuple(action for step in steps for action in step.plan)
-        duration = max(SEPARATION, round(TICKS * sum(map(self._layout.duration, plan))))
-        initiation = Condition.of(before, reads)
-        return Option(number, steps[0].classes, plan, initiation, writes & after, writes & ~after, duration)
-
-    def _goal_reads(self, task: Task, end: State, held: frozenset[str], written: int) -> int:
-        """`every_goal` covers only the robots that the task holds, and the atoms that it wrote."""
-        grounding = self._grounding
-        general = self._witness(grounding.goal(self._layout.every_goal), end)
-        own = union(1 << atom for atom in bits(general) if held.intersection(grounding.atoms[atom][1:]))
-        return self._witness(grounding.goal(task.formula), end) | general & (own | written)
-
-    def _footprint(self, effect: Effect, state: State) -> tuple[int, int]:
-        derived = derive(self._grounding.strata, state)
-        writes = union(add | delete for condition, add, delete in effect if condition.holds(derived))
-        return union(self._witness(condition, state) for condition, *_ in effect), writes
-
-    def _witness(self, goal: Goal, state: State) -> int:
-        """Basic atoms whose values settle whether `goal` holds."""
-        derived = derive(self._grounding.strata, state)
-        met = [] if goal.axioms else [case for case in goal.cases if not case.unmet(derived)][:1]
-        cases = met or [*goal.cases, *(body for _, body in goal.axioms)]
-        return self._basic(union(case.atoms for case in cases) & ~union(head for head, _ in goal.axioms))
-
-    def _basic(self, atoms: int) -> int:
-        """With each derived atom replaced by all that it depends on."""
-        derived, done = self._grounding.derived, 0
-        while pending := atoms & derived & ~done:
-            done |= pending
-            atoms |= union(self._bodies[1 << atom] for atom in bits(pending))
-        return atoms & ~derived

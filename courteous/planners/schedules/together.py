@@ -15,8 +15,9 @@ from courteous.domains.layout import Layout, Task
 from courteous.planners.budget import Budget, Effort
 from courteous.planners.outcomes import Outcome, Status, UnsolvedError
 from courteous.planners.reductions.subjects import Subjects
+from courteous.planners.schedules.cutter import Cutter
 from courteous.planners.schedules.operators import Schedule, fuse
-from courteous.planners.schedules.options import Cutter, Option
+from courteous.planners.schedules.options import Option
 from courteous.planners.settings import SolverSettings
 from courteous.planners.solving.solver import Solver
 from courteous.planners.termination import Termination

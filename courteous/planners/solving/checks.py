@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from courteous.domains.ground.states import union
+from courteous.domains.ground.grounding import Stroke
+from courteous.domains.ground.states import When, union
 from courteous.domains.layout import Layout, Task
 from courteous.planners.budget import Budget, Effort
 from courteous.planners.outcomes import Status
@@ -12,6 +13,7 @@ from courteous.planners.reductions.plain import NotPlainError, Unfolder
 from courteous.planners.reductions.subjects import Subjects
 from courteous.planners.settings import SolverSettings
 from courteous.planners.solving.invariants import breaches
+from courteous.planners.solving.reasons import explained
 from courteous.planners.solving.solver import solvers_for
 
 
@@ -39,11 +41,12 @@ def check_layout(
             if not outcome.solved:
                 outcome = solvers[robot].cost(start, task.goal, Effort.PROVE, budget, outcome)
             advance()
+            outcome = explained(outcome, grounding, solvers[robot].actions, start, layout.formula(task))
             if outcome.status is Status.UNSOLVABLE:
                 how = "" if not task.goal.cases else " from the start state"
                 yield Finding(robot, f"impossible{how}: {task.goal_text}", is_impossible=True)
             elif not outcome.solved:
-                yield Finding(robot, f"no plan was found ({outcome.status}): {task.goal_text}")
+                yield Finding(robot, f"no plan was found ({outcome.reason or outcome.status}): {task.goal_text}")
     for robot, key, fault in breaches(layout, solvers):
         yield Finding(robot, f"{key} breaks an invariant of the domain: {fault}")
     lasting = _Lasting(layout)
@@ -59,9 +62,9 @@ class _Lasting:
         self._layout = layout
         effects = [effect for action in layout.grounding.actions for effect in action.effects]
         outside = [*layout.given.values(), *(task.after for tasks in layout.tasks.values() for task in tasks)]
-        changes = [*effects, *(change for effect in outside for change in effect)]
-        self._added = union(add for _, add, _ in changes) | layout.reset & layout.home
-        self._deleted = union(delete for *_, delete in changes) | layout.reset & ~layout.home
+        changes: list[When | Stroke] = [*effects, *(change for effect in outside for change in effect)]
+        self._added = union(change.add for change in changes) | layout.reset & layout.home
+        self._deleted = union(change.delete for change in changes) | layout.reset & ~layout.home
 
     def stays_met(self, task: Task) -> bool:
         grounding = self._layout.grounding

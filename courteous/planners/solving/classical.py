@@ -1,11 +1,13 @@
 """Hands a whole task to an outside planner, in the simplest form that means the same."""
 
+import math
 from contextlib import suppress
 
 from courteous.domains.ground.grounding import Grounding, InvalidPlanError
 from courteous.domains.ground.states import Action, Condition, Goal, State, derive, union
 from courteous.planners.budget import Budget, Effort
-from courteous.planners.outcomes import Engine, Outcome, Query, Status
+from courteous.planners.outcomes import Engine, Outcome, Query, Status, is_below
+from courteous.planners.reductions.loosening import loose_actions, loose_goal, reads_registers
 from courteous.planners.reductions.plain import NotPlainError, Unfolder
 from courteous.planners.reductions.relevance import trimmed
 
@@ -16,8 +18,8 @@ def solve_problem(grounding: Grounding, engine: Engine, budget: Budget) -> Outco
     """Plan for a problem's own start and goal."""
     goal, start = grounding.goal(grounding.problem.goal), grounding.start
     groups = tuple(group for group in grounding.mutex_groups if (group & start).bit_count() < 2)
-    outcome = solve_query(Query(grounding.actions, grounding.strata, start, goal, groups), engine, Effort.PROVE, budget)
-    return verified(outcome, grounding, start, goal)
+    query = Query(grounding.actions, grounding.strata, start, goal, groups)
+    return verified(solve_whole(grounding, query, engine, Effort.PROVE, budget), grounding, start, goal)
 
 
 def verified(outcome: Outcome, grounding: Grounding, start: State, goal: Goal) -> Outcome:
@@ -30,10 +32,34 @@ def verified(outcome: Outcome, grounding: Grounding, start: State, goal: Goal) -
     return Outcome.of(plan, outcome.optimal)
 
 
+def solve_whole(
+    grounding: Grounding, query: Query, engine: Engine, effort: Effort, budget: Budget, ceiling: float = math.inf
+) -> Outcome:
+    """With the registers set aside, if it reads any. `ceiling` is as in `tightened`."""
+    actions, strata, start, goal, groups = query
+    if not reads_registers(actions, strata, goal):
+        return solve_query(query, engine, effort, budget)
+    if (loose := loose_actions(actions, strata)) is None:
+        return Outcome(Status.GAVE_UP)
+    query = Query(loose, strata[bool(grounding.tests) :], start, loose_goal(goal, strata), groups)
+    return tightened(solve_query(query, engine, effort, budget.part(0.4)), grounding, start, goal, ceiling)
+
+
+def tightened(loose: Outcome, grounding: Grounding, start: State, goal: Goal, ceiling: float) -> Outcome:
+    """What the loose task's outcome says of the real one. UNSOLVABLE also means that none is cheaper than `ceiling`."""
+    if loose.status is Status.UNSOLVABLE or (loose.optimal and not is_below(loose.cost, ceiling)):
+        return Outcome(Status.UNSOLVABLE)
+    with suppress(InvalidPlanError):
+        if (real := verified(loose, grounding, start, goal)).solved:
+            return real._replace(optimal=loose.optimal and not is_below(loose.cost, real.cost))
+    return Outcome(Status.GAVE_UP)
+
+
 def solve_query(query: Query, engine: Engine, effort: Effort, budget: Budget) -> Outcome:
-    """The plan's actions have the calls and costs of the query's, and may differ otherwise."""
+    """For one that reads no register. The plan's actions have the query's calls and costs, and may differ otherwise."""
     if query.goal.holds(derive(query.strata, query.start)):
         return Outcome.of((), optimal=True)
+    query = query._replace(actions=tuple(a._replace(updates=()) if a.updates else a for a in query.actions))
     with suppress(NotPlainError):
         unfolder = Unfolder(query.strata)
         query = query._replace(actions=unfolder.actions(query.actions), strata=(), goal=unfolder.goal(query.goal))

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from courteous.domains.ground.states import Action, Condition, State, union
-from courteous.domains.pddl.model import Atom
+from courteous.domains.pddl.atoms import Atom
 from courteous.planners.budget import Budget, Effort
 from courteous.planners.outcomes import Engine, Outcome, Status, is_below
 from courteous.planners.reductions.structure import Structure

@@ -1,26 +1,35 @@
 """Plans for one robot in one layout, from any state to any goal."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 from courteous.domains.ground.states import Action, Condition, Goal, State
 from courteous.domains.layout import Layout
 from courteous.planners.budget import Budget, Effort
 from courteous.planners.engines.searcher import ESTIMATE
 from courteous.planners.outcomes import Outcome, Query, Status
+from courteous.planners.reductions.loosening import loose_actions, loose_goal
 from courteous.planners.reductions.subjects import Subjects
 from courteous.planners.settings import SolverSettings
 from courteous.planners.solving import stages
-from courteous.planners.solving.classical import solve_query, verified
+from courteous.planners.solving.classical import solve_whole, tightened, verified
 from courteous.planners.solving.views import Views
 
 
 class Solver:
     """Answers are cached, but never depend on what was asked before, unless a clock cuts a search short."""
 
-    def __init__(self, layout: Layout, actions: Sequence[Action], subjects: Subjects, settings: SolverSettings) -> None:
-        self._layout, self._actions, self._engine = layout, tuple(actions), settings.engine()
+    def __init__(
+        self, layout: Layout, actions: Sequence[Action], subjects: Subjects, settings: SolverSettings, patience: int = 1
+    ) -> None:
+        """`patience` multiplies the work of the last stage."""
+        self._layout, self.actions, self._engine = layout, tuple(actions), settings.engine()
+        self._subjects, self._settings = subjects, settings
+        tests = layout.grounding.tests
+        self._reads_registers = bool(layout.grounding.registers) and any(a.price or a.reads & tests for a in actions)
         self.in_process = settings.name == "auto"
-        self._stages = stages.IN_PROCESS if self.in_process else stages.OUTSIDE
+        *first, last = stages.IN_PROCESS if self.in_process else stages.OUTSIDE
+        self._stages = [*first, last._replace(work=tuple(patience * work for work in last.work))]
         self.views = Views(layout, actions, subjects, None if self.in_process else self._engine)
 
     def solve(self, state: State, goal: Goal, effort: Effort, budget: Budget, known: Outcome | None = None) -> Outcome:
@@ -30,7 +39,10 @@ class Solver:
     def cost(self, state: State, goal: Goal, effort: Effort, budget: Budget, known: Outcome | None = None) -> Outcome:
         """The same without the replay, so `known` and the outcome may have a cost and lack its plan."""
         best = known or Outcome(Status.GAVE_UP if goal.cases else Status.UNSOLVABLE)
-        attempt = stages.Attempt(self.views, self._solve_outside, state, goal, effort, budget)
+        is_numeric = self._layout.grounding.registers and (self._reads_registers or self._loose_goal(goal) != goal)
+        attempt = stages.Attempt(
+            self.views, self._solve_outside, self._solve_loosely if is_numeric else None, state, goal, effort, budget
+        )
         for name, run, share, work in self._stages:
             if work[effort] and not best.proven:
                 with budget.share(name, share):
@@ -52,11 +64,30 @@ class Solver:
         self.views.searcher(state, [done])[0].weave(state, (), done, (), 0.0, Budget())
         if self.views.plain(done):
             self.views.refinement(state).warm_up(state)
+        elif self._reads_registers and self._loose:
+            self._loose.warm_up(state)
 
-    def _solve_outside(self, state: State, goal: Goal, effort: Effort, budget: Budget) -> Outcome:
+    @cached_property
+    def _loose(self) -> "Solver | None":
+        if not self._reads_registers:
+            return self if loose_actions(self.actions, self._layout.grounding.strata) is not None else None
+        actions = loose_actions(self.actions, self._layout.grounding.strata)
+        return None if actions is None else Solver(self._layout, actions, self._subjects, self._settings)
+
+    def _loose_goal(self, goal: Goal) -> Goal:
+        return loose_goal(goal, self._layout.grounding.strata)
+
+    def _solve_loosely(self, state: State, goal: Goal, effort: Effort, budget: Budget, ceiling: float) -> Outcome:
+        if self._loose is None:
+            return Outcome(Status.GAVE_UP)
+        outcome = self._loose.cost(state, self._loose_goal(goal), effort, own := budget.part())
+        budget.work += own.work
+        return tightened(outcome, self._layout.grounding, state, goal, ceiling)
+
+    def _solve_outside(self, state: State, goal: Goal, effort: Effort, budget: Budget, ceiling: float) -> Outcome:
         grounding, mutexes = self._layout.grounding, self._layout.mutexes
-        query = Query(self._actions, grounding.strata, state, goal, tuple(mutexes.groups(mutexes.regime(state))))
-        return solve_query(query, self._engine, effort, budget)
+        query = Query(self.actions, grounding.strata, state, goal, tuple(mutexes.groups(mutexes.regime(state))))
+        return solve_whole(grounding, query, self._engine, effort, budget, ceiling)
 
 
 def solvers_for(layout: Layout, subjects: Subjects, settings: SolverSettings) -> dict[str, Solver]:

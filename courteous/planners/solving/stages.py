@@ -15,7 +15,8 @@ _ALL_CASES = 2**20
 
 class Attempt(NamedTuple):
     views: Views
-    outside: Callable[[State, Goal, Effort, Budget], Outcome]
+    outside: Callable[[State, Goal, Effort, Budget, float], Outcome]  # the last argument is a ceiling
+    loosely: Callable[[State, Goal, Effort, Budget, float], Outcome] | None  # if the task reads registers
     state: State
     goal: Goal
     effort: Effort
@@ -28,7 +29,22 @@ class Stage(NamedTuple):
     name: str
     run: Callable[[Attempt, Outcome, int], Iterator[Outcome]]
     share: float  # of the time that is left
-    work: tuple[int, int, int, int]  # for each Effort; with none, the stage is left out
+    work: tuple[int, ...]  # for each Effort; with none, the stage is left out
+
+
+def _loosening(attempt: Attempt, best: Outcome, work: int) -> Iterator[Outcome]:
+    """All these stages, for the task without its registers."""
+    if attempt.loosely:
+        yield attempt.loosely(attempt.state, attempt.goal, attempt.effort, attempt.budget, best.cost)
+
+
+def _numeric_search(attempt: Attempt, best: Outcome, work: int) -> Iterator[Outcome]:
+    """No other stage sees the registers and has much work: greedy search for a plan, then uniform cost for a proof."""
+    if attempt.loosely:
+        for tactic in [Tactic(10.0, 2, work)] * (not best.solved) + [Tactic(0.0, 1, work)]:
+            if not best.proven:
+                yield (found := _search(attempt, best, Strategy(SKIP, tactic, _ALL_CASES)))
+                best = best.improved_by(found)
 
 
 def _first_plan(attempt: Attempt, best: Outcome, work: int) -> Iterator[Outcome]:
@@ -71,13 +87,13 @@ def _exhaustion(attempt: Attempt, best: Outcome, work: int) -> Iterator[Outcome]
 
 def _outside(attempt: Attempt, best: Outcome, work: int) -> Iterator[Outcome]:
     if not best.solved or attempt.effort is Effort.PROVE:
-        yield attempt.outside(attempt.state, attempt.goal, attempt.effort, attempt.budget)
+        yield attempt.outside(attempt.state, attempt.goal, attempt.effort, attempt.budget, best.cost)
 
 
 def _last_resort(attempt: Attempt, best: Outcome, work: int) -> Iterator[Outcome]:
     """For a plan and no more. Its landmarks order the parts of a large goal, which the first stage cannot."""
     if not best.solved:
-        yield attempt.outside(attempt.state, attempt.goal, Effort.RANK, attempt.budget)
+        yield attempt.outside(attempt.state, attempt.goal, Effort.RANK, attempt.budget, best.cost)
 
 
 def _search(attempt: Attempt, best: Outcome, strategy: Strategy) -> Outcome:
@@ -90,14 +106,17 @@ _K, _M = 10**3, 10**6
 # fmt: off
 IN_PROCESS = (
     #                                     time  RANK       LABEL     IMPROVE   PROVE
+    Stage("loosening",     _loosening,    0.3,  (1,        1,        1,        1)),
     Stage("first plan",    _first_plan,   0.25, (300 * _K, 2 * _M,   2 * _M,   4 * _M)),
     Stage("refinement",    _refinement,   0.2,  (150 * _K, 600 * _K, 1 * _M,   6 * _M)),
     Stage("Fast Downward", _last_resort,  0.9,  (0,        0,        1,        1)),
     Stage("local search",  _local_search, 0.5,  (0,        0,        500 * _K, 2 * _M)),
     Stage("exhaustion",    _exhaustion,   0.2,  (1,        30 * _K,  100 * _K, 1 * _M)),
+    Stage("numeric search", _numeric_search, 1, (0,        200 * _K, 500 * _K, 5 * _M)),
 )
 OUTSIDE = (
     Stage("refinement",    _refinement,   0.7,  (2 * _M,   8 * _M,  8 * _M,   8 * _M)),
     Stage("whole task",    _outside,      0.8,  (1,        1,       1,        1)),
+    IN_PROCESS[-1],
 )
 # fmt: on

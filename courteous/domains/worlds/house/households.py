@@ -8,7 +8,7 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-from courteous.domains.pddl.model import Atom
+from courteous.domains.pddl.atoms import Atom
 from courteous.domains.worlds.floor_plans import problem_text
 from courteous.domains.worlds.house.paths import Point, Room, walks
 from courteous.system.errors import InputError

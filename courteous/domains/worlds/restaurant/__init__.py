@@ -2,7 +2,7 @@
 
 from random import Random
 
-from courteous.domains.pddl.model import Atom
+from courteous.domains.pddl.atoms import Atom
 from courteous.domains.worlds.floor_plans import distances, problem_text
 
 KITCHEN = ("stove", "counter", "cabinet", "fridge", "pantry", "sink")

@@ -1,0 +1,54 @@
+"""A plan of the user's durative actions, with those that are independent overlapped."""
+
+from collections.abc import Collection, Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+from courteous.domains.ground.grounding import Grounding
+from courteous.domains.ground.states import Condition, Plan, plain_number
+from courteous.planners.schedules.footprints import Footprints
+from courteous.planners.schedules.operators import Timetable
+from courteous.planners.schedules.options import TICKS, Option, ticks
+
+
+class TimedPlan(NamedTuple):
+    plan: Plan
+    starts: Sequence[Fraction]
+    durations: Sequence[Fraction]
+
+    @classmethod
+    def of(cls, grounding: Grounding, plan: Plan, robots: Collection[str] = ()) -> "TimedPlan":
+        """Each action waits for the earlier ones that it is not coherent with, or shares one of `robots` with."""
+        footprints, durations = Footprints(grounding), [action.duration or Fraction(0) for action in plan]
+        options = [
+            Option(
+                0,
+                frozenset(a.call[1:]).intersection(robots),
+                (a,),
+                Condition(),
+                0,
+                0,
+                ticks(length),
+                *footprints.meanwhile(a),
+            )
+            for a, length in zip(plan, durations, strict=True)
+        ]
+        return cls(plan, [Fraction(start, TICKS) for start in Timetable().add(options, 0)[1]], durations)
+
+    @property
+    def makespan(self) -> float:
+        return float(max(map(sum, zip(self.starts, self.durations, strict=True)), default=0))
+
+    @property
+    def record(self) -> dict[str, object]:
+        """For JSON, beside the plan."""
+        starts, durations = ([plain_number(float(time)) for time in times] for times in self[1:])
+        return {"makespan": plain_number(self.makespan), "starts": starts, "durations": durations}
+
+    def __str__(self) -> str:
+        """As POPF prints it. A duration has more than three decimals only if it needs them."""
+        steps = sorted(zip(self.starts, self.plan, self.durations, strict=True), key=lambda step: step[0])
+        return "".join(
+            f"{float(start):.3f}: {action}  [{float(length):.{3 if (length * TICKS).denominator == 1 else 9}f}]\n"
+            for start, action, length in steps
+        )

@@ -1,0 +1,12 @@
+(define (problem flat) (:domain flat)
+  (:objects butler housekeeper - robot counter table sofa desk - place cup1 cup2 - cup plate1 - plate apple - fruit)
+  (:init
+    (stands butler table) (stands housekeeper counter) (= (load butler) 0) (= (load housekeeper) 0)
+    (at cup1 counter) (at cup2 desk) (dirty cup2) (at plate1 counter) (at apple counter)
+    (= (distance sink counter) 20) (= (distance sink table) 58) (= (distance sink sofa) 96) (= (distance sink desk) 144)
+    (= (distance counter sink) 20) (= (distance counter table) 38) (= (distance counter sofa) 76) (= (distance counter desk) 124)
+    (= (distance table sink) 58) (= (distance table counter) 38) (= (distance table sofa) 38) (= (distance table desk) 86)
+    (= (distance sofa sink) 96) (= (distance sofa counter) 76) (= (distance sofa table) 38) (= (distance sofa desk) 48)
+    (= (distance desk sink) 144) (= (distance desk counter) 124) (= (distance desk table) 86) (= (distance desk sofa) 48))
+  (:goal (and))
+  (:metric minimize (total-time)))
