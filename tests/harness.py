@@ -19,6 +19,7 @@ ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "tests" / "samples"
 WORLDS = SAMPLES / "worlds"
 TRAY, BISTRO, WARD = WORLDS / "tray", WORLDS / "bistro", ROOT / "examples" / "ward"
+PLANT = ROOT / "examples" / "plant"
 
 
 def run(*arguments, code=0, stdin=None):

@@ -21,6 +21,8 @@ CASES = sorted((SAMPLES / "cases").iterdir())
 def test_each_case_has_its_outcome(case, monkeypatch):
     monkeypatch.chdir(case)  # so that no message gets its word from the path
     expected = json.loads((case / "expected.json").read_text())
+    if "or_refuse" in expected:
+        expected = {"outcome": "refuse", "mentions": expected["or_refuse"]}
     codes = {"plan": (0,), "unsolvable": (11,), "refuse": (31, 34)}[expected["outcome"]]
     result = run("plan", "domain.pddl", "problem.pddl", "--json", code=codes)
     if expected["outcome"] == "plan":
@@ -35,8 +37,12 @@ def test_each_case_has_its_outcome(case, monkeypatch):
     [
         ({"domain": ("(washes ?r) (at", "(washs ?r) (at")}, 31, r"domain.pddl:20: .*'washs'.*did you mean 'washes'"),
         ({"domain": ("?b - bowl ?from ?to", "?b - bowel ?from ?to")}, 31, r"domain.pddl:11: .*did you mean 'bowl'"),
-        ({"domain": ("(:action wash", "(:durative-action wash")}, 34, r"domain.pddl:18: :durative-action"),
-        ({"domain": ("(washes ?r) (at", "(> (total-cost) 1) (at")}, 34, r"domain.pddl:20: .*>"),
+        ({"domain": ("(:action wash", "(:process wash")}, 34, r"domain.pddl:18: :process"),
+        (
+            {"domain": ("(washes ?r) (at", "(> (load) 1) (at")},
+            31,
+            r"domain.pddl:20: the function 'load' is not declared",
+        ),
         ({"problem": ("(at bowl1 stove) (dirty", "(at stove bowl1) (dirty")}, 31, r"problem.pddl:4: .*'stove'"),
         ({"problem": ("(washes cleaner)", "(washes claener) (dirty cup)")}, 31, r"(?s)claener.*'cleaner'.*cup"),
         ({"scenario": ("placement", "placment")}, 31, r"scenario.toml:8: .*'placment'; did you mean 'placement'"),

@@ -24,6 +24,7 @@ from courteous.domains.ground.states import (
     bits,
     conjoin,
     derive,
+    derive_for,
     union,
 )
 from courteous.domains.ground.translator import MAX_GROUND_SIZE, Translation
@@ -182,7 +183,9 @@ class Grounding:
     def value(self, state: State, term: Atom) -> Fraction | float | None:
         if term not in self.numbers:
             return self.problem.numbers.get(term)
-        return next((measured(atom)[1] for atom in self.facts_in(state & self.numbers[term])), None)
+        if (register := self.quantities.registers.get(term)) is not None:
+            return fetched(state, register)
+        return next((measured(atom)[1] for atom in self.atoms_in(state & self.numbers[term])), None)
 
     def amount(self, state: State, amount: Amount, binding: Binding) -> Fraction | None:
         """None if it is undefined."""
@@ -195,12 +198,13 @@ class Grounding:
         return true + [f"(not {atom})" for atom in false]
 
     def meets(self, goal: Goal, state: State) -> bool:
-        return goal.holds(derive(self.strata, state))
+        is_basic = not goal.axioms and not any(case.atoms & self.derived for case in goal.cases)
+        return goal.holds(state if is_basic else derive(self.strata, state))
 
     def replay(self, state: State, plan: Iterable[Action]) -> State:
         """The state that `plan` leads to."""
         for action in plan:
-            derived = derive(self.strata, state)
+            derived = derive_for(self.strata, state, action)
             if action.precondition.unmet(derived):
                 raise InvalidPlanError(f"{action} is not applicable")
             state = action.apply(state, derived)
@@ -211,9 +215,10 @@ class Grounding:
         plan = []
         for each in calls:
             call = unspell(each) if isinstance(each, str) else each
-            derived = derive(self.strata, state)
-            action = next((a for a in self._by_call.get(call, ()) if not a.precondition.unmet(derived)), None)
-            if action is None:
+            for action in self._by_call.get(call, ()):
+                if not action.precondition.unmet(derived := derive_for(self.strata, state, action)):
+                    break
+            else:
                 raise InvalidPlanError(f"{spell(call)} is not applicable")
             plan.append(self._timed(action.priced(state), state) if self._is_timed else action.priced(state))
             state = action.apply(state, derived)

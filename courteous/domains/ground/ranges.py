@@ -11,6 +11,7 @@ from itertools import product
 from typing import NamedTuple
 
 from courteous.domains.ground.calls import Call, Check, Shift
+from courteous.domains.ground.registers import fits
 from courteous.domains.pddl.amounts import Amount, UndefinedError, combined, reduced
 from courteous.domains.pddl.atoms import Atom
 
@@ -66,7 +67,7 @@ class Ranges:
         return math.prod(len(self.values.get(term, "?")) for term in terms)
 
     def _follow(self, call: Call, terms: Sequence[Atom], seen: set[object]) -> None:
-        while self._count(terms) > self._most**2:
+        while self._count(terms) > max(1, self._most) ** 2:
             del self.values[max(terms, key=lambda term: len(self.values.get(term, ())))]
         for valuation in list(self.valuations(terms)):
             if (key := tuple(valuation.items())) not in seen:
@@ -78,7 +79,7 @@ class Ranges:
     def _add(self, term: Atom, value: Amount) -> None:
         if term not in self.values:
             return
-        if not isinstance(value, Fraction):
+        if not isinstance(value, Fraction) or not fits(value):
             del self.values[term]
         elif all(bound.holds(value) for bound in self.bounds.get(term, ())):
             self.values[term].add(value)

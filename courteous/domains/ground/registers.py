@@ -62,7 +62,7 @@ def computed(steps: Program, state: int) -> Fraction | None:
             right = stack.pop()
             stack[-1] = applied(name, stack[-1], right)
         else:
-            stack.append(Fraction(number) if name == "number" else fetched(state, int(number)))
+            stack.append(number if isinstance(number, Fraction) else fetched(state, number))
     return stack[0]
 
 

@@ -149,6 +149,14 @@ Strata = tuple[tuple[Axiom, ...], ...]
 """Axioms in layers: one may negate only the heads of earlier layers."""
 
 
+def derive_for(strata: Strata, state: State, action: Action) -> int:
+    """Like `derive`, but where tests are all there is to derive, it spares those that the action does not read."""
+    if len(strata) != 1 or not isinstance(strata[0][0].body, Test):
+        return derive(strata, state)
+    read = action.reads
+    return state | union(head for head, test in strata[0] if head & read and not test.unmet(state))
+
+
 def derive(strata: Strata, state: State) -> int:
     """`state` with the derived atoms that follow from it."""
     for layer in strata:

@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import Any
 
 from courteous.domains.pddl.atoms import Atom, Binding, bind, spell, spell_number
@@ -36,13 +36,14 @@ class UndefinedError(Exception):
         self.term = term
 
 
+@lru_cache(4096, typed=True)  # reading a float as a decimal is slow, and a world has few
 def exact(number: float | Fraction) -> Fraction:
     """The decimal that was written, and not the float nearest to it."""
     return number if isinstance(number, Fraction) else Fraction(repr(number))
 
 
 def compares(comparison: str, difference: Fraction) -> bool:
-    return (difference > 0) - (difference < 0) in SIGNS[comparison]
+    return (difference.numerator > 0) - (difference.numerator < 0) in SIGNS[comparison]
 
 
 def reduced(

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from courteous.domains.ground.mutexes import rivals
-from courteous.domains.ground.states import Condition, Goal, Plan, State, bits, derive, plan_cost, union
+from courteous.domains.ground.states import Condition, Goal, Plan, State, bits, derive_for, plan_cost, union
 from courteous.domains.layout import Layout
 from courteous.domains.pddl.atoms import spell
 from courteous.planners.choice.candidates import Candidate, Pool
@@ -105,7 +105,7 @@ class Errands:
                     continue
                 state, plan = grounding.replay(state, way.plan), plan + way.plan
                 for _ in range(_MOST_REFILLS):
-                    derived = derive(grounding.strata, state)
+                    derived = union(derive_for(grounding.strata, state, action) for action in usable)
                     steps = (a.priced(state) for a in usable if not a.precondition.unmet(derived))
                     step = min(steps, key=lambda action: action.cost, default=None)
                     if not step or not (state ^ (after := step.apply(state, derived))) & grounding.numbers[term]:

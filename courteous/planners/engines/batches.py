@@ -15,7 +15,7 @@ from courteous.planners.heuristics.relaxation import PLANNED, Relaxation, additi
 from courteous.planners.reductions.encoding import Goals, Roads, Rules, Things, holds, load
 from courteous.system.kernels import Floats, Ints, is_late, kernel, listed, mix
 
-_KEY, _WORK, _ROUND, _IS_SURE = range(4)
+_KEY, _WORK, _ROUND, IS_SURE = range(4)
 _MOST_CASES = 8  # that are searched in vain before a goal is given up
 
 
@@ -31,7 +31,7 @@ class Records(NamedTuple):
     A search is charged once in each round, whether it is run or recalled, so no budget depends on what came before.
     """
 
-    facts: Ints  # _KEY, _WORK, _ROUND and _IS_SURE
+    facts: Ints  # _KEY, _WORK, _ROUND and IS_SURE
     costs: Floats
 
     @classmethod
@@ -171,12 +171,12 @@ def solve(
                         cost = cost if node > EXHAUSTED else np.inf
                         if not len(order.paths):
                             record[_KEY], record[_WORK], records.costs[at] = key, space.work[0] - before, cost
-                            record[_ROUND], record[_IS_SURE] = order.round, is_sure
+                            record[_ROUND], record[IS_SURE] = order.round, is_sure
                         elif cost < least and not write_path(space.links, node, order.paths[goal]):
                             cost, is_sure = np.inf, False
                     else:
                         space.work[0] += record[_WORK] if record[_ROUND] != order.round else 0
-                        record[_ROUND], cost, is_sure = order.round, records.costs[at], record[_IS_SURE] == 1
+                        record[_ROUND], cost, is_sure = order.round, records.costs[at], record[IS_SURE] == 1
                     is_sure &= is_wide == 1
                     if cost < np.inf:
                         break

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from courteous.domains.ground.states import Condition, Goal, Plan, State, Strata, derive
+from courteous.domains.ground.states import Condition, Goal, Plan, State, Strata, derive_for
 from courteous.planners.budget import Budget, OutOfTimeError
 from courteous.planners.engines import batches, weaving
 from courteous.planners.engines.batches import Order, Records, Scratch, Strategy
@@ -110,7 +110,9 @@ class Searcher:
             trip = travel.actions[number]
             for action in (*travel.route(travel.positions(state), travel.stops(trip)[0]), trip):
                 plan.append(action.priced(state))
-                state = action.apply(state, derive(self._strata, state) if action.conditional or action.updates else 0)
+                state = action.apply(
+                    state, derive_for(self._strata, state, action) if action.conditional or action.updates else 0
+                )
         if any(case.atoms & travel.atoms for case in cases):
             legs = (travel.last_leg(state, case) for case in cases if not case.unmet(state) & ~travel.atoms)
             plan += min((leg for leg in legs if leg is not None), key=lambda leg: sum(move.cost for move in leg))
@@ -131,10 +133,12 @@ class Searcher:
         """`plan` may have the grounding's actions, of which trips are variants under the same calls."""
         trips = self._travel.actions
         for action in plan:
-            derived = derive(self._strata, state)
-            fitting = [n for n in self._by_call.get(action.call, ()) if not trips[n].precondition.unmet(derived)]
-            yield from fitting[:1]
-            state = (trips[fitting[0]] if fitting else action).apply(state, derived)
+            for number in self._by_call.get(action.call, ()):
+                if not trips[number].precondition.unmet(derive_for(self._strata, state, trips[number])):
+                    yield number
+                    action = trips[number]
+                    break
+            state = action.apply(state, derive_for(self._strata, state, action))
 
     def _solve(
         self,
@@ -150,13 +154,14 @@ class Searcher:
         order = Order(
             encoding.rows(states), goals, float(ceiling), budget.number, budget.deadline, costs, proven, paths
         )
-        scratch = self._scratch._replace(promise=np.empty(len(goals.legs)))
+        scratch, code = self._scratch._replace(promise=np.empty(len(goals.legs))), encoding.rules.code
+        code[: OVERFLOWED + 1] = 0
         count = batches.solve(
             encoding.rules, encoding.roads, encoding.things, scratch, space, self._records, strategy, order
         )
         budget.work += int(space.work[0])
         if count < len(states):
             raise OutOfTimeError
-        if len(encoding.rules.code) and encoding.rules.code[OVERFLOWED]:
-            proven[:] = costs == 0
+        if len(code) and code[OVERFLOWED]:  # some states were lost, so nothing is proven, now or from the records
+            proven[:], self._records.facts[:, batches.IS_SURE] = costs == 0, 0
         return costs, proven
