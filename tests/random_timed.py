@@ -102,8 +102,8 @@ class RandomTask:
         for term in (("f", rng.choice(names)), ("g",)):
             amount = rng.choice([1, 1, 2, 0.25, self._term(names), *["?duration"] * self.is_durative])
             effects += [(rng.choice(list(UPDATES)), term, amount)] * (rng.random() < 0.35)
-        if effects and rng.random() < 0.25:
-            effects[-1] = ("when", self._condition(names, 0), effects[-1])
+        if effects and rng.random() < 0.25 and (condition := self._condition(names, 0))[0] not in "<>":
+            effects[-1] = ("when", condition, effects[-1])
         return effects
 
     def _term(self, names):

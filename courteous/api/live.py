@@ -1,29 +1,28 @@
-"""A planner that stays alive, and keeps track of the world between tasks."""
+"""A planner that stays alive, and keeps track of the world and of each robot's plan."""
 
+import threading
 import warnings
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
-from pydantic import BaseModel, ConfigDict, NonNegativeInt, ValidationError
-
-from courteous.domains.ground.grounding import InvalidPlanError
-from courteous.domains.ground.mutexes import rivals
-from courteous.domains.ground.states import State, bits, union
-from courteous.domains.layout import Layout
-from courteous.domains.pddl.atoms import Atom, spell, unspell
-from courteous.domains.pddl.formulas import read_facts
-from courteous.domains.pddl.model import Problem
+from courteous.api.roster import Prospect
+from courteous.api.saved import Pending, Saved, StateFile
+from courteous.api.stations import Observation, Station
+from courteous.domains.ground.states import State
+from courteous.domains.keeping import Kept, one_task_later
+from courteous.domains.layout import Task
+from courteous.domains.pddl.atoms import unspell
 from courteous.domains.pddl.syntax import Source
 from courteous.domains.scenario import Scenario
 from courteous.estimators.assembly import Assembly
 from courteous.planners.budget import Budget
-from courteous.planners.choice import Chooser, Decision
+from courteous.planners.choice import Decision, Policy
 from courteous.planners.outcomes import Status
+from courteous.planners.schedules.timed import TimedPlan
 from courteous.planners.settings import IDLE_WEIGHT, Planner, PlanningSettings, SamplingSettings, SolverSettings
-from courteous.system.documents import damaged, stamped, unstamped
 from courteous.system.errors import InputError
-from courteous.system.files import write_atomically
 
 
 @dataclass(frozen=True)
@@ -34,37 +33,18 @@ class Proposal:
     optimal: bool = False
     extra: float = 0.0  # what it costs beyond the myopic plan
     future: Mapping[str, float] | None = None  # each robot's expected next task cost, once the plan has run
-
-
-class _Pending(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-    robot: str
-    goal: str | None  # None for an idle robot's plan
-    plan: tuple[str, ...]
-
-
-class _Saved(BaseModel):
-    """All that a live planner knows and its arguments do not say."""
-
-    model_config = ConfigDict(frozen=True)
-
-    domain: str
-    layout: str
-    grounded_from: tuple[str, ...] | None = None  # all facts, as they were when last observed to leave the layout
-    state: tuple[str, ...]
-    pending: _Pending | None = None
-    completed: NonNegativeInt = 0
+    waits_for: tuple[str, ...] = ()  # the robots whose plans must end before this one starts
+    broken: tuple[str, ...] = ()  # the robots whose plans cannot run any more
+    reason: str | None = None  # why there is no plan
+    times: Mapping[str, Any] | None = field(default=None, kw_only=True)  # for durative actions, as in `plan --json`
 
 
 class LivePlanner:
     """Ask for a plan, run it, and report `done` or `failed`. A call that raises changes nothing.
 
     With `state_file`, every change is on disk before its call returns, and a new planner resumes from there.
-    Use a planner from one thread at a time.
+    Calls from several threads take turns. Each report returns the robots whose plans cannot run any more.
     """
-
-    _saved: _Saved
 
     def __init__(
         self,
@@ -91,39 +71,44 @@ class LivePlanner:
         assembly = Assembly.of(
             self._scenario, PlanningSettings(tuple(robots), folder, lookahead, horizon, sampling, solver)
         )
-        self._policy, self._choosers, self._file = assembly.policy(planner), assembly.choosers, None
-        if state_file and Path(state_file).exists():
-            self.restore(state_file)
-            if layout not in (None, self._saved.layout):
-                raise InputError(f"{state_file} is about the layout {self._saved.layout}, not {layout}")
+        self._policy, self._choosers, self._lock = assembly.policy(planner), assembly.choosers, threading.RLock()
+        self._file = StateFile(state_file) if state_file else None
+        if self._file and self._file.path.exists():
+            if layout not in (None, (saved := self._file.read()).layout):
+                raise InputError(f"{state_file} is about the layout {saved.layout}, not {layout}")
+            self._station, self._saved = Station.resumed(self._choosers, saved, self._file.path)
         else:
-            name = layout or self._scenario.layout_names("training")[0]
-            self._chooser = self._ground(name, None)
-            state = self._spell(self._layout.start)
-            self._saved = _Saved(domain=self._layout.problem.domain, layout=name, state=state)
-        self._file = Path(state_file) if state_file else None
-        self._commit()
+            self._station, saved = Station.opened(self._choosers, layout or self._scenario.layout_names("training")[0])
+            self._commit(saved)
+        self._warn(None)
 
     @property
     def state(self) -> tuple[str, ...]:
-        """The changeable atoms that are true."""
+        """The changeable atoms that are true, and the numbers, as far as plans have been reported."""
         return self._saved.state
 
     @property
     def completed(self) -> int:
-        """How many plans were reported done. After a crash, it tells whether the last report arrived."""
+        """How many plans were reported done."""
         return self._saved.completed
 
     @property
+    def plans(self) -> dict[str, dict[str, Any]]:
+        """Each robot's pending plan. After a crash, it tells whether a robot's last report arrived."""
+        keys = {"goal", "plan", "executed", "waits_for", "is_broken"}
+        return {each.robot: each.model_dump(include=keys) for each in self._saved.plans}
+
+    @property
     def pending(self) -> tuple[str, ...] | None:
-        """The plan that awaits a report."""
-        return self._saved.pending.plan if self._saved.pending else None
+        """The last of the plans that await a report."""
+        return plans[-1].plan if (plans := self._saved.plans) else None
 
     def plan(self, robot: str, goal: str, time_limit: float | None = None) -> Proposal:
-        """`goal` is any PDDL goal formula. A plan that is still pending is taken not to have run."""
+        """`goal` is any PDDL goal formula. The robot's pending plan is taken to have run no further than reported."""
         budget = self._budget(time_limit)
-        task = self._layout.task(self._scenario.robot(robot), Source("goal", goal))
-        return self._propose(task.robot, goal, self._chooser.choose(self._state, task, self._policy, budget), budget)
+        with self._lock:
+            task = self._station.layout.task(self._scenario.robot(robot), Source("goal", goal))
+            return self._propose(task, goal, self._policy, float("inf"), budget)
 
     def prepare(
         self, robot: str, budget: float, idle_weight: float = IDLE_WEIGHT, time_limit: float | None = None
@@ -131,138 +116,160 @@ class LivePlanner:
         """Errands for an idle robot, which cost at most `budget`."""
         if not (budget >= 0 and idle_weight > 0):
             raise InputError("the budget cannot be negative, and the idle weight must be positive")
-        robot, policy = self._scenario.robot(robot), self._policy._replace(planner=Planner.COURTEOUS)
-        spending = self._budget(time_limit)
-        decision = self._chooser.prepare(self._state, robot, policy.for_idle(idle_weight), budget, spending)
-        return self._propose(robot, None, decision, spending)
+        spending, policy = self._budget(time_limit), self._policy._replace(planner=Planner.COURTEOUS)
+        with self._lock:
+            task = self._station.layout.idle(self._scenario.robot(robot))
+            return self._propose(task, None, policy.for_idle(idle_weight), budget, spending)
 
-    def done(self) -> None:
-        """The pending plan ran. If its goal is one of the robot's listed tasks, that task's `after` follows."""
-        pending, layout = self._require_pending(), self._layout
-        task = layout.task(pending.robot, Source("goal", pending.goal)) if pending.goal else layout.idle(pending.robot)
-        state = layout.finish(task, self._run(pending, len(pending.plan)))
-        self._commit(state=self._spell(state), pending=None, completed=self.completed + 1)
+    def progress(self, executed: int, robot: str | None = None) -> tuple[str, ...]:
+        """So many of the plan's actions have run, counted from its start. To say so again changes nothing."""
+        with self._lock:
+            pending, state = self._advanced(robot, executed)
+            return self._settle(state, [pending if each.robot == pending.robot else each for each in self._saved.plans])
 
-    def failed(self, executed: int = 0) -> None:
-        """The pending plan stopped after so many of its actions. If any ran, the reset follows."""
-        pending, state = self._require_pending(), self._state
-        if not 0 <= executed <= len(pending.plan):
-            raise InputError(f"the plan has {len(pending.plan)} actions, so {executed} cannot have run")
-        if executed:
-            state = self._layout.finish(self._layout.idle(pending.robot), self._run(pending, executed))
-        self._commit(state=self._spell(state), pending=None)
+    def done(self, robot: str | None = None) -> tuple[str, ...]:
+        """The plan ran. If its goal is one of the robot's listed tasks, that task's `after` follows."""
+        with self._lock:
+            pending, roster, kept = self._pending_of(robot), self._station.roster, self._saved.kept
+            if pending.waits_for:
+                raise InputError(f"{pending.robot} waits for {', '.join(pending.waits_for)}, which must report first")
+            others = _without(self._saved.plans, pending.robot)
+            state, task = roster.done(pending, self._state, others), roster.task(pending)
+            kept = one_task_later(kept, task and Kept(pending.goal, task.keep)) if pending.goal else kept
+            return self._settle(state, others, kept=kept, completed=self.completed + 1)
 
-    def observe(self, true: Iterable[str] = (), false: Iterable[str] = ()) -> None:
-        """Atoms such as `"(at mug1 sink)"`, static ones too. To see a thing somewhere is to see it nowhere else.
+    def failed(self, executed: int = 0, robot: str | None = None) -> tuple[str, ...]:
+        """The plan stopped after so many of its actions, or as many as were reported. The robot is where it stopped."""
+        with self._lock:
+            pending, state = self._advanced(robot, executed)
+            others = _without(self._saved.plans, pending.robot)
+            return self._settle(self._station.roster.stopped(pending, state, others), others)
 
-        A pending plan is taken to start from the observed state.
-        """
-        seen, denied = self._read(true), self._read(false)
-        if both := seen & denied:
-            raise InputError(f"{spell(min(both))} is observed to be both true and false")
-        known = self._layout.facts(self._state)
-        wider = self._layout
-        if not wider.can_hold(known | seen):
-            wider = self._regrounded(self._scenario.problem(self._saved.layout), known | seen)
-        facts = known - denied - _displaced(wider, known, seen) | seen
-        if self._layout.can_hold(facts):
-            self._commit(state=tuple(sorted(spell(atom) for atom in facts if atom[0] in self._layout.changeable)))
-        else:
-            chooser = self._ground(self._saved.layout, spelt := tuple(sorted(map(spell, facts))))
-            self._commit(state=tuple(chooser.layout.grounding.spell(chooser.layout.start)), grounded_from=spelt)
-            self._chooser = chooser
+    def observe(
+        self,
+        true: Iterable[str] = (),
+        false: Iterable[str] = (),
+        numbers: Mapping[str, float] | None = None,
+        objects: Mapping[str, str] | None = None,
+        gone: Iterable[str] = (),
+    ) -> tuple[str, ...]:
+        """Atoms such as `"(at mug1 sink)"`, static ones too; numbers by their terms; new objects with their types."""
+        true, false, gone = ([each] if isinstance(each, str) else list(each) for each in (true, false, gone))
+        with self._lock:
+            earlier, before = self._station, set(self.state)
+            station, state = earlier.observed(self._state, Observation(true, false, numbers or {}, objects or {}, gone))
+            after = set(station.layout.grounding.spell(state))
+            plans = [each.having_seen(after - before, before - after) for each in self._saved.plans]
+            broken = self._settle(state, plans, station)
+            self._warn(earlier)
+            return broken
 
     def save(self, path: str | Path) -> None:
         """Atomically, and only over another saved state."""
-        if Path(path).exists():
-            _read_saved(Path(path))
-        _write_saved(Path(path), self._saved)
+        with self._lock:
+            file = self._own_file(path) or StateFile(path)
+            if file is not self._file and file.path.exists():
+                file.read()
+            file.write(self._saved)
 
     def restore(self, path: str | Path) -> None:
-        """Go back to a saved state, with its layout and its pending plan."""
-        saved = _read_saved(Path(path))
-        chooser = self._ground(saved.layout, saved.grounded_from)
-        problem = chooser.layout.problem
-        atoms = read_facts((Source(str(path), atom) for atom in saved.state), problem.vocabulary)
-        if saved.domain != problem.domain or not all(atom in chooser.layout.grounding.index for atom in atoms):
-            raise InputError(f"{path} was saved for another domain or layout")
-        if self._file:
-            _write_saved(self._file, saved)
-        self._chooser, self._saved = chooser, saved
-
-    @property
-    def _layout(self) -> Layout:
-        return self._chooser.layout
+        """Go back to a saved state, with its layout and its pending plans."""
+        with self._lock:
+            station, saved = Station.resumed(self._choosers, (file := StateFile(path)).read(), file.path)
+            if self._own_file(path):
+                self._file, self._saved = file, saved
+            else:
+                self._commit(saved)
+            self._station = station
+            self._warn(None)
 
     @property
     def _state(self) -> State:
-        return self._layout.grounding.state(map(unspell, self._saved.state))
+        return self._station.layout.grounding.state(map(unspell, self._saved.state))
+
+    def _own_file(self, path: str | Path) -> StateFile | None:
+        return self._file if self._file and Path(path).resolve() == self._file.path.resolve() else None
 
     def _budget(self, seconds: float | None) -> Budget:
         solver = self._choosers.solver
         return Budget((solver if seconds is None else replace(solver, time_limit=seconds)).time_limit)
 
-    def _spell(self, state: State) -> tuple[str, ...]:
-        return tuple(self._layout.grounding.spell(state))
+    def _warn(self, earlier: Station | None) -> None:
+        if (misfit := self._station.chooser.misfit) and not (earlier and earlier.chooser.misfit):
+            warnings.warn(misfit, stacklevel=3)
 
-    def _read(self, atoms: Iterable[str]) -> frozenset[Atom]:
-        texts = [atoms] if isinstance(atoms, str) else atoms
-        return read_facts((Source("observation", text) for text in texts), self._layout.problem.vocabulary)
+    def _pending_of(self, robot: str | None) -> Pending:
+        name = robot and self._scenario.robot(robot)
+        if not (own := [each for each in self._saved.plans if name in (None, each.robot)]):
+            raise InputError(f"no plan is pending{f' for {name}' if name else ''}")
+        if len(own) > 1:
+            raise InputError(f"plans are pending for {' and '.join(each.robot for each in own)}; say which `robot`")
+        return own[0]
 
-    def _ground(self, name: str, facts: Iterable[str] | None) -> Chooser:
-        home = self._scenario.problem(name)
-        init = home.init if facts is None else read_facts((Source(name, fact) for fact in facts), home.vocabulary)
-        chooser = self._choosers.new(self._regrounded(home, init))
-        if chooser.misfit:
-            warnings.warn(chooser.misfit, stacklevel=3)
-        return chooser
+    def _advanced(self, robot: str | None, executed: int) -> tuple[Pending, State]:
+        pending = self._pending_of(robot)
+        if not 0 <= executed <= len(pending.plan):
+            raise InputError(f"the plan has {len(pending.plan)} actions, so {executed} cannot have run")
+        state = self._station.roster.advanced(pending, self._state, executed)
+        return pending.model_copy(update={"executed": max(executed, pending.executed)}), state
 
-    def _regrounded(self, home: Problem, facts: frozenset[Atom]) -> Layout:
-        return Layout(self._scenario, replace(home, init=facts), home)
-
-    def _propose(self, robot: str, goal: str | None, decision: Decision, budget: Budget) -> Proposal:
+    def _propose(self, task: Task, goal: str | None, policy: Policy, ceiling: float, budget: Budget) -> Proposal:
+        """Plans that were told to wait for this robot go on waiting for it, so that none waits in a circle."""
+        roster, state, plans = self._station.roster, self._state, self._saved.plans
+        before, behind = list[Pending](), list[Pending]()
+        for each in plans:
+            if each.robot == task.robot:
+                state = roster.stopped(each, state, _without(plans, task.robot))
+            else:
+                is_behind = {task.robot, *(other.robot for other in behind)}.intersection(each.waits_for)
+                (behind if is_behind else before).append(each)
+        prospect = roster.prospect(state, before)
+        task, decision = self._decide(prospect, task, policy, ceiling, budget)
         if not decision.candidates:
-            self._commit(pending=None)
-            return Proposal(decision.status)
-        chosen = decision.chosen
-        plan, future = tuple(map(str, chosen.plan)), self._chooser.future(chosen.state, self._policy.team, budget)
-        self._commit(pending=_Pending(robot=robot, goal=goal, plan=plan))
-        return Proposal(decision.status, plan, chosen.cost, chosen.optimal, decision.extra, future)
+            broken = self._settle(state, _without([*before, *behind], task.robot))
+            return Proposal(decision.status, broken=broken, reason=decision.reason)
+        chosen, grounding = decision.chosen, self._station.layout.grounding
+        pending = roster.pending(prospect, task, goal, chosen.plan)
+        future = self._station.chooser.future(chosen.state, policy.team, budget)
+        broken = self._settle(state, [*prospect.plans, pending, *behind])
+        times = TimedPlan.of(grounding, chosen.plan).record if grounding.problem.is_durative else None
+        figures = chosen.cost, chosen.optimal, decision.extra, future
+        return Proposal(decision.status, pending.plan, *figures, pending.waits_for, broken, times=times)
 
-    def _require_pending(self) -> _Pending:
-        if self._saved.pending is None:
-            raise InputError("no plan is pending")
-        return self._saved.pending
+    def _decide(
+        self, prospect: Prospect, task: Task, policy: Policy, ceiling: float, budget: Budget
+    ) -> tuple[Task, Decision]:
+        """If the plan calls on a robot that `every_goal` excused, it is made again with that one bound too."""
+        station, used, state = self._station, {task.robot}, prospect.state
+        kept, traffic = station.kept_goals(self._saved.kept, prospect.plans), station.roster.traffic(prospect, task)
+        while True:
+            own = station.layout.excusing(task, state, used)
+            decision = station.chooser.choose(state, own, policy, budget, ceiling, traffic, kept)
+            used |= {name for action in decision.outcome.plan for name in action.call[1:]} & station.layout.bodies
+            if station.layout.excusing(task, state, used).goal == own.goal:
+                return own, decision
 
-    def _run(self, pending: _Pending, actions: int) -> State:
-        grounding, start = self._layout.grounding, self._layout.begin(pending.robot, self._state)
-        try:
-            return grounding.replay(start, grounding.plan(start, pending.plan[:actions]))
-        except InvalidPlanError as error:
-            raise InputError(f"{error} after what was observed; report that the plan failed, and observe") from None
+    def _settle(
+        self, state: State, plans: Sequence[Pending], station: Station | None = None, **changes: object
+    ) -> tuple[str, ...]:
+        station = station or self._station
+        plans, spelt = station.roster.prospect(state, plans).plans, tuple(station.layout.grounding.spell(state))
+        self._commit(
+            self._saved.model_copy(update={"state": spelt, "plans": plans, "grounded": station.saved, **changes})
+        )
+        self._station = station
+        return tuple(each.robot for each in plans if each.is_broken)
 
-    def _commit(self, **changes: object) -> None:
-        saved = self._saved.model_copy(update=changes)
+    def _commit(self, saved: Saved) -> None:
         if self._file:
-            _write_saved(self._file, saved)
+            self._file.write(saved)
         self._saved = saved
 
 
-def _displaced(layout: Layout, known: frozenset[Atom], seen: frozenset[Atom]) -> set[Atom]:
-    """The atoms that cannot stay true beside those seen."""
-    grounding = layout.grounding
-    before, now = (grounding.state(atom for atom in atoms if atom in grounding.index) for atoms in (known, seen))
-    groups = (group for group in (*grounding.mutex_groups, *layout.places.values()) if (group & before).bit_count() < 2)
-    excluded = rivals(groups)
-    return set(grounding.atoms_in(union(excluded[atom] for atom in bits(now))))
-
-
-def _read_saved(path: Path) -> _Saved:
-    try:
-        return _Saved.model_validate(unstamped("state", path.read_bytes(), path))
-    except ValidationError as error:
-        raise damaged(path, error) from None
-
-
-def _write_saved(path: Path, saved: _Saved) -> None:
-    write_atomically(path, stamped("state", saved.model_dump()))
+def _without(plans: Sequence[Pending], robot: str) -> list[Pending]:
+    """The other robots' plans, which wait for this one no longer."""
+    return [
+        each.model_copy(update={"waits_for": tuple(name for name in each.waits_for if name != robot)})
+        for each in plans
+        if each.robot != robot
+    ]

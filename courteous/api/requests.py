@@ -34,15 +34,30 @@ class _Prepare(_Request):
     time_limit: float | None = None
 
 
+class _Done(_Request):
+    op: Literal["done"]
+    robot: str | None = None
+
+
 class _Failed(_Request):
     op: Literal["failed"]
     executed: int = 0
+    robot: str | None = None
+
+
+class _Progress(_Request):
+    op: Literal["progress"]
+    executed: int
+    robot: str | None = None
 
 
 class _Observe(_Request):
     op: Literal["observe"]
     true: list[str] = []
     false: list[str] = []
+    numbers: dict[str, float] = {}
+    objects: dict[str, str] = {}
+    gone: list[str] = []
 
 
 class _File(_Request):
@@ -51,14 +66,14 @@ class _File(_Request):
 
 
 class _Bare(_Request):
-    op: Literal["done", "state"]
+    op: Literal["state"]
 
 
 class _Identified(BaseModel):
     id: str | int | None = None
 
 
-_Any = _Plan | _Prepare | _Failed | _Observe | _File | _Bare
+_Any = _Plan | _Prepare | _Done | _Failed | _Progress | _Observe | _File | _Bare
 _REQUESTS: TypeAdapter[_Any] = TypeAdapter(Annotated[_Any, Field(discriminator="op")])
 
 
@@ -78,6 +93,13 @@ def reply_to(planner: LivePlanner, line: str) -> str:
 
 def _carry_out(planner: LivePlanner, request: _Any) -> dict[str, Any]:
     if request.op == "state":
-        return {"state": planner.state, "pending": planner.pending, "completed": planner.completed}
+        return {
+            "state": planner.state,
+            "pending": planner.pending,
+            "plans": planner.plans,
+            "completed": planner.completed,
+        }
     result = getattr(planner, request.op)(**request.model_dump(exclude={"id", "op"}))
-    return asdict(result) if isinstance(result, Proposal) else {"completed": planner.completed}
+    if isinstance(result, Proposal):
+        return asdict(result)
+    return {"completed": planner.completed} | ({} if result is None else {"broken": result})

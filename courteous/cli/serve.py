@@ -1,5 +1,6 @@
 """`courteous serve`: the live planner for any program."""
 
+import gc
 import sys
 from contextlib import nullcontext
 from pathlib import Path
@@ -31,7 +32,7 @@ def serve(
 ) -> None:
     """Answer requests, one line of JSON each, on standard input and output.
 
-    A request's "op" is plan, prepare, done, failed, observe, state, save or restore.
+    A request's "op" is plan, prepare, progress, done, failed, observe, state, save or restore.
 
     \b
     Example:
@@ -43,6 +44,7 @@ def serve(
 
     with locked_file(state_file) if state_file else nullcontext():
         live = LivePlanner(scenario_name, layout, planner=planner, state_file=state_file, **vars(planning))
+        gc.freeze()  # or each full collection would go through all that was loaded, in the middle of a decision
         tell("ready")
         for line in sys.stdin.buffer:
             if request := line.decode("utf-8-sig", "replace").strip():

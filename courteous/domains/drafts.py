@@ -33,6 +33,9 @@ def draft_scenario(problem: Problem, domain_path: str, problem_path: str) -> str
         f"every_goal = {_toml(spell(('and', *hands)))}" if hands else '# every_goal = "(and)"',
         '# "own": a task uses only its robot\'s actions. "all": the domain says who may act.',
         f'actors = "{actors}"',
+        "# For so many tasks after one, no errand undoes its goal.",
+        "keep = 1",
+        '# errands_on = "(not (private ?thing))"  # errands touch only the things that meet this',
     ]
     hints = [
         '# each = { "?x" = "a-type", "?y" = ["this", "that"] }  # one task for each combination',

@@ -1,15 +1,17 @@
 """One layout of a scenario, made ground: its robots' tasks, and what happens around each task."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from courteous.domains.ground.grounding import Effect, Grounding, changeable_symbols
 from courteous.domains.ground.mutexes import Mutexes
-from courteous.domains.ground.states import Action, Goal, State
+from courteous.domains.ground.states import Action, Goal, State, bits, union
+from courteous.domains.ground.writer import spell_formula
 from courteous.domains.pddl.atoms import Atom, symbol
-from courteous.domains.pddl.formulas import FormulaReader, read_effect, read_goal
-from courteous.domains.pddl.model import TRUE, Formula, Junction, Literal, Problem, Variable, conjuncts
+from courteous.domains.pddl.formulas import FormulaReader, read_effect, read_filter, read_goal
+from courteous.domains.pddl.model import TRUE, Formula, Junction, Literal, Problem, Variable, conjuncts, instances
 from courteous.domains.pddl.syntax import Source, fold, parse
 from courteous.domains.scenario import Scenario
 from courteous.domains.scenario_file import RobotEntry, ScenarioFile
@@ -27,12 +29,17 @@ class Task(NamedTuple):
     goal: Goal  # with `every_goal`
     after: Effect
     formula: Formula  # without `every_goal`
+    keep: int = 0  # for so many tasks after it, no errand may undo `formula`
+    duties: Formula | None = None  # what `goal` has of `every_goal`, if not all
 
 
 class Layout:
     """`start` is the problem's own start state, and `reset` goes back to `home`, by default the same."""
 
-    def __init__(self, scenario: Scenario, problem: Problem, home: Problem | None = None) -> None:
+    def __init__(
+        self, scenario: Scenario, problem: Problem, home: Problem | None = None, like: "Layout | None" = None
+    ) -> None:
+        """Grounding is quicker if the problem differs from that of `like` in its numbers alone."""
         self.scenario, self.problem = scenario, problem
         self.robots = tuple(scenario.file.robots)
         self._check_robots()
@@ -58,18 +65,34 @@ class Layout:
         self.bodies = frozenset(self.robots) | _kin(problem, self.robots, self.changeable)
         """All robots, also those that the scenario does not list."""
 
-        grounding = self.grounding = Grounding(problem, outside, home_atoms, reset)
+        self.grounding: Grounding = Grounding(
+            problem, outside, home_atoms, reset, like=like.grounding if like else None
+        )
+        grounding = self.grounding
         self.problem, self.start, self.reset = grounding.problem, grounding.start, grounding.atoms_of(reset)
         self.home = grounding.state(atom for atom in home_atoms if symbol(atom) in reset)
         self.given = {robot: grounding.effect(changes) for robot, changes in given.items()}
         self.tasks: Mapping[str, tuple[Task, ...]] = {
             robot: tuple(
-                Task(robot, *task[:3], self._goal(task.formula), grounding.effect(task.after), task.formula)
+                Task(
+                    robot,
+                    *task[:3],
+                    self._goal(formula),
+                    grounding.effect(after),
+                    formula,
+                    file.keep if keep is None else keep,
+                )
                 for task in tasks
+                for *_, formula, after, keep in [task]
             )
             for robot, tasks in written.items()
         }
         self._durations = self._read_durations()
+        self._errands_on = file.errands_on and read_filter(
+            scenario.quote(file.errands_on, "errands_on"), vocabulary, ["?thing"]
+        )
+        self.is_live = False
+        """Whether robots may be left in any state. `every_goal` then binds only those that a plan uses."""
         self.placements = self._placements()
         """Each placement atom, by its index, as (thing, place)."""
 
@@ -147,11 +170,38 @@ class Layout:
         listed = next((task for task in self.tasks[robot] if set(task.goal.cases) == set(ground.cases)), None)
         if listed and listed.goal.axioms == ground.axioms:
             return listed._replace(goal_text=text or listed.goal_text, formula=goal)
-        return Task(robot, text, None, 1.0, ground, (), goal)
+        return Task(robot, text, None, 1.0, ground, (), goal, self.scenario.file.keep)
 
     def formula(self, task: Task) -> Formula:
         """All that its plan must achieve."""
-        return Junction(True, (task.formula, self.every_goal))
+        return Junction(True, (task.formula, task.duties or self.every_goal))
+
+    def excusing(self, task: Task, state: State, used: Collection[str]) -> Task:
+        """Without the parts of `every_goal` that only other robots than these fail in this state."""
+        due = [part for part, goal, names in self._duties if not self._is_excused(goal, names, state, used)]
+        if len(due) == len(self._duties):
+            return task
+        return task._replace(
+            goal=self.grounding.goal(Junction(True, (*due, task.formula))), duties=Junction(True, tuple(due))
+        )
+
+    def outset(self, robot: str, state: State) -> State:
+        """Where lookahead starts a robot's coming tasks. Live, a colleague that is stuck does not bar them."""
+        for _, goal, names in self._duties if self.is_live else ():
+            if len(goal.cases) == 1 and not goal.axioms and self._is_excused(goal, names, state, [robot]):
+                true, false = goal.cases[0].within(~self.grounding.derived)
+                state = state & ~false & ~union(group for group in self._own_groups if group & true) | true
+        return self.begin(robot, state)
+
+    def off_limits(self, state: State) -> frozenset[str]:
+        """The objects that `errands_on` keeps errands away from."""
+        return frozenset(name for name, goal in self._errand_goals.items() if not self.grounding.meets(goal, state))
+
+    def resets_of(self, robots: Collection[str]) -> int:
+        """The atoms of the reset that name one of these robots, or no robot."""
+        others = self.bodies.difference(robots)
+        named = ((atom, self.grounding.atoms[atom][1:]) for atom in bits(self.reset))
+        return union(1 << atom for atom, names in named if others.isdisjoint(names) or set(robots) & set(names))
 
     def actor(self, action: Action) -> str | None:
         """The action's first robot argument."""
@@ -171,9 +221,32 @@ class Layout:
         """The state from which a task's plan starts."""
         return self.grounding.apply(self.given[robot], state)
 
-    def finish(self, task: Task, end: State) -> State:
-        """The state that the next task finds, when a plan for this one ends in `end`."""
-        return self.grounding.apply(task.after, end) & ~self.reset | self.home & self.reset
+    def finish(self, task: Task, end: State, among: int = -1) -> State:
+        """The state that the next task finds, when a plan for this one ends in `end`. `among` narrows the reset."""
+        reset = self.reset & among
+        return self.grounding.apply(task.after, end) & ~reset | self.home & reset
+
+    @cached_property
+    def _duties(self) -> list[tuple[Formula, Goal, frozenset[str]]]:
+        """The parts of `every_goal`, each with the robots that it names."""
+        return [
+            (part, self.grounding.goal(part), self.bodies.intersection(re.findall(r"[^\s()]+", spell_formula(part))))
+            for part in instances(self.every_goal, self.problem.vocabulary)
+        ]
+
+    @cached_property
+    def _own_groups(self) -> list[int]:
+        """The mutex groups of one predicate or number, such as a robot's positions."""
+        atoms_in = self.grounding.atoms_in
+        return [group for group in self.grounding.mutex_groups if len(set(map(symbol, atoms_in(group)))) == 1]
+
+    @cached_property
+    def _errand_goals(self) -> dict[str, Goal]:
+        formula, names = self._errands_on, self.problem.vocabulary.objects
+        return {name: self.grounding.goal(formula, {"?thing": name}) for name in names} if formula else {}
+
+    def _is_excused(self, duty: Goal, names: frozenset[str], state: State, used: Collection[str]) -> bool:
+        return bool(names) and names.isdisjoint(used) and not self.grounding.meets(duty, state)
 
     def _goal(self, formula: Formula) -> Goal:
         return self.grounding.goal(Junction(True, (self.every_goal, formula)))

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeInt, ValidationError
 
 from courteous.domains.pddl.syntax import Source, fold
 from courteous.system.errors import InputError, suggestion
@@ -29,6 +29,7 @@ class TaskEntry(_Table):
     where: str | None = None
     weight: _Positive = 1.0
     after: str | None = None
+    keep: NonNegativeInt | None = None
 
 
 class RobotEntry(_Table):
@@ -46,6 +47,8 @@ class ScenarioFile(_Table):
     every_goal: str | None = None
     actors: Literal["own", "all"] = "own"
     failure_cost: _Positive | None = None
+    keep: NonNegativeInt = 0
+    errands_on: str | None = None
     durations: dict[str, _Positive] = {}
     robots: Annotated[dict[str, RobotEntry], Field(min_length=1)]
 

@@ -7,9 +7,9 @@ from itertools import product
 from typing import NamedTuple
 
 from courteous.domains.ground.translator import MAX_GROUND_SIZE
-from courteous.domains.pddl.formulas import FormulaReader, read_effect, read_goal
-from courteous.domains.pddl.model import Change, Formula, Problem, Variable, symbols_read
-from courteous.domains.pddl.syntax import Source, fold, parse
+from courteous.domains.pddl.formulas import read_effect, read_filter, read_goal
+from courteous.domains.pddl.model import Change, Formula, Problem, symbols_read
+from courteous.domains.pddl.syntax import Source, fold
 from courteous.domains.scenario import Scenario
 from courteous.domains.scenario_file import Key, TaskEntry
 from courteous.system.errors import suggestion
@@ -23,6 +23,7 @@ class WrittenTask(NamedTuple):
     weight: float
     formula: Formula
     after: tuple[Change, ...]
+    keep: int | None
 
 
 class TaskLists:
@@ -40,9 +41,13 @@ class TaskLists:
             after_source = self._scenario.quote(entry.after or "()", *key, "after")
             for binding in self._bindings(entry, key, room=MAX_TASKS - len(tasks)):
                 goal, after = _filled(goal_source, binding), _filled(after_source, binding)
+                if self._vocabulary.gone.intersection(re.findall(r"[^\s()]+", fold(f"{goal.text} {after.text}"))):
+                    continue
                 formula, changes = read_goal(goal, self._vocabulary), read_effect(after, self._vocabulary)
                 tasks.append(
-                    WrittenTask(goal.text, after.text if entry.after else None, entry.weight, formula, changes)
+                    WrittenTask(
+                        goal.text, after.text if entry.after else None, entry.weight, formula, changes, entry.keep
+                    )
                 )
         return tasks
 
@@ -65,10 +70,7 @@ class TaskLists:
         return bindings
 
     def _where(self, entry: TaskEntry, variables: Iterable[str], key: Key) -> Formula:
-        reader = FormulaReader(self._vocabulary)
-        scope = {name: Variable(name, frozenset(["object"])) for name in variables}
-        formula = reader.condition(parse(self._scenario.quote(entry.where or "(and)", *key)), scope)
-        reader.finish()
+        formula = read_filter(self._scenario.quote(entry.where or "(and)", *key), self._vocabulary, variables)
         self._filtered_by += [(key, name) for name in symbols_read(formula)]
         return formula
 
@@ -83,6 +85,7 @@ class TaskLists:
                         key, f"the domain has no type '{values}'{suggestion(kind, vocabulary.types)}"
                     )
                 values = vocabulary.members(frozenset([kind]))
+            values = [name for name in values if fold(name) not in vocabulary.gone]
             for name in map(fold, values):
                 if name not in vocabulary.objects:
                     hint = suggestion(name, vocabulary.objects)

@@ -36,6 +36,7 @@ class Figures(BaseModel):
     timeouts: int  # those failures that are not proven impossible
     optimal_share: float  # of the plans
     inexact: int
+    undone_share: float | None  # of the tasks, those whose goal an errand undid before or during the next
     seconds: float  # the median decision
     mean_seconds: float
     slowest_seconds: float
@@ -148,6 +149,7 @@ def _figures(sequences: Sequence[Sequence[Step]]) -> Figures:
         timeouts=sum(step.status not in (Status.SOLVED, Status.UNSOLVABLE) for step in tasks),
         optimal_share=sum(step.optimal for step in solved) / max(1, len(solved)),
         inexact=sum(step.inexact for step in steps),
+        undone_share=None if None in (undid := [step.undid for step in steps]) else undid.count(True) / len(tasks),
         seconds=median(step.seconds for step in tasks),
         mean_seconds=fmean(step.seconds for step in tasks),
         slowest_seconds=max(step.seconds for step in tasks),

@@ -31,6 +31,7 @@ def percentage(saving: float | None, margin: float | None) -> str:
 
 def planner_rows(summary: Summary) -> Rows:
     has_idle = any(figures.idle_cost for figures in summary.planners.values())
+    has_undone = all(figures.undone_share is not None for figures in summary.planners.values())
     rows = []
     for name, figures in summary.planners.items():
         cells = [("planner", name), ("mean cost", amount(figures.mean_cost))]
@@ -40,6 +41,7 @@ def planner_rows(summary: Summary) -> Rows:
         cells += [("failures", str(figures.failures)), ("time-outs", str(figures.timeouts))]
         work = "n/a" if figures.work_cost is None else amount(figures.work_cost)
         cells += [("failure rate", f"{figures.failure_rate:.1%}"), ("work when solved", work)] * summary.has_failures
+        cells += [("undone by errands", f"{figures.undone_share or 0:.1%}")] * has_undone
         times = {"median": figures.seconds, "mean": figures.mean_seconds, "slowest": figures.slowest_seconds}
         cells += [("optimal", f"{figures.optimal_share:.1%}")]
         cells += [(f"{which} decision", f"{1000 * seconds:.1f} ms") for which, seconds in times.items()]

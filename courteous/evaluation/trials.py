@@ -8,16 +8,16 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
-from courteous.domains.ground.states import Plan, plain_number
+from courteous.domains.ground.states import Goal, Plan, plain_number
+from courteous.domains.keeping import Kept, one_task_later
 from courteous.domains.layout import Task
 from courteous.domains.scenario import Split
 from courteous.domains.sequences import draw_tasks
 from courteous.evaluation.steps import Step
-from courteous.planners.budget import Budget
 from courteous.planners.choice import Chooser, Decision, Policy
 from courteous.planners.choice.choosers import Choosers
 from courteous.planners.schedules.floor import Floor
-from courteous.planners.settings import DELAY_WEIGHT, IDLE_WEIGHT
+from courteous.planners.settings import DELAY_WEIGHT, IDLE_WEIGHT, Planner
 from courteous.system.workers import report
 
 
@@ -68,6 +68,8 @@ class _Trial:
         self._problem, self._sequence = problem, sequence
         self._trace = (lambda entry: report(tuple(entry))) if is_traced else None
         self._state, self._steps = chooser.layout.start, list[Step]()
+        self._kept: tuple[Kept[Goal], ...] = ()
+        self._latest: Goal | None = None  # that of the task before, if it was solved
 
     def in_turns(self, tasks: Sequence[Task]) -> list[Step]:
         (robots, ceiling, weight), policy, now = self.arm.idle, self.arm.policy, 0.0
@@ -87,15 +89,16 @@ class _Trial:
         floor = Floor(self._layout)
         while waiting := [robot for robot, queue in queues.items() if queue]:
             task, before = queues[min(waiting, key=floor.free_at)].popleft(), self._state
-            delay = partial(floor.delay, task, before, self.arm.delay_weight)
-            choose = partial(self._chooser.choose, before, task, self.arm.policy, delay=delay)
+            is_heeded = self.arm.delay_weight and self.arm.policy.planner is not Planner.MYOPIC
+            traffic = floor.traffic(task, before, self.arm.delay_weight) if is_heeded else None
+            choose = partial(self._chooser.choose, before, task, self.arm.policy, traffic=traffic)
             self._time(*floor.commit(task, before, self._take(task.robot, task, choose)))
         return self._steps
 
-    def _take(self, robot: str, task: Task | None, decide: Callable[[Budget], Decision]) -> Plan | None:
+    def _take(self, robot: str, task: Task | None, decide: Callable[..., Decision]) -> Plan | None:
         """Decide, record the step, and move on. A task with no plan leaves the state as it was."""
         inexact, began = self._chooser.inexact, time.perf_counter()
-        decision = decide(budget := self._chooser.budget(self._trace))
+        decision = decide(budget := self._chooser.budget(self._trace), kept=[each.goal for each in self._kept])
         seconds, before = time.perf_counter() - began, self._state
         budget.note(f"{self.arm.name} decision", f"{robot}, {task.goal_text if task else 'idle'}: {decision.outcome}")
         if task:
@@ -125,7 +128,13 @@ class _Trial:
             removed=sorted(old - new),
             inexact=self._chooser.inexact - inexact,
             misfit=self._chooser.misfit,
+            undid=bool(
+                self._latest and grounding.meets(self._latest, before) and decision.undoes(grounding, self._latest)
+            ),
         )
+        if task:
+            self._latest = grounding.goal(task.formula) if chosen else None
+            self._kept = one_task_later(self._kept, self._latest and Kept(self._latest, task.keep))
         self._steps.append(step)
         return chosen.plan if chosen else None
 

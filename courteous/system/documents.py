@@ -12,8 +12,8 @@ from pydantic import ValidationError
 from courteous.system.errors import InputError
 from courteous.system.files import locked, write_atomically
 
-_VERSIONS = {"estimator": 3, "run": 2, "scenes": 2, "summary": 2}
-"""Of each format that is past version 1. Each later version only adds keys, so every earlier one is read as it is."""
+_VERSIONS = {"estimator": 3, "run": 3, "scenes": 2, "state": 2, "summary": 3}
+"""Of each format that is past version 1. Its reader takes every earlier one too."""
 
 
 def stamped(kind: str, content: Mapping[str, Any]) -> str:

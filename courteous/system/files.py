@@ -71,6 +71,15 @@ def locked_file(path: Path) -> AbstractContextManager[None]:
     return _locked(path, path.with_name(f".{path.name}{_LOCK}"), [f".{glob.escape(path.name)}.*{_PARTIAL}"])
 
 
+def replace_if_unchanged(path: Path, seen: bytes | None, content: bytes) -> bool:
+    """Write only if the file is as it was last `seen`, or missing. Writers that use this take turns."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(path.with_name(f".{path.name}.write{_LOCK}")):
+        if is_unchanged := not path.exists() or path.read_bytes() == seen:
+            write_atomically(path, content)
+    return is_unchanged
+
+
 @contextmanager
 def _locked(guarded: Path, lock_file: Path, leftovers: Iterable[str]) -> Iterator[None]:
     lock_file.parent.mkdir(parents=True, exist_ok=True)

@@ -57,6 +57,7 @@ class Grounding:
     """`outside` lists the changes that may happen besides actions, and `seeds` further atoms that may hold.
 
     The symbols in `reset` may go back to their seeds. No finite variable has more than `most_values`.
+    `like` is a grounding of the same domain, whose translation serves again if only numbers have changed.
     """
 
     def __init__(
@@ -66,6 +67,7 @@ class Grounding:
         seeds: Collection[Atom] = (),
         reset: Collection[str] = (),
         most_values: int = FEW_VALUES,
+        like: "Grounding | None" = None,
     ) -> None:
         self.changeable = changeable_symbols(problem, outside)
         self.problem = problem = problem.with_readings(self.changeable)
@@ -73,7 +75,12 @@ class Grounding:
             self._check_size(Junction(True, (condition, literal), variables))
         strokes = [(e.literal, each) for e in outside for each in problem.vocabulary.bindings(e.variables, {})]
         added = {bind(e.atom, each) for e, each in strokes if e.positive and not isinstance(e, Update)}
-        translation = self._translation = Translation(problem, self.changeable, {*added, *seeds})
+        facts = frozenset(atom for atom in (*problem.init, *added, *seeds) if not is_reading(atom))
+        is_same = like and like._translation.covers(problem.vocabulary, facts)
+        self._translation: Translation = (
+            like._translation if like and is_same else Translation(problem, self.changeable, facts)
+        )
+        translation = self._translation
         if len(translation.actions) * len(translation.atoms) > MAX_ACTIONS_TIMES_ATOMS:
             raise InputError(
                 f"{problem.origin}: {len(translation.actions):,} ground actions times {len(translation.atoms):,} "
@@ -103,12 +110,11 @@ class Grounding:
         """The atoms of each number that can change."""
         self.numeric = union(self.numbers.values())
         self._is_timed = is_durative
-        translation.actions.clear()
 
     @cached_property
     def mutex_groups(self) -> tuple[int, ...]:
         """Sets of atoms of which no action makes two true, if at most one was."""
-        lifted = list(map(self.state, self._translation.mutex_groups()))
+        lifted = list(map(self.state, self._translation.mutex_groups))
         lifted += [atoms for atoms in self.numbers.values() if not atoms & self.registers and atoms.bit_count() > 1]
         found = [group for group in ground_groups(self.atoms, self.actions, lifted) if not group & self.derived]
         return tuple(dict.fromkeys(lifted + found))

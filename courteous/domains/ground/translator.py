@@ -12,6 +12,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cached_property
 from typing import Any
 
 from fast_downward.translate import build_model, invariant_finder, normalize, options, pddl, pddl_to_prolog, timers
@@ -24,6 +25,7 @@ from courteous.domains.pddl.model import (
     Problem,
     Update,
     Variable,
+    Vocabulary,
     formulas_of,
     junctions,
     literals,
@@ -51,10 +53,10 @@ for _module in (build_model, invariant_finder, normalize, pddl_to_prolog, timers
 
 
 class Translation:
-    """The ground atoms, actions and axioms of all states reachable once `seeds` are true as well."""
+    """The ground atoms, actions and axioms of all states reachable from `facts`, once any of them may be true."""
 
-    def __init__(self, problem: Problem, changeable: Collection[str], seeds: Iterable[Atom]) -> None:
-        self._problem = problem
+    def __init__(self, problem: Problem, changeable: Collection[str], facts: frozenset[Atom]) -> None:
+        self._problem, self._facts = problem, facts
         self._types: dict[frozenset[str], str] = {}
         self._size = 0
         self.actions: list[tuple[Atom, Literals, list[tuple[Literals, Atom, bool]]]] = []
@@ -67,7 +69,7 @@ class Translation:
         self._arguments: defaultdict[Any, list[tuple[str, ...]]] = defaultdict(list)
         self._strategy = "dnf" if _has_small_disjunctions(formulas) else "axiomatize_disjunctions"
         with self._running():
-            self._task = self._convert(seeds)
+            self._task = self._convert()
             normalize.normalize(self._task)
             self.derived = frozenset(axiom.name for axiom in self._task.axioms) - self.comparisons.keys()
             model = self._model()
@@ -77,6 +79,11 @@ class Translation:
         self._fluents = {fact for fact in self._fluents if not fact.predicate.startswith("(")}
         self.atoms = sorted(map(_atom, self._fluents))
 
+    def covers(self, vocabulary: Vocabulary, facts: frozenset[Atom]) -> bool:
+        """Whether it serves for these objects and facts too: they add nothing, and the static ones are the same."""
+        return vocabulary == self._problem.vocabulary and (facts ^ self._facts).issubset(self.atoms)
+
+    @cached_property
     def mutex_groups(self) -> list[list[Atom]]:
         """Sets of atoms of which no action makes two true, if at most one was."""
         with self._running():
@@ -102,7 +109,7 @@ class Translation:
             finally:
                 _is_ours.reset(token)
 
-    def _convert(self, seeds: Iterable[Atom]) -> Any:
+    def _convert(self) -> Any:
         problem, vocabulary = self._problem, self._problem.vocabulary
         actions = []
         for schema in problem.schemas:
@@ -127,7 +134,7 @@ class Translation:
             types[-1].supertype_names = [label for kinds, label in self._types.items() if kinds & has]
             objects.append(pddl.TypedObject(name, types[-1].name))
         predicates = [pddl.Predicate(name, list(types)) for name, types in vocabulary.predicates.items()]
-        facts = sorted({*problem.init, *seeds, *(("=", name, name) for name in vocabulary.objects)})
+        facts = sorted({*self._facts, *(("=", name, name) for name in vocabulary.objects)})
         init = [pddl.Atom(fact[0], fact[1:]) for fact in facts]
         return pddl.Task(
             "", "", None, types, objects, predicates, [], init, pddl.Conjunction([]), actions, axioms, False

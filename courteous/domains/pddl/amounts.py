@@ -75,6 +75,12 @@ def combined(name: str, left: Amount, right: Amount) -> Amount:
     return ARITHMETIC[name](left, right)  # type: ignore[no-any-return]
 
 
+def bound(amount: Amount, binding: Binding) -> Amount:
+    if isinstance(amount, Arithmetic):
+        return Arithmetic(amount.operator, tuple(bound(operand, binding) for operand in amount.operands))
+    return bind(amount, binding) if isinstance(amount, tuple) else amount
+
+
 def terms_in(*amounts: Amount) -> Iterator[Atom]:
     """The functions with their arguments."""
     for amount in amounts:

@@ -99,8 +99,9 @@ def _named(operator: str, amounts: Sequence[Amount], known: Iterable[Variable]) 
 class FormulaReader:
     """Call `finish` last: objects that nothing declares are reported together."""
 
-    def __init__(self, vocabulary: Vocabulary) -> None:
-        self.vocabulary = vocabulary
+    def __init__(self, vocabulary: Vocabulary, takes_types: bool = False) -> None:
+        """With `takes_types`, a condition may test for a type as if it were a predicate."""
+        self.vocabulary, self.takes_types = vocabulary, takes_types
         self.named: set[str] = set()
         self.notes: list[str] = []
         # Domains in the wild use a predicate on types other than the declared ones. While `lenient`,
@@ -160,6 +161,10 @@ class FormulaReader:
                 return Literal(("=", *(self._term(term, scope) for term in sides)), positive)
             left, right = (self.amount(side, scope) for side in sides)
             return comparison(str(parts.head) if positive else _OPPOSITES[parts.head], left, right, scope.values())
+        if self.takes_types and parts.head in self.vocabulary.types.keys() - self.vocabulary.predicates.keys():
+            term, member = self._term(group(node, "(TYPE TERM)", 2)[1], scope), "?member of a type"
+            variable = Variable(member, frozenset([str(parts.head)]))
+            return Junction(not positive, (Literal(("=", term, member), positive),), (variable,))
         return Literal(self.atom(node, scope), positive)
 
     def effect(
@@ -294,6 +299,14 @@ def read_goal(source: Source, vocabulary: Vocabulary) -> Formula:
     """A condition that stands on its own, as in a scenario or on the command line."""
     reader = FormulaReader(vocabulary)
     formula = reader.condition(parse(source), {})
+    reader.finish()
+    return formula
+
+
+def read_filter(source: Source, vocabulary: Vocabulary, variables: Iterable[str]) -> Formula:
+    """A scenario's condition on variables that may be any object."""
+    reader = FormulaReader(vocabulary, takes_types=True)
+    formula = reader.condition(parse(source), {name: Variable(name, frozenset(["object"])) for name in variables})
     reader.finish()
     return formula
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import NamedTuple
 
-from courteous.domains.pddl.amounts import Amount, UndefinedError, compares, exact, functions_in, reduced
+from courteous.domains.pddl.amounts import Amount, UndefinedError, bound, compares, exact, functions_in, reduced
 from courteous.domains.pddl.atoms import Atom, Binding, bind, reading, symbol
 
 
@@ -109,6 +109,7 @@ class Vocabulary:
     functions: Mapping[str, tuple[frozenset[str], ...]]
     derived: frozenset[str]
     tallies: frozenset[str] = frozenset()  # functions such as total-cost, which are no part of the state
+    gone: frozenset[str] = frozenset()  # objects that a live planner has lost. Tasks that name one lapse
 
     def members(self, types: frozenset[str]) -> list[str]:
         return [name for name, has in self.objects.items() if has & types]
@@ -207,6 +208,24 @@ def conjuncts(formula: Formula) -> Iterator[Formula]:
             yield from conjuncts(part)
     else:
         yield formula
+
+
+def instances(formula: Formula, vocabulary: Vocabulary) -> Iterator[Formula]:
+    """Its conjuncts, with each `forall` among them spelt out."""
+    if isinstance(formula, Junction) and formula.universal:
+        for binding in vocabulary.bindings(formula.variables, {}):
+            for part in formula.parts:
+                yield from instances(substituted(part, binding), vocabulary)
+    else:
+        yield formula
+
+
+def substituted(formula: Formula, binding: Binding) -> Formula:
+    if isinstance(formula, Junction):
+        return replace(formula, parts=tuple(substituted(part, binding) for part in formula.parts))
+    if isinstance(formula, Comparison):
+        formula = replace(formula, left=bound(formula.left, binding), right=bound(formula.right, binding))
+    return replace(formula, atom=bind(formula.atom, binding))
 
 
 def literals(formula: Formula) -> Iterator[Literal]:

@@ -5,15 +5,27 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from courteous.domains.ground.states import Condition, Goal, Plan, State
+from courteous.domains.ground.states import Condition, Goal, Plan, State, union
 from courteous.domains.layout import Layout, Task
 from courteous.planners.budget import Budget, Effort
 from courteous.planners.choice.forecasts import Forecast, Outlook
 from courteous.planners.outcomes import Outcome
 from courteous.planners.solving.solver import Solver
 
-Delay = Callable[[Plan], float]
-"""What it is worth, in cost, that a plan keeps robots waiting while others are at work."""
+
+class Traffic(NamedTuple):
+    """What others are doing meanwhile."""
+
+    delay: Callable[[Plan], float]  # what it is worth, in cost, that a plan keeps robots waiting. It adds to its total
+    busy: int = 0  # the atoms that they will read or write
+
+
+class Fence(NamedTuple):
+    """What errands must leave as the task's own plan does."""
+
+    goals: Sequence[Goal] = ()  # of earlier tasks, as far as that plan leaves them true
+    atoms: int = 0
+    subjects: frozenset[str] = frozenset()  # that no errand is run for
 
 
 class Candidate(NamedTuple):
@@ -45,6 +57,10 @@ def ranked(candidates: Sequence[Candidate], outlooks: Sequence[Outlook]) -> list
     ]
 
 
+def _writes(plan: Plan) -> int:
+    return union(action.writes for action in plan)
+
+
 @dataclass
 class Pool:
     """Ranks candidates by cost now + horizon x the sum of the future costs.
@@ -59,12 +75,18 @@ class Pool:
     forecast: Forecast
     budget: Budget
     ceiling: float = math.inf  # no candidate may cost more
-    delay: Delay | None = None  # is added to a plan's total
+    traffic: Traffic | None = None
+    fence: Fence = field(default_factory=Fence)
     weighed: dict[State, float] = field(default_factory=dict)  # each state that a sampler scored, with its least cost
     _by_state: dict[State, Candidate] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self._by_state)
+
+    @property
+    def first(self) -> Candidate:
+        """The myopic one."""
+        return next(iter(self._by_state.values()))
 
     def solve(self, goal: Goal, errands: Condition, parent: Candidate | None = None) -> Candidate | None:
         """Plan for `goal`, which must imply the task's, jointly with the errands in it. A `parent` meets it."""
@@ -74,16 +96,26 @@ class Pool:
     def add(
         self, outcome: Outcome, goal: Goal, errands: Condition, parent: Candidate | None = None
     ) -> Candidate | None:
-        """`outcome` must have the grounding's own actions."""
+        """`outcome` must have the grounding's own actions. One with a `parent` must keep within the fence."""
         if not outcome.solved or outcome.cost > self.ceiling:
             return None
         end = self.layout.grounding.replay(self.start, outcome.plan)
-        state, delay = self.layout.finish(self.task, end), self.delay(outcome.plan) if self.delay else 0.0
+        if parent and not self.allows(parent, end, outcome.plan):
+            return None
+        state, delay = self.layout.finish(self.task, end), self.traffic.delay(outcome.plan) if self.traffic else 0.0
         candidate = Candidate(outcome.plan, outcome.cost, outcome.optimal, goal, errands, end, state, delay, parent)
         known = self._by_state.get(state)
-        if not known or (candidate.cost, not candidate.optimal) < (known.cost, not known.optimal):
+        if not known or (candidate.cost + delay, not candidate.optimal) < (known.cost + known.delay, not known.optimal):
             self._by_state[state] = candidate
         return candidate
+
+    def allows(self, base: Candidate, end: State, plan: Plan = ()) -> bool:
+        """Whether a plan that ends so may take the place of `base`, for courtesy's sake."""
+        goals, atoms, _ = self.fence
+        if atoms and (base.end ^ end | _writes(plan) & ~_writes(base.plan)) & atoms:
+            return False
+        meets = self.layout.grounding.meets
+        return all(meets(goal, end) or not meets(goal, base.end) for goal in goals)
 
     def total(self, candidate: Candidate | None) -> tuple[float, float]:
         """By its rough outlook. Having no plan is worse than any."""

@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from courteous.domains.ground.states import Condition, State
+from courteous.domains.ground.grounding import Grounding, InvalidPlanError
+from courteous.domains.ground.states import Condition, Goal, State, union
 from courteous.domains.layout import Layout, Task
 from courteous.planners.budget import Budget, Effort, Trace
-from courteous.planners.choice.candidates import Candidate, Delay, Pool, ranked
+from courteous.planners.choice.candidates import Candidate, Fence, Pool, Traffic, ranked
 from courteous.planners.choice.errands import Errands
 from courteous.planners.choice.forecasts import Forecast, Stake
 from courteous.planners.choice.future import Estimator, Lookahead
@@ -19,6 +21,7 @@ from courteous.planners.choice.sampling import FocusedSampler
 from courteous.planners.outcomes import Outcome, Status
 from courteous.planners.reductions.subjects import Subjects
 from courteous.planners.settings import Planner, SamplingSettings, SolverSettings
+from courteous.planners.solving.classical import verified
 from courteous.planners.solving.reasons import explained
 from courteous.planners.solving.solver import solvers_for
 from courteous.system.memo import Memo
@@ -57,10 +60,20 @@ class Decision(NamedTuple):
     def outcome(self) -> Outcome:
         return self.chosen.outcome if self.candidates else Outcome(self.status, reason=self.reason)
 
+    def undoes(self, grounding: Grounding, goal: Goal) -> bool:
+        """Whether the chosen plan leaves a goal false that the myopic one leaves true."""
+        return bool(
+            self.myopic and grounding.meets(goal, self.myopic.end) and not grounding.meets(goal, self.chosen.end)
+        )
+
     @property
     def extra(self) -> float:
         """What the chosen plan costs beyond the myopic one."""
         return float(f"{self.chosen.cost - self.myopic.cost:.12g}") if self.myopic else 0.0
+
+
+def _soonest(candidates: Sequence[Candidate]) -> list[Candidate]:
+    return sorted(candidates, key=lambda candidate: candidate.cost + candidate.delay)
 
 
 class Chooser:
@@ -129,39 +142,49 @@ class Chooser:
         policy: Policy,
         budget: Budget | None = None,
         ceiling: float = math.inf,
-        delay: Delay | None = None,
+        traffic: Traffic | None = None,
+        kept: Sequence[Goal] = (),
     ) -> Decision:
-        """`state` is the world as the last task left it. No plan that costs more than `ceiling` is chosen.
+        """`state` is the world as the last task left it. No plan that costs more than `ceiling` is chosen,
+        and no errand undoes a goal that is `kept`.
 
         It finds a plan, improves it, looks for errands, and proves last. When time is up, the best so far stands.
         """
         budget, start, solver = budget or self.budget(), self.layout.begin(task.robot, state), self.solvers[task.robot]
         counted = policy.planner.counts(task.robot, policy.team) if policy.horizon > 0 or self.long_run(policy) else ()
-        pool = Pool(self.layout, solver, task, start, self._forecast(counted, policy, budget), budget, ceiling, delay)
+        pool = Pool(self.layout, solver, task, start, self._forecast(counted, policy, budget), budget, ceiling, traffic)
+        pool.fence = self._fence(start, kept)
         first = solver.solve(start, task.goal, Effort.RANK if policy.is_hasty else Effort.IMPROVE, budget)
         if not (myopic := pool.add(first, task.goal, Condition())):
             if not policy.is_hasty:
                 first = explained(first, self.layout.grounding, solver.actions, start, self.layout.formula(task))
             return Decision(Status.GAVE_UP if first.solved else first.status, reason=first.reason)
 
-        candidates = self._sample(pool, policy, myopic) if counted else [myopic]
+        others = self._keep_clear(pool) if myopic.delay else []
+        candidates = self._sample(pool, policy, myopic) if counted else _soonest([myopic, *others])
         if policy.is_hasty:
             return Decision(Status.SOLVED, tuple(candidates), myopic)
         if not first.optimal:
             proven = solver.solve(start, task.goal, Effort.PROVE, budget, first)
             myopic = pool.add(proven, task.goal, Condition()) or myopic
-            candidates = self._rank(pool, [*candidates, myopic], myopic) if counted else [myopic]
-        if not (best := candidates[0]).optimal and best.goal != task.goal:
+            candidates = self._rank(pool, [*candidates, myopic], myopic) if counted else _soonest([myopic, *others])
+        if counted and not (best := candidates[0]).optimal and best.goal != task.goal:
             budget.note("choice", f"cost {best.cost:.10g}; it is planned again as a whole")
             if polished := pool.solve(best.goal, best.errands, best):
                 candidates = self._rank(pool, [*candidates, polished], best)
         return Decision(Status.SOLVED, tuple(candidates), myopic)
 
     def prepare(
-        self, state: State, robot: str, policy: Policy, ceiling: float, budget: Budget | None = None
+        self,
+        state: State,
+        robot: str,
+        policy: Policy,
+        ceiling: float,
+        budget: Budget | None = None,
+        kept: Sequence[Goal] = (),
     ) -> Decision:
         """Errands for a robot with no task, which together cost at most `ceiling`."""
-        return self.choose(state, self.layout.idle(robot), policy, budget, ceiling)
+        return self.choose(state, self.layout.idle(robot), policy, budget, ceiling, kept=kept)
 
     def quick_pool(self, state: State, task: Task) -> Pool:
         """With the first plan that is found, if any, and ranked by cost alone."""
@@ -188,6 +211,23 @@ class Chooser:
             return {robot: policy.horizon * future for robot, future in futures.items()}
         tables = {robot: self._table(id(value), (robot,), value=value)[1] for robot in policy.team}
         return {robot: value.weights[robot] * future + tables[robot](state) for robot, future in futures.items()}
+
+    def _fence(self, start: State, kept: Sequence[Goal]) -> Fence:
+        barred, subjects = self.layout.off_limits(start), self.subjects
+        atoms = union(subjects.about[name] for name in barred if name in subjects.whereabouts)
+        return Fence([goal for goal in kept if self.layout.grounding.meets(goal, start)], atoms, barred)
+
+    def _keep_clear(self, pool: Pool) -> list[Candidate]:
+        """A plan that does without the things that others are using, found by hiding those. There may be none."""
+        things = self.subjects.things(pool.traffic.busy) if pool.traffic else ()
+        hidden = pool.start & union(self.subjects.whereabouts[thing] for thing in things)
+        with pool.budget.share("keeping clear", 0.3), suppress(InvalidPlanError):
+            if hidden:
+                found = pool.solver.cost(pool.start & ~hidden, pool.task.goal, Effort.LABEL, pool.budget.part())
+                found = verified(found._replace(optimal=False), self.layout.grounding, pool.start, pool.task.goal)
+                pool.budget.note("keeping clear", found)
+                return [candidate] if (candidate := pool.add(found, pool.task.goal, Condition())) else []
+        return []
 
     def _forecast(self, counted: tuple[str, ...], policy: Policy, budget: Budget) -> Forecast:
         value, stakes = self.long_run(policy), {}

@@ -61,10 +61,13 @@ class Choosers:
         chooser: Chooser = _latest.chooser
         return chooser
 
-    def new(self, layout: Layout) -> Chooser:
+    def new(self, layout: Layout, checked: Chooser | None = None) -> Chooser:
+        """`checked` is for a layout so like this one that what it found of the estimators' fit stands."""
         chooser = Chooser(layout, self.failure_cost, self.solver, self.estimators)
         chooser.warm_up(layout.start, self.team)
-        if self.estimators and (reason := self.estimators.misfit(chooser)):
+        if checked:
+            chooser.misfit = checked.misfit
+        elif self.estimators and (reason := self.estimators.misfit(chooser)):
             chooser.misfit = f"in {layout.problem.origin}, {reason}; planning by lookahead"
         return chooser
 

@@ -95,7 +95,7 @@ class Lookahead:
 
     def costs(self, states: Sequence[State], budget: Budget) -> tuple[Floats, Ints]:
         """By state and task of the agenda, the cost of a quick plan or else infinity, and whether that is proven."""
-        return self._sample.estimates([self._layout.begin(self._robot, state) for state in states], budget)
+        return self._sample.estimates([self._layout.outset(self._robot, state) for state in states], budget)
 
     def label(self, state: State, effort: Effort, budget: Budget) -> Label:
         label = self._label(state, effort, budget=budget) if self._tasks else Label(0.0)
@@ -109,7 +109,7 @@ class Lookahead:
         """
         if not self._tasks:
             return 0.0
-        start, weights = self._layout.begin(self._robot, state), self._sample.weights
+        start, weights = self._layout.outset(self._robot, state), self._sample.weights
         forms = self._sample.forms([start])
         return max(searcher.survey(start, goals, weights[numbers], wants) for searcher, goals, numbers, _ in forms)
 
@@ -128,10 +128,10 @@ class Lookahead:
         return self._agenda([self._tasks[number] for number in drawn], counts.astype(np.float64))
 
     def _agenda(self, tasks: Sequence[Task], weights: Floats) -> _Agenda:
-        return _Agenda(self._solver, self._layout.begin(self._robot, self._layout.start), tasks, weights)
+        return _Agenda(self._solver, self._layout.outset(self._robot, self._layout.start), tasks, weights)
 
     def _find_label(self, state: State, effort: Effort, budget: Budget) -> Label:
-        agenda, start = self._sample if effort is Effort.RANK else self._all, self._layout.begin(self._robot, state)
+        agenda, start = self._sample if effort is Effort.RANK else self._all, self._layout.outset(self._robot, state)
         costs, proven = np.full(len(agenda.goals), math.inf), np.zeros(len(agenda.goals), np.int64)
         try:
             if self._solver.in_process:

@@ -35,12 +35,14 @@ class FocusedSampler:
         self._errands, self._settings = errands, settings
 
     def __call__(self, pool: Pool) -> None:
-        goal, budget = pool.task.goal, pool.budget.part()
+        goal, budget, first = pool.task.goal, pool.budget.part(), pool.first
         if len(goal.cases) > 1:
             cases = sorted(goal.cases, key=lambda case: case.unmet(pool.start).bit_count())
             for case in cases[: min(_CASES, self._settings.candidates - 1)]:
                 own = Goal((case,), goal.axioms)
-                pool.add(pool.solver.solve(pool.start, own, Effort.RANK, budget), own, Condition())
+                outcome = pool.solver.solve(pool.start, own, Effort.RANK, budget)
+                if pool.allows(first, pool.layout.grounding.replay(pool.start, outcome.plan), outcome.plan):
+                    pool.add(outcome, own, Condition())
             pool.budget.work += budget.work
             pool.budget.note("other ways to the goal", f"{len(pool) - 1} found")
         _Climb(pool, self._errands, self._settings).run()
@@ -54,7 +56,8 @@ class _Climb:
         self._gains: dict[int, float] = {}  # by the atoms that a lead changes
 
     def run(self) -> None:
-        pool, served, in_play = self._pool, set[str](), {*self._subjects.about, ""}
+        pool, served, in_play = self._pool, set[str](), {*self._subjects.about, ""} - self._pool.fence.subjects
+        in_play -= self._subjects.things(pool.traffic.busy) - self._touched if pool.traffic else set()
         staked, may_gamble = set[str](), True  # the round after a gamble may not take it back
         for number in range(1, self._settings.candidates + 1):
             if len(served) >= self._settings.errands:
@@ -98,6 +101,7 @@ class _Climb:
             leads = [lead for lead in leads if lead.cost <= ceiling]
         else:
             leads = list(filter(self._only_moves, leads))
+        leads = [lead for lead in leads if pool.allows(current, lead.end)]
         return _by_promise(leads, current, wants)[: self._settings.edits]
 
     def _likely(self, leads: Sequence[Lead]) -> list[Lead]:

@@ -39,14 +39,16 @@ class Cutter:
         for atoms in map(self._basic, used.values()):
             self._shared, seen = self._shared | seen & atoms, seen | atoms
 
-    def cut(self, number: int, task: Task, state: State, plan: Plan, as_turn: bool) -> list[Option]:
+    def cut(
+        self, number: int, task: Task, state: State, plan: Plan, as_turn: bool, is_begun: bool = False, reset: int = -1
+    ) -> list[Option]:
         """The last option checks the goal.
 
         With `as_turn`, the first option includes the robot's `given`. The last then includes the task's `after` and
-        the reset, and so holds every robot that the task used.
+        the reset, and so holds every robot that the task used. A plan that `is_begun` has had its `given`.
         """
         layout, own, steps = self._layout, frozenset([task.robot]), list[_Change]()
-        if as_turn and layout.given[task.robot]:
+        if as_turn and not is_begun and layout.given[task.robot]:
             reads, writes = self._footprint(layout.given[task.robot], state)
             before, state = state, layout.begin(task.robot, state)
             steps.append(_Change(own, (), reads, writes, before, state))
@@ -61,7 +63,7 @@ class Cutter:
         held = own.union(*(step.classes for step in steps))
         reads, writes = self._footprint(task.after if as_turn else (), state)
         reads |= self._goal_reads(task, state, held, union(step.writes for step in steps))
-        left = layout.finish(task, state) if as_turn else state
+        left = layout.finish(task, state, reset) if as_turn else state
         closing = _Change(held if as_turn else own, (), reads, writes | left ^ state, state, left)
         return [self._option(number, stretch) for stretch in (*self._stretches(steps), [closing])]
 

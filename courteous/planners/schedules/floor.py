@@ -1,9 +1,11 @@
 """Robots that each take a new task as soon as they are free, under the `continue` termination."""
 
+from functools import partial
 from typing import NamedTuple
 
-from courteous.domains.ground.states import Plan, State
+from courteous.domains.ground.states import Plan, State, union
 from courteous.domains.layout import Layout, Task
+from courteous.planners.choice.candidates import Traffic
 from courteous.planners.schedules.cutter import Cutter
 from courteous.planners.schedules.operators import Timetable
 from courteous.planners.schedules.options import TICKS, Option
@@ -24,7 +26,11 @@ class Floor:
     def free_at(self, robot: str) -> int:
         return self._free[robot]
 
-    def delay(self, task: Task, state: State, weight: float, plan: Plan) -> float:
+    def traffic(self, task: Task, state: State, weight: float) -> Traffic:
+        running = (option for option, end in self._timetable.ends if end > self._free[task.robot])
+        return Traffic(partial(self._delay, task, state, weight), union(option.atoms for option in running))
+
+    def _delay(self, task: Task, state: State, weight: float, plan: Plan) -> float:
         """`weight` times the time for which the plan would hold robots that are not acting."""
         options = self._cutter.cut(0, task, state, plan, as_turn=True)
         _, end = _place(options, self._timetable, self._free[task.robot])

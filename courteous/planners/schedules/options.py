@@ -32,6 +32,10 @@ class Option(NamedTuple):
     def writes(self) -> int:
         return self.add | self.delete
 
+    @property
+    def atoms(self) -> int:
+        return self.writes | self.initiation.atoms
+
     def clashes(self, other: "Option") -> int:
         """The atoms that one writes and the other reads or writes. Options with none are coherent."""
         mine, theirs = self.add | self.delete | self.touched, other.add | other.delete | other.touched

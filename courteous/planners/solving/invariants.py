@@ -11,7 +11,9 @@ from scipy.sparse.linalg import lsqr
 from courteous.domains.ground.mutexes import rivals
 from courteous.domains.ground.states import Condition, State, bits, derive, union
 from courteous.domains.layout import Layout
+from courteous.domains.pddl.atoms import symbol
 from courteous.planners.solving.solver import Solver
+from courteous.system.memo import Memo
 
 _TASKS = 40  # of each robot
 _STRAY_ACTIONS = 8  # before each plan, since errands end a task in more ways than its cheapest plan does
@@ -39,7 +41,7 @@ class Invariants:
         self._changes = coo_array(
             (1.0 * signs, tuple(cells)), shape=(len(self._grounding.atoms), len(changes) + 1)
         ).tocsr()
-        self._kept: set[tuple[int, int]] = {(0, 0)}
+        self._tied = Memo(self._find_tied, 1024)
 
     def fault(self, before: State, after: State) -> str | None:
         """How a change breaks one, if it does."""
@@ -47,16 +49,21 @@ class Invariants:
         for group in self._groups:
             if (group & after).bit_count() > 1 >= (group & before).bit_count():
                 return f"{' and '.join(spell(group & after)[:2])} then hold together"
-        if (change := (after & ~before & self._counted, before & ~after & self._counted)) not in self._kept:
-            wanted = np.zeros(self._changes.shape[0])
-            wanted[list(bits(change[0]))], wanted[list(bits(change[1]))] = 1, -1
-            rest = np.abs(wanted - self._changes @ lsqr(self._changes, wanted, atol=1e-10, btol=1e-10)[0])
-            if tied := union(1 << atom for atom in np.flatnonzero(rest > 1e-5).tolist()):
-                changed = " ".join(self._grounding.spell_condition(Condition.of(after, (before ^ after) & tied))[:3])
-                names = sorted({atom[0] for atom in self._grounding.atoms_in(tied)})
-                return f"it brings about {changed}, though every action keeps a sum over `{'`, `'.join(names)}`"
-            self._kept.add(change)
+        if tied := self.tied(before, after):
+            changed = " ".join(self._grounding.spell_condition(Condition.of(after, (before ^ after) & tied))[:3])
+            names = sorted({symbol(atom).lstrip("=") for atom in self._grounding.atoms_in(tied)})
+            return f"it brings about {changed}, though every action keeps a sum over `{'`, `'.join(names)}`"
         return None
+
+    def tied(self, before: State, after: State) -> int:
+        """The atoms of the sums that a change breaks."""
+        return self._tied(after & ~before & self._counted, before & ~after & self._counted)
+
+    def _find_tied(self, added: int, deleted: int) -> int:
+        wanted = np.zeros(self._changes.shape[0])
+        wanted[list(bits(added))], wanted[list(bits(deleted))] = 1, -1
+        rest = np.abs(wanted - self._changes @ lsqr(self._changes, wanted, atol=1e-10, btol=1e-10)[0])
+        return union(1 << atom for atom in np.flatnonzero(rest > 1e-5).tolist())
 
 
 def breaches(layout: Layout, solvers: Mapping[str, Solver]) -> Iterator[tuple[str, str, str]]:

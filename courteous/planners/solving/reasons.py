@@ -16,6 +16,7 @@ from courteous.domains.pddl.model import (
     Schema,
     Update,
     conjuncts,
+    instances,
     symbols_read,
 )
 from courteous.planners.outcomes import Outcome, Status
@@ -51,7 +52,7 @@ class _Reach:
                     self._true, self._false = self._true | add, self._false | delete
 
     def reason(self, goal: Formula) -> str:
-        parts = list(self._parts(goal))
+        parts = list(instances(goal, self._grounding.problem.vocabulary))
         for part in parts:
             if not self.is_within_reach(ground := self._grounding.goal(part)):
                 return f"nothing can bring about {spell_formula(part)}{self._cause(part, ground)}"
@@ -62,15 +63,6 @@ class _Reach:
             else "the rest of the goal, or what it takes, stands"
         )
         return f"every way to {' and '.join(unmet[:3])} is barred: {obstacle} in the way"
-
-    def _parts(self, goal: Formula) -> Iterator[Formula]:
-        for part in conjuncts(goal):
-            body = part.parts[0] if isinstance(part, Junction) and part.universal and len(part.parts) == 1 else None
-            if isinstance(part, Junction) and type(body) is Literal:
-                bindings = self._grounding.problem.vocabulary.bindings(part.variables, {})
-                yield from (Literal(bind(body.atom, binding), body.positive) for binding in bindings)
-            else:
-                yield part
 
     def _missing(self, condition: Condition) -> Condition:
         missing = Condition(condition.true & ~self._true, condition.false & ~self._false)

@@ -1,0 +1,184 @@
+"""A live planner's ground world, which is made anew when objects, static facts or fixed numbers change."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from courteous.api.roster import Roster
+from courteous.api.saved import Pending, Saved, SavedSite
+from courteous.api.sites import Site
+from courteous.domains.ground.states import Condition, Goal, State
+from courteous.domains.keeping import Kept
+from courteous.domains.layout import Layout
+from courteous.domains.pddl.atoms import Atom, is_reading, spell, symbol
+from courteous.domains.pddl.formulas import read_facts
+from courteous.domains.pddl.model import Problem
+from courteous.domains.pddl.syntax import Source, fold
+from courteous.planners.choice import Chooser
+from courteous.planners.choice.choosers import Choosers
+from courteous.planners.solving.sightings import Sightings
+from courteous.system.errors import InputError, suggestion
+
+
+class Observation(NamedTuple):
+    true: Sequence[str]
+    false: Sequence[str]
+    numbers: Mapping[str, float]
+    objects: Mapping[str, str]
+    gone: Sequence[str]
+
+
+class Station:
+    def __init__(self, choosers: Choosers, written: Problem, layout: Layout, earlier: "Station | None" = None) -> None:
+        """`written` is the problem as its file has it."""
+        self._choosers, self._written, self.layout, layout.is_live = choosers, written, layout, True
+        self._site = Site.of(layout.problem)
+        earlier = earlier if earlier and earlier._checked.is_like(self._site, layout.changeable) else None
+        self._checked: Site = earlier._checked if earlier else self._site
+        """The site in which the estimators were last checked."""
+        self.chooser: Chooser = choosers.new(layout, earlier.chooser if earlier else None)
+        self.roster, self.saved = Roster(layout), SavedSite.of(self._site)
+
+    @classmethod
+    def opened(cls, choosers: Choosers, name: str) -> tuple["Station", Saved]:
+        station = cls(choosers, written := choosers.scenario.problem(name), Layout(choosers.scenario, written))
+        state = tuple(station.layout.grounding.spell(station.layout.start))
+        return station, Saved(domain=written.domain, layout=name, written=station.saved, state=state)
+
+    @classmethod
+    def resumed(cls, choosers: Choosers, saved: Saved, path: Path) -> tuple["Station", Saved]:
+        """It takes in any edit to the problem file since."""
+        layout = Layout(choosers.scenario, written := choosers.scenario.problem(saved.layout))
+        if saved.domain != written.domain:
+            raise InputError(f"{path} was saved for another domain or layout")
+        new = Site.of(written)
+        old = saved.written.site if saved.written else new
+        grounded = saved.grounded.site if saved.grounded else old
+        if saved.grounded_from is not None:
+            facts = _read(saved.grounded_from, written, str(path))
+            grounded = Site(new.objects, facts.union(filter(is_reading, new.facts)))
+        state = _read(saved.state, Site(grounded.objects, frozenset()).problem(written), str(path))
+        site = _in_state(grounded, state, layout)
+        try:
+            if new != old:
+                grounded = site = site.edited(old, new, layout.changeable, layout.reset_symbols)
+                wider, added = _ground(layout, written, site), site.facts & new.facts - old.facts
+                before, seen = _known(wider, new.facts), Condition(_known(wider, added))
+                state_now = Sightings(wider).reconciled(before, wider.start, seen)
+                grounded = site = _in_state(site, wider.grounding.facts_in(state_now), layout)
+        except InputError as error:
+            raise InputError(f"{written.origin} was edited since {path} was saved: {error}") from None
+        layout = layout if grounded == new else _ground(layout, written, grounded)
+        if not _fits(layout, written, site):
+            raise InputError(f"{path} was saved for another domain or layout")
+        station, now = cls(choosers, written, layout), _known(layout, site.facts)
+        plans = [each if each.course else station.roster.with_course(each, now) for each in saved.plans]
+        plans = list(station.roster.prospect(now, [each for each in plans if each.robot in layout.robots]).plans)
+        sites = {"written": SavedSite.of(new), "grounded": station.saved, "grounded_from": None}
+        return station, saved.model_copy(
+            update={"state": tuple(layout.grounding.spell(now)), "plans": tuple(plans), **sites}
+        )
+
+    def observed(self, state: State, observation: Observation) -> tuple["Station", State]:
+        """The station that holds what is known now, which is this one if it can, and the state in it."""
+        layout, written = self.layout, self._written
+        known = _in_state(self._site, layout.grounding.facts_in(state), layout)
+        known = known._replace(objects={**known.objects, **self._new_objects(observation.objects)})
+        problem = replace(written, vocabulary=replace(written.vocabulary, objects=known.objects))
+        if odd := [term for term, value in observation.numbers.items() if not math.isfinite(value)]:
+            raise InputError(f"the value of {odd[0]} is not a finite number")
+        readings = (f"(= {term} {float(value)!r})" for term, value in observation.numbers.items())
+        seen, denied = _read([*observation.true, *readings], problem), _read(observation.false, problem)
+        gone = self._gone(observation.gone, known)
+        if both := seen & denied:
+            raise InputError(f"{spell(min(both))} is observed to be both true and false")
+        if odd_atoms := [atom for atom in seen if gone.intersection(atom[1:])] + list(filter(is_reading, denied)):
+            raise InputError(f"{spell(min(odd_atoms))} is about what is gone, or denies a number and gives none")
+        if len({(symbol(atom), *atom[1:]) for atom in seen}) < len(seen):
+            raise InputError("a number is observed to have two values")
+
+        site, wider, sightings = known.changed(seen, denied), layout, self.roster.sightings
+        moving = [atom for atom in seen if symbol(atom) in layout.changeable]
+        if observation.objects or not all(map(layout.grounding.knows, moving)):
+            sightings = Sightings(wider := _ground(layout, written, known.changed(seen)))
+        grounding, registers = wider.grounding, wider.grounding.registers
+        lost = (
+            _known(
+                wider,
+                (atom for atom in grounding.atoms_in(grounding.atoms_of(layout.changeable)) if gone & set(atom[1:])),
+            )
+            if gone
+            else 0
+        )
+        before, said = _known(wider, known.facts), Condition(_known(wider, moving), _known(wider, denied))
+        after = sightings.reconciled(before & ~registers, before & ~registers, said.within(~registers), lost)
+        after |= _known(wider, site.facts) & registers
+        site = _in_state(site, grounding.facts_in(after), layout).changed(gone=gone)
+        if _fits(layout, written, site):
+            return self, _known(layout, site.facts)
+        is_ready = wider is not layout and wider.start == after and _fits(wider, written, site)
+        station = Station(self._choosers, written, wider if is_ready else _ground(layout, written, site), self)
+        return station, station.layout.start
+
+    def kept_goals(self, kept: Iterable[Kept[str]], plans: Iterable[Pending]) -> list[Goal]:
+        """Those of finished tasks, and of the tasks under way, which come before a new one."""
+        finished = (Pending(robot=self.layout.robots[0], goal=goal, plan=()) for goal, _ in kept)
+        tasks = [
+            *map(self.roster.task, finished),
+            *(task for task in map(self.roster.task, plans) if task and task.keep),
+        ]
+        return [self.layout.grounding.goal(task.formula) for task in tasks if task]
+
+    def _new_objects(self, objects: Mapping[str, str]) -> dict[str, frozenset[str]]:
+        types, found = self._written.vocabulary.types, {}
+        for name, kind in ((fold(name), fold(kind)) for name, kind in objects.items()):
+            if not re.fullmatch(r"[^\s();,?:-][^\s();,?]*", name):
+                raise InputError(f"'{name}' cannot be the name of an object")
+            if kind not in types:
+                raise InputError(f"the domain has no type '{kind}'{suggestion(kind, types)}")
+            if kind not in self._site.objects.get(name, types[kind]):
+                raise InputError(f"there is already an object '{name}', which is no {kind}")
+            found[name] = self._site.objects.get(name, types[kind])
+        return found
+
+    def _gone(self, names: Iterable[str], site: Site) -> frozenset[str]:
+        gone = frozenset(map(fold, names))
+        for name in sorted(gone):
+            if name not in site.objects:
+                raise InputError(f"there is no object '{name}'{suggestion(name, site.objects)}")
+            if name in self._written.constants or name in self.layout.robots:
+                raise InputError(
+                    f"'{name}' cannot be gone: it is a robot of the scenario, or the domain's actions name it"
+                )
+        return gone
+
+
+def _read(atoms: Iterable[str], problem: Problem, origin: str = "observation") -> frozenset[Atom]:
+    return read_facts((Source(origin, text) for text in atoms), problem.vocabulary)
+
+
+def _known(layout: Layout, facts: Iterable[Atom]) -> State:
+    return layout.grounding.state(filter(layout.grounding.knows, facts))
+
+
+def _in_state(site: Site, state: Iterable[Atom], layout: Layout) -> Site:
+    return site._replace(facts=frozenset(a for a in site.facts if symbol(a) not in layout.changeable).union(state))
+
+
+def _fits(layout: Layout, written: Problem, site: Site) -> bool:
+    own, problem = layout.problem, site.problem(written).with_readings(layout.changeable)
+    return (own.vocabulary.objects, own.numbers) == (site.objects, problem.numbers) and layout.can_hold(problem.init)
+
+
+def _ground(like: Layout, written: Problem, site: Site) -> Layout:
+    """An object that the file does not have is at home as it was first seen."""
+    problem, own, docked = site.problem(written), Site.of(written), like.grounding.facts_in(like.home)
+    newcomers = site.objects.keys() - own.objects.keys()
+    docks = [atom for atom in docked if newcomers.intersection(atom[1:2]) and site.objects.keys() >= set(atom[1:])]
+    newcomers -= like.problem.vocabulary.objects.keys()
+    docks += [atom for atom in site.facts if newcomers.intersection(atom[1:2]) and symbol(atom) in like.reset_symbols]
+    home = own.changed(docks, gone=problem.vocabulary.gone)
+    return Layout(like.scenario, problem, home.problem(written), like)
