@@ -46,15 +46,15 @@ def test_a_report_replaces_its_own_files_and_keeps_an_edited_one(tmp_path):
     assert [path.name for path in tmp_path.glob("*.html")] == ["report.html"]
 
 
-@pytest.mark.parametrize("command", ["train", "plan"])
-def test_missing_torch_is_named(command, ward_dataset, ward_estimators, tmp_path):
-    files = WARD / "domain.pddl", WARD / "problem.pddl", "--scenario", WARD, "--robot", "aide"
-    arguments = (ward_dataset, "--out", tmp_path) if command == "train" else (*files, "--estimators", ward_estimators)
-    program = "import sys; sys.modules['torch'] = None; from courteous.cli.main import main; main()"
-    done = subprocess.run(
-        [sys.executable, "-c", program, command, *arguments], capture_output=True, text=True, check=False
-    )
+def test_only_training_needs_torch_and_says_so(ward_dataset, ward_estimators, tmp_path):
+    def without_torch(*arguments):
+        program = "import sys; sys.modules['torch'] = None; from courteous.cli.main import main; main()"
+        return subprocess.run([sys.executable, "-c", program, *arguments], capture_output=True, text=True, check=False)
+
+    done = without_torch("train", ward_dataset, "--out", tmp_path)
     assert done.returncode == 12 and done.stderr.startswith("error: torch is missing")
+    files = WARD / "domain.pddl", WARD / "problem.pddl", "--scenario", WARD, "--robot", "aide"
+    assert "by estimators" in without_torch("plan", *files, "--estimators", ward_estimators).stderr
 
 
 def test_kernels_work_where_nothing_may_be_written(tmp_path):

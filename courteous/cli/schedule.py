@@ -1,26 +1,29 @@
 """`courteous schedule`: tasks that robots do at the same time."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 from courteous.cli import options
 from courteous.cli.display import tell
-from courteous.domains.ground.states import plain_number, plan_cost
-from courteous.domains.ground.writer import spell_plan
 from courteous.domains.pddl.syntax import Source
-from courteous.planners.settings import SolverSettings
+from courteous.planners.budget import Budget, Trace
+from courteous.planners.settings import Planner, PlanningSettings
 from courteous.planners.termination import Termination
 
 if TYPE_CHECKING:
     from courteous.planners.schedules.together import Together
 
+_WRITING = 0.6  # seconds of the time limit that are kept for the chart and the files
+
 
 @click.command()
 @options.scenario
-@click.option("--task", "given", metavar="ROBOT=GOAL", multiple=True, required=True, help="Once for each task.")
+@click.option("--task", "given", metavar="[ROBOT=]GOAL", multiple=True, help="With no robot, it goes to the best one.")
+@click.option("--task-file", type=options.FILE, help="A file of tasks in the same form, one a line.")
 @options.out
 @click.option(
     "--termination",
@@ -31,79 +34,81 @@ if TYPE_CHECKING:
 @click.option(
     "--layout", "layout_name", help="The problem to start from, as the scenario spells it.  [default: the first]"
 )
+@click.option("--planner", type=options.choice(Planner), default=Planner.COURTEOUS.value, help="Whose future counts.")
+@options.planning
 @options.as_json
-@options.solver
+@options.verbose
 def schedule(
     scenario_name: str,
     given: tuple[str, ...],
+    task_file: Path | None,
     out: Path,
     termination: str,
     layout_name: str | None,
+    planner: str,
+    planning: PlanningSettings,
     as_json: bool,
-    solver: SolverSettings,
+    trace: Trace | None,
 ) -> None:
     """Schedule tasks that are given together.
 
-    Writes PDDL 2.1 (domain.pddl, problem.pddl and plan.txt), the same plan in your own domain's actions
-    (expansion.txt), what each operator stands for (schedule.json), and a Gantt chart (gantt.svg).
+    Writes PDDL 2.1 (domain.pddl, problem.pddl and plan.txt), the same work in your own domain (expansion.pddl and
+    expansion.txt), what each operator stands for (schedule.json), and a Gantt chart (gantt.svg).
 
     \b
     Example:
       courteous schedule restaurant --out together \\
-        --task "cleaner=(not (dirty mug1))" --task "server=(at salt table1)"
+        --task "cleaner=(not (dirty mug1))" --task "(at salt table1)"
     """
+    whole = Budget()
+    from courteous.domains.jobs import read_job, split_jobs
     from courteous.domains.layout import Layout
     from courteous.domains.scenario import Scenario
+    from courteous.estimators.assembly import Assembly
     from courteous.evaluation.charts import Chart, schedule_bars
-    from courteous.planners.schedules.temporal import Temporal
+    from courteous.planners.schedules.files import described, pddl_files
     from courteous.planners.schedules.together import Scheduler
-    from courteous.planners.schedules.validation import validate
     from courteous.system.documents import stamped
     from courteous.system.files import write_new_files
 
+    texts = [*(Source("--task", text, number) for number, text in enumerate(given, 1))]
+    texts += split_jobs(Source.read(task_file)) if task_file else ()
+    if not texts:
+        raise click.UsageError("there are no tasks; give them with --task or --task-file")
     scenario = Scenario.load(scenario_name)
-    layout, tasks = Layout.named(scenario, layout_name or scenario.layout_names("training")[0]), []
-    for text in given:
-        robot, equals, goal = text.partition("=")
-        if not equals or "(" in robot:
-            raise click.BadParameter(f"expected ROBOT=GOAL, found '{text}'", param_hint="--task")
-        tasks.append(layout.task(scenario.robot(robot.strip()), Source(f"--task {robot.strip()}", goal)))
-    together = Scheduler(layout, solver).schedule(tasks, Termination(termination))
-    temporal = Temporal(together)
-    validate(temporal.problem, temporal.plan)
+    layout = Layout.named(scenario, layout_name or scenario.layout_names("training")[0])
+    takers = tuple(map(scenario.robot, planning.robots)) or layout.robots
+    jobs = [read_job(text, layout, takers) for text in texts]
+    assembly = Assembly.for_schedule(
+        scenario, replace(planning, lookahead=True) if planner == Planner.MYOPIC else planning
+    )
+    chooser = assembly.choosers.new(layout)
+    if chooser.misfit:
+        tell(f"note: {chooser.misfit}")
+    scheduler, policy = Scheduler(chooser, jobs, layout.start, planning.solver), assembly.policy(Planner(planner))
+    budget = chooser.budget(trace)
+    together = scheduler.schedule(policy, Termination(termination), budget, whole.elapsed + _WRITING)
 
-    described, files = {"termination": termination, **_describe(together)}, temporal.files()
-    chart = Chart().gantt(schedule_bars(together.schedule), tasks=[f"{task.robot}: {task.goal_text}" for task in tasks])
-    extras = {"expansion.txt": spell_plan(together.plan), "schedule.json": stamped("schedule", described)}
-    write_new_files(out, {**files, **extras, "gantt.svg": chart})
-    click.echo(json.dumps(described) if as_json else files["plan.txt"].rstrip())
-    tell(f"makespan {described['makespan']}, against {described['sequential']} with one robot at a time")
+    record, files = {"termination": termination, "planner": planner, **described(together)}, pddl_files(together)
+    names = [f"{task.robot}: {task.goal_text}" for task in together.tasks]
+    chart = Chart().gantt(schedule_bars(together.schedule), tasks=names)
+    write_new_files(out, {**files, "schedule.json": stamped("schedule", record), "gantt.svg": chart})
+    click.echo(json.dumps(record) if as_json else files["plan.txt"].rstrip())
+    tell(f"makespan {record['makespan']}, against {record['sequential']} with one robot at a time")
+    gap = 1 - together.bound / together.schedule.makespan
+    tell(f"bound {record['bound']}, gap {gap:.1%}: the order is {'' if together.is_proven else 'not '}proven best")
+    for job, task in zip(jobs, together.tasks, strict=True):
+        if len(job) > 1:
+            tell(f"{task.robot} takes {task.goal_text}")
+    _tell_notes(together, budget)
+
+
+def _tell_notes(together: "Together", budget: Budget) -> None:
+    idle = [option for option in together.schedule.expansion() if option.task is None]
+    for robot in sorted({robot for option in idle for robot in option.classes}):
+        actions = (str(action) for option in idle if robot in option.classes for action in option.plan)
+        tell(f"{robot} runs errands while it would stand idle: {' '.join(actions)}")
     for number in together.undone:
-        tell(f"note: {tasks[number].goal_text} is reached, and then undone for a later task")
-
-
-def _describe(together: "Together") -> dict[str, Any]:
-    from courteous.planners.schedules.options import TICKS
-    from courteous.planners.schedules.temporal import operator_name
-
-    schedule = together.schedule
-    return {
-        "makespan": schedule.makespan / TICKS,
-        "sequential": schedule.sequential / TICKS,
-        "cost": plain_number(plan_cost(together.plan)),
-        "tasks": [{"robot": task.robot, "goal": task.goal_text} for task in together.tasks],
-        "undone": together.undone,
-        "options": [
-            {"task": each.task, "classes": sorted(each.classes), "plan": list(map(str, each.plan))}
-            for each in schedule.options
-        ],
-        "operators": [
-            {
-                "name": operator_name(number, each),
-                "start": each.start / TICKS,
-                "duration": each.duration / TICKS,
-                "members": [{"option": n, "from": a / TICKS, "to": b / TICKS} for n, a, b in each.members],
-            }
-            for number, each in enumerate(schedule.operators)
-        ],
-    }
+        tell(f"note: {together.tasks[number].goal_text} is reached, and then undone for a later task")
+    if budget.is_cut_short:
+        tell("note: the time limit cut the search short, and this is the best so far")

@@ -33,6 +33,13 @@ class Assembly(NamedTuple):
         networks = estimators if estimators and estimators.trained else None
         return cls(settings, team, estimators, Choosers.of(scenario, settings.solver, team, networks))
 
+    @classmethod
+    def for_schedule(cls, scenario: Scenario, settings: PlanningSettings) -> "Assembly":
+        """A schedule's tasks are given, so its scenario need not list any. There is then no future to count."""
+        if any(entry.tasks for entry in scenario.file.robots.values()):
+            return cls.of(scenario, settings)
+        return cls(settings, (), None, Choosers.of(scenario, settings.solver, ()))
+
     @property
     def record(self) -> dict[str, object]:
         """All that a result depends on, for its manifest."""
@@ -49,7 +56,7 @@ class Assembly(NamedTuple):
 
     def policy(self, planner: Planner) -> Policy:
         """With the horizon that is given; or else as tuned for this team; or else with one that suits its size."""
-        untuned = Tuned(min(1.0, _TOTAL_WEIGHT / len(self.team)) if planner is Planner.COURTEOUS else 1.0)
+        untuned = Tuned(min(1.0, _TOTAL_WEIGHT / max(1, len(self.team))) if planner is Planner.COURTEOUS else 1.0)
         horizon, long_run = (self.estimators.tuned if self.estimators else {}).get(planner, untuned)
         if self.settings.horizon is not None:
             horizon, long_run = Tuned(self.settings.horizon)

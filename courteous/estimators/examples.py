@@ -12,7 +12,8 @@ import torch
 
 from courteous.domains.pddl.atoms import unspell
 from courteous.estimators.datasets import Dataset, Record
-from courteous.estimators.graphs import Batch, SceneGraph, Truth, find_features, marks
+from courteous.estimators.graphs import SceneGraph, Truth, find_features, marks
+from courteous.estimators.tensors import Batch
 
 _HELD_OUT = 8  # one in so many
 _USUAL = 1.5  # times the median layout's future cost, at most

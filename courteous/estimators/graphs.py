@@ -11,16 +11,15 @@ A number that can change is an atom for each of some levels that it has reached.
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import combinations, permutations
-from typing import NamedTuple
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
 from courteous.domains.pddl.atoms import Atom, is_reading, measured, symbol, unspell
 from courteous.estimators.cards import Features
 from courteous.estimators.scenes import Scene
 
+SUM_SCALE = 0.05  # keeps a sum over a few dozen nodes near 1
 _WORLD = ""
 _MAX_LANDMARKS = 64
 _QUANTILES = np.linspace(0, 1, 13)
@@ -107,41 +106,6 @@ class SceneGraph:
             if feature in known and edges:
                 self.pairs[:, number] = known[feature][*np.array(ordered).T] / scale
         self.kinds = _kinds(scene, node)
-
-
-class Batch(NamedTuple):
-    """States of one or more layouts. Each layout's fixed part is there once, and `origin` points into it."""
-
-    fixed_nodes: torch.Tensor
-    fixed_edges: torch.Tensor
-    fixed_values: torch.Tensor
-    origin: torch.Tensor  # for each node of each state
-    graph: torch.Tensor  # its state's number
-    kind: torch.Tensor  # a number that it shares with the like objects of its state
-    edges: torch.Tensor
-    relations: torch.Tensor
-    pairs: torch.Tensor
-
-    @classmethod
-    def of(cls, parts: Sequence[tuple[SceneGraph, Truth]], device: torch.device | str = "cpu") -> "Batch":
-        columns, fixed, nodes, graphs, kinds = [], 0, 0, 0, 0
-        for scene, truth in parts:
-            count, size, kind_count = len(truth), len(scene.nodes), int(scene.kinds.max()) + 1
-            state, edge = np.nonzero(truth[:, scene.edges[:, 0]])
-            columns.append((
-                scene.nodes,
-                scene.fixed_edges + fixed,
-                scene.fixed_values,
-                np.tile(np.arange(size), count) + fixed,
-                np.repeat(np.arange(count), size) + graphs,
-                np.add.outer(np.arange(count) * kind_count, scene.kinds).ravel() + kinds,
-                scene.edges[edge, 1:3] + (state * size + nodes)[:, None],
-                scene.edges[edge, 3],
-                scene.pairs[edge],
-            ))  # fmt: skip
-            fixed, nodes, graphs, kinds = fixed + size, nodes + count * size, graphs + count, kinds + count * kind_count
-        batch = cls(*(torch.from_numpy(np.concatenate(column)).to(device) for column in zip(*columns, strict=True)))
-        return batch._replace(fixed_edges=batch.fixed_edges.T.contiguous(), edges=batch.edges.T.contiguous())
 
 
 def _edges(atom: Atom) -> Iterator[tuple[str, str, str]]:

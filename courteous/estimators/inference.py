@@ -1,34 +1,21 @@
 """A trained network as the estimator of one layout."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
 from courteous.domains.ground.states import State, union
 from courteous.domains.layout import Layout
 from courteous.domains.pddl.atoms import reading
-from courteous.estimators.cards import Card
-from courteous.estimators.graphs import Batch, SceneGraph, marks
-from courteous.estimators.networks import build
+from courteous.estimators.cards import Card, Network
+from courteous.estimators.gine import PlainGine
+from courteous.estimators.graphs import SceneGraph, Truth, marks
 from courteous.estimators.scenes import Scene
 from courteous.system.errors import InputError
 
 _NODES_PER_BATCH = 2048  # small enough to stay in the processor's cache
-
-
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """Sums then come out the same whatever the cores, and workers do not crowd each other."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
 
 
 class NetworkEstimator:
@@ -39,10 +26,10 @@ class NetworkEstimator:
         atoms = [*layout.grounding.atoms, *(mark for atom in tops for mark in marks(atom, levels))]
         self._atoms, self._column = len(atoms), {atom: number for number, atom in enumerate(atoms)}
         self._graph = SceneGraph(Scene.of(layout, robot), card.features, atoms)
-        self._network = build(card.training.network, card.features).eval()
         try:
-            self._network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
-        except RuntimeError:
+            self._network = _loaded(card, weights, self._graph)
+            self([layout.start])
+        except (RuntimeError, LookupError, ValueError):
             raise InputError(f"the estimator of {robot} is damaged: its weights do not fit its network") from None
 
     def __call__(self, states: Sequence[State]) -> list[float]:
@@ -50,11 +37,20 @@ class NetworkEstimator:
         packed = np.frombuffer(b"".join([state.to_bytes(size, "little") for state in states]), np.uint8)
         truth = np.unpackbits(packed.reshape(len(states), size), axis=1, bitorder="little").view(np.bool_)
         step, outputs = _NODES_PER_BATCH // len(self._graph.nodes) + 1, []
-        with one_thread(), torch.inference_mode():
-            for start in range(0, len(states), step):
-                outputs += self._network(Batch.of([(self._graph, truth[start : start + step])])).tolist()
+        for start in range(0, len(states), step):
+            outputs += self._network(truth[start : start + step])
         return [max(0.0, output * self._card.spread + self._card.mean) for output in outputs]
 
     def _marked(self, state: State) -> int:
         readings, levels = self._grounding.facts_in(state & self._grounding.numeric), self._card.features.levels
         return state | union(1 << self._column[mark] for atom in readings for mark in marks(atom, levels))
+
+
+def _loaded(
+    card: Card, weights: Mapping[str, NDArray[np.generic]], graph: SceneGraph
+) -> Callable[[Truth], list[float]]:
+    if card.training.network is Network.GINE:
+        return PlainGine(weights, graph)
+    from courteous.estimators.networks import loaded
+
+    return loaded(card, weights, graph)

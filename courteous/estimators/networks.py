@@ -1,18 +1,35 @@
 """The networks. Each maps a batch of scene graphs to one number a state."""
 
+from collections.abc import Callable, Mapping
+
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch_geometric.nn import GINConv, GINEConv, global_add_pool, global_max_pool, global_mean_pool
 
-from courteous.estimators.cards import Features, Network
-from courteous.estimators.graphs import Batch
+from courteous.estimators.cards import Card, Features, Network
+from courteous.estimators.graphs import SUM_SCALE, SceneGraph, Truth
+from courteous.estimators.tensors import Batch, one_thread
 
 _WIDTH = 64
-_SUM_SCALE = 0.05  # keeps a sum over a few dozen nodes near 1
 
 
 def build(network: Network, features: Features) -> nn.Module:
     return {Network.GINE: Gine, Network.GIN: Gin, Network.LINEAR: Linear}[network](features)
+
+
+def loaded(card: Card, weights: Mapping[str, NDArray[np.generic]], graph: SceneGraph) -> Callable[[Truth], list[float]]:
+    """A trained network, for the states of one layout."""
+    network = build(card.training.network, card.features).eval()
+    network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+
+    def run(truth: Truth) -> list[float]:
+        with one_thread(), torch.inference_mode():
+            outputs: list[float] = network(Batch.of([(graph, truth)])).tolist()
+        return outputs
+
+    return run
 
 
 def _perceptron(inputs: int, outputs: int = _WIDTH) -> nn.Module:
@@ -37,7 +54,7 @@ class Gine(nn.Module):
         for layer in self.layers:
             nodes = nodes + layer(nodes, batch)
         pooled = torch.cat([global_mean_pool(nodes, batch.graph), global_max_pool(nodes, batch.graph)], dim=1)
-        value: Tensor = _SUM_SCALE * global_add_pool(self.each(nodes), batch.graph) + self.whole(pooled)
+        value: Tensor = SUM_SCALE * global_add_pool(self.each(nodes), batch.graph) + self.whole(pooled)
         return value.squeeze(1)
 
 
@@ -79,7 +96,7 @@ class Gin(nn.Module):
         nodes = torch.cat([nodes, global_add_pool(marks, batch.edges[1], len(nodes))], dim=1)
         for layer, norm in zip(self.layers, self.norms, strict=True):
             nodes = nn.functional.leaky_relu(norm(layer(nodes, batch.edges)))
-        pooled = [global_mean_pool(nodes, batch.graph), _SUM_SCALE * global_add_pool(nodes, batch.graph)]
+        pooled = [global_mean_pool(nodes, batch.graph), SUM_SCALE * global_add_pool(nodes, batch.graph)]
         value: Tensor = self.head(torch.cat(pooled, dim=1))
         return value.squeeze(1)
 

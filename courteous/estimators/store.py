@@ -20,6 +20,7 @@ from courteous.domains.layout import Layout
 from courteous.domains.scenario import Scenario
 from courteous.estimators import fit
 from courteous.estimators.cards import Card
+from courteous.estimators.inference import NetworkEstimator
 from courteous.planners.choice import Chooser
 from courteous.planners.choice.future import Estimator
 from courteous.planners.choice.long_run import LongRun
@@ -116,10 +117,8 @@ class Estimators:
         return fit.misfit(chooser, {robot: each.card for robot, each in self.trained.items()})
 
     def __call__(self, layout: Layout, robot: str) -> Estimator:
-        with needing_torch("estimators; use lookahead, or install it"):
-            from courteous.estimators.inference import NetworkEstimator
-
-        return NetworkEstimator(*self.trained[robot], layout)
+        with needing_torch("this kind of network; use lookahead, or install it"):
+            return NetworkEstimator(*self.trained[robot], layout)
 
 
 @contextmanager

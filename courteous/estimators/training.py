@@ -13,9 +13,9 @@ from torch_geometric.utils import scatter
 from courteous.estimators.cards import Card, Network, Scores, Training
 from courteous.estimators.datasets import Dataset
 from courteous.estimators.examples import Examples, Partition, batches
-from courteous.estimators.inference import one_thread
 from courteous.estimators.networks import Linear, build
 from courteous.estimators.store import Trained
+from courteous.estimators.tensors import one_thread
 from courteous.system.errors import InputError
 
 _LEVEL_WEIGHT = 0.1

@@ -26,6 +26,7 @@ _STYLE = {
     "legend.frameon": False,
     "font.size": 10,
 }
+_SHADES = 12
 _COLOURS = {"myopic": "#8a8f98", "selfish": "#e69f00", "courteous": "#0072b2", "prepared": "#009e73"}
 
 
@@ -34,7 +35,7 @@ class Bar(NamedTuple):
     start: float
     end: float
     label: str
-    colour: int  # bars of one task share it
+    colour: int | None  # bars of one task share it
 
 
 def schedule_bars(schedule: Schedule) -> list[Bar]:
@@ -76,14 +77,17 @@ class Chart:
         return self._image.getvalue()
 
     def gantt(self, bars: Sequence[Bar], until: float = 0.0, tasks: Sequence[str] = ()) -> bytes:
-        """`tasks` name the colours, in a legend."""
+        """`tasks` name the colours, in a legend, unless there are so many that colours repeat."""
+        tasks = tasks if len(tasks) <= _SHADES else ()
         rows, until = sorted({bar.row for bar in bars}), max(until, 1e-3, *(bar.end for bar in bars))
         with self._axes(0.9 + 0.5 * len(rows) + 0.25 * len(tasks), "time", "") as axes:
-            for row, start, end, label, colour in bars:
-                height = rows.index(row)
-                axes.barh(height, end - start, 0.7, start, color=_shade(colour), edgecolor="#444", linewidth=0.4)
+            for height, row in enumerate(rows):
+                own = [bar for bar in bars if bar.row == row]
+                spans, shades = [(bar.start, bar.end - bar.start) for bar in own], [_shade(bar.colour) for bar in own]
+                axes.broken_barh(spans, (height - 0.35, 0.7), facecolors=shades, edgecolor="#444", linewidth=0.4)
+            for row, start, end, label, _ in bars:
                 if (end - start) / until > 0.008 * (len(label) + 1):
-                    axes.text((start + end) / 2, height, label, ha="center", va="center", fontsize=7)
+                    axes.text((start + end) / 2, rows.index(row), label, ha="center", va="center", fontsize=7)
             axes.set_yticks(range(len(rows)), rows)
             axes.set_xlim(0, until)
             axes.invert_yaxis()
@@ -101,8 +105,9 @@ class Chart:
             figure.savefig(self._image, format=self._format, metadata={"Date": None})
 
 
-def _shade(task: int) -> tuple[float, float, float, float]:
-    return matplotlib.colormaps["Set3"](task % 12)
+def _shade(task: int | None) -> tuple[float, float, float, float]:
+    """An idle robot's errands are white."""
+    return (1.0, 1.0, 1.0, 1.0) if task is None else matplotlib.colormaps["Set3"](task % _SHADES)
 
 
 def _colour(planner: str) -> str:

@@ -35,6 +35,7 @@ class Step(BaseModel):
     start: float | None = None  # an idle robot's turn takes place between tasks, and has no times
     end: float | None = None
     waiting: float | None = None
+    working: dict[str, float] | None = None  # in a concurrent run, how long each robot acts
 
 
 def spell_steps(steps: Iterable[Step]) -> str:

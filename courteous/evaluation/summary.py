@@ -42,6 +42,7 @@ class Figures(BaseModel):
     slowest_seconds: float
     makespan: float  # the mean over sequences
     waiting: float  # the same, summed over the robots
+    bound: float | None  # the same, of the busiest robot's working time, where robots work at the same time
 
 
 class Saving(BaseModel):
@@ -155,4 +156,12 @@ def _figures(sequences: Sequence[Sequence[Step]]) -> Figures:
         slowest_seconds=max(step.seconds for step in tasks),
         makespan=fmean(map(_MEASURES["makespan"], sequences)),
         waiting=fsum(step.waiting or 0.0 for step in steps) / len(sequences),
+        bound=None if any(step.working is None for step in tasks) else fmean(map(_busiest, sequences)),
     )
+
+
+def _busiest(steps: Sequence[Step]) -> float:
+    working = defaultdict[str, float](float)
+    for robot, time in (each for step in steps for each in (step.working or {}).items()):
+        working[robot] += time
+    return max(working.values(), default=0.0)

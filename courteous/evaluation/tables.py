@@ -31,6 +31,7 @@ def percentage(saving: float | None, margin: float | None) -> str:
 
 def planner_rows(summary: Summary) -> Rows:
     has_idle = any(figures.idle_cost for figures in summary.planners.values())
+    has_bound = any(figures.bound for figures in summary.planners.values())
     has_undone = all(figures.undone_share is not None for figures in summary.planners.values())
     rows = []
     for name, figures in summary.planners.items():
@@ -38,6 +39,8 @@ def planner_rows(summary: Summary) -> Rows:
         cells += [("idle work", amount(figures.idle_cost))] * has_idle
         cells += [(robot, amount(cost)) for robot, cost in figures.cost_per_robot.items()]
         cells += [("makespan", amount(figures.makespan)), ("waiting", amount(figures.waiting))] * summary.is_concurrent
+        above = f"{figures.makespan / figures.bound - 1:.1%}" if figures.bound else ""
+        cells += [("bound", amount(figures.bound) if figures.bound else ""), ("above it", above)] * has_bound
         cells += [("failures", str(figures.failures)), ("time-outs", str(figures.timeouts))]
         work = "n/a" if figures.work_cost is None else amount(figures.work_cost)
         cells += [("failure rate", f"{figures.failure_rate:.1%}"), ("work when solved", work)] * summary.has_failures

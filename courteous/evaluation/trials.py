@@ -138,5 +138,6 @@ class _Trial:
         self._steps.append(step)
         return chosen.plan if chosen else None
 
-    def _time(self, start: float, end: float, waiting: float) -> None:
-        self._steps[-1] = self._steps[-1].model_copy(update={"start": start, "end": end, "waiting": float(waiting)})
+    def _time(self, start: float, end: float, waiting: float, working: dict[str, float] | None = None) -> None:
+        times = {"start": start, "end": end, "waiting": float(waiting), "working": working}
+        self._steps[-1] = self._steps[-1].model_copy(update=times)

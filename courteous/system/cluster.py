@@ -1,5 +1,6 @@
 """Work on a dask.distributed scheduler."""
 
+import asyncio
 import logging
 import time
 import uuid
@@ -33,8 +34,10 @@ def on_cluster(
     with client:
         topic = uuid.uuid4().hex
         client.subscribe_topic(topic, lambda event: listen(event[1]))
+        pending = []
         try:
-            pending = client.map(partial(function, partial(_log, topic)), items, pure=False)
+            for future in client.map(partial(function, partial(_log, topic)), items, pure=False):
+                pending.append(asyncio.run_coroutine_threadsafe(_fetched(future), client.loop.asyncio_loop))
             while pending:
                 pending.remove(future := _await_one(client, pending[:1] if in_order else pending))
                 yield future.result()
@@ -47,6 +50,14 @@ def on_cluster(
             ) from None
         except (CancelledError, OSError):
             raise LostWorkError(f"the connection to the scheduler at {address} was lost") from None
+        finally:
+            for future in pending:
+                future.cancel()
+
+
+async def _fetched(future: Any) -> Any:
+    """A finished result lies with its worker, which may yet die. So only one that is fetched counts as done."""
+    return await future
 
 
 def _await_one(client: Any, futures: Sequence[Any]) -> Any:

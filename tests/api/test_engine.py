@@ -3,11 +3,13 @@ import math
 import pytest
 from unified_planning.engines import OptimalityGuarantee
 from unified_planning.engines import PlanGenerationResultStatus as Result
+from unified_planning.engines.plan_validator import TimeTriggeredPlanValidator
 from unified_planning.io import PDDLReader
 from unified_planning.shortcuts import (
     LE,
     BoolType,
     Fluent,
+    GlobalStartTiming,
     InstantaneousAction,
     IntType,
     Object,
@@ -17,7 +19,7 @@ from unified_planning.shortcuts import (
 )
 
 import courteous
-from tests.harness import BISTRO, TRAY, WARD, variant
+from tests.harness import BISTRO, PLANT, TRAY, WARD, variant
 
 
 @pytest.fixture(autouse=True)
@@ -85,9 +87,27 @@ def test_a_timeout_may_be_zero_or_infinite_and_only_the_classical_planner_claims
 @pytest.mark.filterwarnings("ignore:We cannot establish")
 def test_unsupported_input_is_a_status():
     problem = read(TRAY)
-    problem.action("carry").add_increase_effect(problem.add_fluent("wear", IntType(), default_initial_value=0), 1)
-    problem.add_goal(LE(problem.fluent("wear"), 5))
+    problem.add_timed_effect(GlobalStartTiming(5), problem.fluent("dirty")(problem.object("bowl1")), False)
     assert solve(problem).status is Result.UNSUPPORTED_PROBLEM
+
+
+def test_a_counter_is_kept_within_its_bound():
+    problem = read(TRAY)
+    problem.action("carry").add_increase_effect(problem.add_fluent("wear", IntType(), default_initial_value=5), 1)
+    assert solve(problem).metrics["cost"] == "2.0"
+    problem.add_goal(LE(problem.fluent("wear"), 5))
+    assert solve(problem).metrics["cost"] == "50.0"  # a colleague is asked for it
+
+
+@pytest.mark.parametrize("params", [{}, {"scenario": str(PLANT), "robot": "ada"}])
+def test_durative_actions_give_a_timed_plan_that_its_validator_accepts(params):
+    problem = read(PLANT)
+    if params:
+        problem.clear_goals()
+        problem.add_goal(problem.fluent("crate_at")(problem.object("bolts"), problem.object("line2")))
+    validator = TimeTriggeredPlanValidator()
+    validator.skip_checks = True  # it declines numbers that are left undefined
+    assert validator.validate(problem, solve(problem, **params).plan)
 
 
 def test_an_action_whose_cost_is_undefined_cannot_be_used(tmp_path):

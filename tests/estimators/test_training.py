@@ -4,6 +4,7 @@ import re
 import shutil
 from random import Random
 
+import numpy as np
 import pytest
 
 from courteous import LivePlanner
@@ -12,6 +13,10 @@ from courteous.domains.pddl.atoms import unspell
 from courteous.domains.scenario import Scenario
 from courteous.estimators.datasets import Dataset
 from courteous.estimators.examples import Partition
+from courteous.estimators.gine import PlainGine
+from courteous.estimators.graphs import SceneGraph
+from courteous.estimators.networks import loaded
+from courteous.estimators.scenes import Scene
 from courteous.estimators.store import Estimators, Trained
 from courteous.planners.choice import Chooser
 from tests.harness import WARD, first_layout, plan_in, run, variant
@@ -29,6 +34,15 @@ def test_a_stored_estimator_answers_in_the_users_units_whatever_the_batch(ward_d
     estimates = estimator(states)
     assert sum(abs(e - record.value) for e, record in zip(estimates, records, strict=True)) / len(records) < 3
     assert [estimator([state])[0] for state in states[::300]] == pytest.approx(estimates[::300], abs=1e-3)
+
+
+@pytest.mark.parametrize(("world", "robot"), [("restaurant", "cook"), ("house", "butler"), ("home", "butler")])
+def test_numpy_gives_what_torch_gives(world, robot):
+    layout = first_layout(world)
+    card, weights = Trained.read(layout.scenario.shipped_estimators / f"{robot}.safetensors")
+    graph = SceneGraph(Scene.of(layout, robot), card.features, layout.grounding.atoms)
+    truth = np.random.default_rng(0).random((9, len(layout.grounding.atoms))) < 0.1
+    assert PlainGine(weights, graph)(truth) == pytest.approx(loaded(card, weights, graph)(truth), rel=1e-4, abs=1e-4)
 
 
 def test_whole_layouts_are_held_out_when_there_are_enough(ward_dataset):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from courteous.domains.ground.grounding import Grounding, InvalidPlanError
-from courteous.domains.ground.states import Condition, Goal, State, union
+from courteous.domains.ground.states import Condition, Goal, Plan, State, union
 from courteous.domains.layout import Layout, Task
 from courteous.planners.budget import Budget, Effort, Trace
 from courteous.planners.choice.candidates import Candidate, Fence, Pool, Traffic, ranked
@@ -23,7 +23,7 @@ from courteous.planners.reductions.subjects import Subjects
 from courteous.planners.settings import Planner, SamplingSettings, SolverSettings
 from courteous.planners.solving.classical import verified
 from courteous.planners.solving.reasons import explained
-from courteous.planners.solving.solver import solvers_for
+from courteous.planners.solving.solver import Solver, solvers_for
 from courteous.system.memo import Memo
 
 Sampler = Callable[[Pool], None]
@@ -151,8 +151,8 @@ class Chooser:
         It finds a plan, improves it, looks for errands, and proves last. When time is up, the best so far stands.
         """
         budget, start, solver = budget or self.budget(), self.layout.begin(task.robot, state), self.solvers[task.robot]
-        counted = policy.planner.counts(task.robot, policy.team) if policy.horizon > 0 or self.long_run(policy) else ()
-        pool = Pool(self.layout, solver, task, start, self._forecast(counted, policy, budget), budget, ceiling, traffic)
+        counted = self.counted(task.robot, policy)
+        pool = Pool(self.layout, solver, task, start, self.forecast(counted, policy, budget), budget, ceiling, traffic)
         pool.fence = self._fence(start, kept)
         first = solver.solve(start, task.goal, Effort.RANK if policy.is_hasty else Effort.IMPROVE, budget)
         if not (myopic := pool.add(first, task.goal, Condition())):
@@ -186,10 +186,31 @@ class Chooser:
         """Errands for a robot with no task, which together cost at most `ceiling`."""
         return self.choose(state, self.layout.idle(robot), policy, budget, ceiling, kept=kept)
 
+    def courtesies(
+        self,
+        start: State,
+        task: Task,
+        plan: Plan,
+        solver: Solver,
+        policy: Policy,
+        budget: Budget,
+        ceiling: float = math.inf,
+        traffic: Traffic | None = None,
+    ) -> list[Candidate]:
+        """A plan that is already made from `start`, and others with errands, best first."""
+        forecast = self.forecast(self.counted(task.robot, policy), policy, budget)
+        pool = Pool(self.layout, solver, task, start, forecast, budget, ceiling, traffic, self._fence(start, ()))
+        myopic = pool.add(Outcome.of(plan, optimal=False), task.goal, Condition())
+        return self._sample(pool, policy, myopic) if myopic else []
+
+    def counted(self, robot: str, policy: Policy) -> tuple[str, ...]:
+        """Whose future counts in this robot's choice."""
+        return policy.planner.counts(robot, policy.team) if policy.horizon > 0 or self.long_run(policy) else ()
+
     def quick_pool(self, state: State, task: Task) -> Pool:
         """With the first plan that is found, if any, and ranked by cost alone."""
         budget, start, solver = Budget(), self.layout.begin(task.robot, state), self.solvers[task.robot]
-        pool = Pool(self.layout, solver, task, start, self._forecast((), Policy(Planner.MYOPIC, ()), budget), budget)
+        pool = Pool(self.layout, solver, task, start, self.forecast((), Policy(Planner.MYOPIC, ()), budget), budget)
         pool.add(solver.first_plan(start, task.goal), task.goal, Condition())
         return pool
 
@@ -229,7 +250,7 @@ class Chooser:
                 return [candidate] if (candidate := pool.add(found, pool.task.goal, Condition())) else []
         return []
 
-    def _forecast(self, counted: tuple[str, ...], policy: Policy, budget: Budget) -> Forecast:
+    def forecast(self, counted: tuple[str, ...], policy: Policy, budget: Budget) -> Forecast:
         value, stakes = self.long_run(policy), {}
         for robot in counted:
             weight = (value.weights[robot] if value else policy.horizon) / policy.work_weight

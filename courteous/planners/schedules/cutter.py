@@ -1,8 +1,8 @@
 """Cuts a task's plan into options.
 
-An option is a stretch of one class's actions: those that concern nobody else, such as travel, and then one that
-changes the shared world. Its initiation set is read off the states that the plan passes through, which settles
-conditional effects and derived predicates.
+Each action that reads or changes the shared world is cut off by itself, so that a robot can set off while a colleague
+still has what it needs. Where that gains nothing, the timetable joins travel to the action after it. An initiation set
+is read off the states that the plan passes through, which settles conditional effects and derived predicates.
 """
 
 from collections import defaultdict
@@ -40,7 +40,14 @@ class Cutter:
             self._shared, seen = self._shared | seen & atoms, seen | atoms
 
     def cut(
-        self, number: int, task: Task, state: State, plan: Plan, as_turn: bool, is_begun: bool = False, reset: int = -1
+        self,
+        number: int | None,
+        task: Task,
+        state: State,
+        plan: Plan,
+        as_turn: bool,
+        is_begun: bool = False,
+        reset: int = -1,
     ) -> list[Option]:
         """The last option checks the goal.
 
@@ -70,48 +77,52 @@ class Cutter:
     def _stretches(self, steps: Sequence[_Change]) -> Iterator[Sequence[_Change]]:
         first = 0
         for last, step in enumerate(steps, 1):
-            if last == len(steps) or step.writes & self._shared or steps[last].classes != step.classes:
+            pair = steps[last - 1 : last + 1]
+            is_shared = any((each.reads | each.writes) & self._shared for each in pair)
+            if last == len(steps) or is_shared or steps[last].classes != step.classes:
                 yield steps[first:last]
                 first = last
 
-    def _option(self, number: int, steps: Sequence[_Change]) -> Option:
+    def _option(self, number: int | None, steps: Sequence[_Change]) -> Option:
         reads = writes = 0
         for step in steps:
             reads, writes = reads | step.reads & ~writes, writes | step.writes
         before, after = steps[0].before, steps[-1].after
         plan: tuple[Action, ...] = tuple(action for step in steps for action in step.plan)
         durations = [self._layout.duration(action) for action in plan]
-        duration = round(TICKS * sum(durations))
-        if self._layout.problem.is_durative:  # each action is written out, after a pause
-            duration = sum(map(ticks, durations)) + SEPARATION * (len(plan) - 1)
-        meanwhile = (union(side) for side in zip(*map(self._footprints.meanwhile, plan), strict=True))
-        initiation = Condition.of(before, reads)
+        duration = lead = round(TICKS * sum(durations))
+        if self._layout.problem.is_durative:  # each action is written out, with a pause after it
+            lead = sum(map(ticks, durations)) + SEPARATION * len(plan)
+            duration = lead - SEPARATION
+        meanwhile = [self._footprints.meanwhile(action) for action in plan]
         return Option(
             number,
             steps[0].classes,
             plan,
-            initiation,
+            Condition.of(before, reads),
             writes & after,
             writes & ~after,
             max(SEPARATION, duration),
-            *meanwhile,
+            watched=union(read for read, _ in meanwhile),
+            touched=union(written for _, written in meanwhile),
+            lead=None if writes & self._shared else lead,
         )
 
     def _goal_reads(self, task: Task, end: State, held: frozenset[str], written: int) -> int:
         """`every_goal` covers only the robots that the task holds, and the atoms that it wrote."""
         grounding = self._grounding
-        general = self._witness(grounding.goal(self._layout.every_goal), end)
+        general = self.witness(grounding.goal(self._layout.every_goal), end)
         own = union(1 << atom for atom in bits(general) if held.intersection(grounding.atoms[atom][1:]))
-        return self._witness(grounding.goal(task.formula), end) | general & (own | written)
+        return self.witness(grounding.goal(task.formula), end) | general & (own | written)
 
     def _footprint(self, effect: Effect, state: State) -> tuple[int, int]:
         derived = derive(self._grounding.strata, state)
         writes = union(add | delete for condition, add, delete, _ in effect if condition.holds(derived))
         terms = terms_in(*(stroke.shift.amount for stroke in effect if stroke.shift))
         reads = union(self._grounding.numbers.get(term, 0) for term in terms)
-        return reads | union(self._witness(condition, state) for condition, *_ in effect), writes
+        return reads | union(self.witness(condition, state) for condition, *_ in effect), writes
 
-    def _witness(self, goal: Goal, state: State) -> int:
+    def witness(self, goal: Goal, state: State) -> int:
         """Basic atoms whose values settle whether `goal` holds."""
         derived = derive(self._grounding.strata, state)
         met = [] if goal.axioms else [case for case in goal.cases if not case.unmet(derived)][:1]

@@ -15,6 +15,7 @@ class Span(NamedTuple):
     start: float  # when the robot took the task
     end: float
     waiting: float  # how much sooner it would have ended with no other task under way
+    working: dict[str, float]  # how long each robot acts
 
 
 class Floor:
@@ -22,12 +23,13 @@ class Floor:
 
     def __init__(self, layout: Layout) -> None:
         self._cutter, self._timetable, self._free = Cutter(layout), Timetable(), dict.fromkeys(layout.bodies, 0)
+        self._duration = layout.duration
 
     def free_at(self, robot: str) -> int:
         return self._free[robot]
 
     def traffic(self, task: Task, state: State, weight: float) -> Traffic:
-        running = (option for option, end in self._timetable.ends if end > self._free[task.robot])
+        running = (option for _, end, option in self._timetable.slots if end > self._free[task.robot])
         return Traffic(partial(self._delay, task, state, weight), union(option.atoms for option in running))
 
     def _delay(self, task: Task, state: State, weight: float, plan: Plan) -> float:
@@ -41,15 +43,19 @@ class Floor:
         """A task with no plan takes no time."""
         start = self._free[task.robot]
         if plan is None:
-            return Span(start / TICKS, start / TICKS, 0.0)
+            return Span(start / TICKS, start / TICKS, 0.0, {})
         options = self._cutter.cut(0, task, state, plan, as_turn=True)
         _, unhindered = _place(options, Timetable(), start)
         self._timetable, end = _place(options, self._timetable, start)
         self._free |= dict.fromkeys(options[-1].classes, end)
-        return Span(start / TICKS, end / TICKS, (end - unhindered) / TICKS)
+        working = {
+            robot: sum(self._duration(action) for each in options if robot in each.classes for action in each.plan)
+            for robot in sorted(options[-1].classes)
+        }
+        return Span(start / TICKS, end / TICKS, (end - unhindered) / TICKS, working)
 
 
 def _place(options: list[Option], timetable: Timetable, now: int) -> tuple[Timetable, int]:
     """The new timetable, and when the last option ends."""
-    timetable, starts = timetable.add(options, now)
-    return timetable, starts[-1] + options[-1].duration
+    timetable, slots = timetable.add(options, now)
+    return timetable, slots[-1].end

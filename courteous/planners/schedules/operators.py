@@ -4,7 +4,10 @@ Options come in an order in which they would run one at a time. Each waits only 
 excludes, so there is no deadlock, and every order that respects the waits has the same outcome.
 """
 
+from bisect import bisect_right, insort
 from collections.abc import Iterable, Sequence
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 from courteous.planners.schedules.options import SEPARATION, Option
@@ -51,18 +54,51 @@ class Schedule(NamedTuple):
         return [option for operator in by_end for option in self.completed(operator)]
 
 
+class Slot(NamedTuple):
+    start: int
+    end: int
+    option: Option
+
+
 class Timetable(NamedTuple):
-    """The options that are running or due, each with its end: the `continue` scheme, one task at a time."""
+    """The options that are running or due, each as early as it can be: the `continue` scheme."""
 
-    ends: tuple[tuple[Option, int], ...] = ()
+    slots: tuple[Slot, ...] = ()  # by end
 
-    def add(self, options: Iterable[Option], now: int) -> tuple["Timetable", list[int]]:
-        """The new timetable, and when each of `options` starts. `now` must not go back between calls."""
-        ends, starts = [(option, end) for option, end in self.ends if end + SEPARATION > now], []
+    @property
+    def makespan(self) -> int:
+        return self.slots[-1].end if self.slots else 0
+
+    @property
+    def options(self) -> list[Option]:
+        """By start."""
+        return [slot.option for slot in sorted(self.slots, key=attrgetter("start"))]
+
+    def free_at(self, robot: str) -> int:
+        return next((slot.end for slot in reversed(self.slots) if robot in slot.option.classes), 0)
+
+    def add(self, options: Iterable[Option], now: int = 0, joins: bool = True) -> tuple["Timetable", list[Slot]]:
+        """The new timetable, and the slot in which each of `options` ends. `now` must not go back between calls.
+
+        An option is joined to the one that leads to it, unless that would keep anything waiting.
+        """
+        slots, taken = list(self.slots[bisect_right(self.slots, now - SEPARATION, key=_END) :]), []
         for option in options:
-            starts.append(max([now, *(end + SEPARATION for other, end in ends if option.excludes(other))]))
-            ends.append((option, starts[-1] + option.duration))
-        return Timetable(tuple(ends)), starts
+            awaited = (slot for slot in reversed(slots) if option.excludes(slot.option))
+            last = next(awaited, None)
+            start = last.end + SEPARATION if last else now
+            if joins and last and last.option.leads_to(option):
+                is_ready = not (other := next(awaited, None)) or other.end + SEPARATION <= last.start
+                later = slots[bisect_right(slots, last.end, key=_END) :]
+                if is_ready and not any(last.option.excludes(slot.option) for slot in later):
+                    slots.remove(last)
+                    start, option = last.start, last.option.joined(option)
+            taken.append(Slot(start, start + option.duration, option))
+            insort(slots, taken[-1], key=_END)
+        return Timetable(tuple(slots)), taken
+
+
+_END = attrgetter("end")
 
 
 def predecessors(options: Sequence[Option]) -> list[set[int]]:
@@ -79,10 +115,9 @@ def predecessors(options: Sequence[Option]) -> list[set[int]]:
 def fuse(options: Sequence[Option], termination: Termination) -> Schedule:
     """Only the tuples that the schedule uses are made, since there are exponentially many."""
     if termination is Termination.CONTINUE:
-        timed = enumerate(zip(options, Timetable().add(options, 0)[1], strict=True))
-        operators = [Operator(at, option.duration, (Member(n, 0, option.duration),)) for n, (option, at) in timed]
-        return Schedule(options, sorted(operators))
-    waits, progress, operators = predecessors(options), dict.fromkeys(range(len(options)), 0), []
+        slots = enumerate(Timetable().add(options, joins=False)[1])
+        return Schedule(options, sorted(Operator(at, end - at, (Member(n, 0, end - at),)) for n, (at, end, _) in slots))
+    waits, progress, operators = predecessors(options), dict.fromkeys(range(len(options)), 0), list[Operator]()
     while progress:
         left = {n: options[n].duration - done for n, done in progress.items() if not waits[n] & progress.keys()}
         duration = max(SEPARATION, (max if termination is Termination.ALL else min)(left.values()))
@@ -90,4 +125,14 @@ def fuse(options: Sequence[Option], termination: Termination) -> Schedule:
         operators.append(Operator(operators[-1].end + SEPARATION if operators else 0, duration, members))
         progress |= {member.option: member.stops for member in members}
         progress = {n: done for n, done in progress.items() if done < options[n].duration}
+    return Schedule(options, operators)
+
+
+def in_rounds(options: Sequence[Option], starts: Sequence[int]) -> Schedule:
+    """Under the `all` termination, with the options that start together fused. They come by their starts."""
+    operators = list[Operator]()
+    for _, numbers in groupby(range(len(options)), starts.__getitem__):
+        members = tuple(Member(number, 0, options[number].duration) for number in numbers)
+        start = operators[-1].end + SEPARATION if operators else 0
+        operators.append(Operator(start, max(member.stops for member in members), members))
     return Schedule(options, operators)

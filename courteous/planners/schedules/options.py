@@ -18,7 +18,7 @@ def ticks(duration: float | Fraction) -> int:
 
 
 class Option(NamedTuple):
-    task: int
+    task: int | None  # None for an idle robot's errands
     classes: frozenset[str]  # the robots that it keeps busy
     plan: Plan  # empty for the option that closes a task
     initiation: Condition
@@ -27,6 +27,7 @@ class Option(NamedTuple):
     duration: int
     watched: int = 0  # what durative actions read on the way
     touched: int = 0  # and what they change, if only for a while
+    lead: int | None = None  # for one that changes nothing shared: the ticks that it adds if the next is joined to it
 
     @property
     def writes(self) -> int:
@@ -39,8 +40,24 @@ class Option(NamedTuple):
     def clashes(self, other: "Option") -> int:
         """The atoms that one writes and the other reads or writes. Options with none are coherent."""
         mine, theirs = self.add | self.delete | self.touched, other.add | other.delete | other.touched
-        return mine & (other.initiation.atoms | other.watched | theirs) | theirs & (
-            self.initiation.atoms | self.watched
+        reads, others_reads = self.initiation.atoms | self.watched, other.initiation.atoms | other.watched
+        return mine & (others_reads | theirs) | theirs & reads
+
+    def leads_to(self, other: "Option") -> bool:
+        return self.lead is not None and bool(other.plan) and (self.task, self.classes) == (other.task, other.classes)
+
+    def joined(self, other: "Option") -> "Option":
+        """One option that runs this and then the one that it leads to."""
+        lead = self.lead or 0
+        return other._replace(
+            plan=self.plan + other.plan,
+            initiation=self.initiation.also(other.initiation.within(~self.writes)),
+            add=self.add & ~other.delete | other.add,
+            delete=self.delete & ~other.add | other.delete,
+            duration=lead + other.duration,
+            watched=self.watched | other.watched,
+            touched=self.touched | other.touched,
+            lead=None if other.lead is None else lead + other.lead,
         )
 
     def excludes(self, other: "Option") -> bool:

@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Sequence
 from fractions import Fraction
+from itertools import accumulate
 from typing import NamedTuple
 
 from courteous.domains.ground.grounding import Grounding
-from courteous.domains.ground.states import Condition, Plan, plain_number
+from courteous.domains.ground.states import Action, Condition, Plan, plain_number
 from courteous.planners.schedules.footprints import Footprints
-from courteous.planners.schedules.operators import Timetable
-from courteous.planners.schedules.options import TICKS, Option, ticks
+from courteous.planners.schedules.operators import Schedule, Timetable
+from courteous.planners.schedules.options import SEPARATION, TICKS, Option, ticks
 
 
 class TimedPlan(NamedTuple):
@@ -33,7 +34,19 @@ class TimedPlan(NamedTuple):
             )
             for a, length in zip(plan, durations, strict=True)
         ]
-        return cls(plan, [Fraction(start, TICKS) for start in Timetable().add(options, 0)[1]], durations)
+        return cls(plan, [Fraction(slot.start, TICKS) for slot in Timetable().add(options)[1]], durations)
+
+    @classmethod
+    def within(cls, schedule: Schedule) -> "TimedPlan":
+        """Each option's actions follow each other from its start, with no stop at a checkpoint."""
+        plan, starts = list[Action](), []
+        for operator in schedule.operators:
+            for option in (schedule.options[number] for number, resumes, _ in operator.members if not resumes):
+                lengths = (ticks(action.duration or 0) + SEPARATION for action in option.plan)
+                starts += list(accumulate(lengths, initial=operator.start))[:-1]
+                plan += option.plan
+        durations = [action.duration or Fraction(0) for action in plan]
+        return cls(tuple(plan), [Fraction(start, TICKS) for start in starts], durations)
 
     @property
     def makespan(self) -> float:

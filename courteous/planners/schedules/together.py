@@ -1,35 +1,41 @@
-"""Plans and schedules tasks that are given at the same time.
+"""Schedules tasks that are given at the same time: finds an agenda, shortens it, adds errands, and orders it."""
 
-Every robot with a task gets its `given` at the start, and nothing is reset in between, so the expansion is an
-ordinary plan of the user's domain.
-"""
-
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
-from itertools import islice, permutations
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import combinations
+from operator import attrgetter
 from typing import NamedTuple
 
 from courteous.domains.ground.grounding import InvalidPlanError
-from courteous.domains.ground.states import Condition, Goal, Plan, State
+from courteous.domains.ground.states import Condition, Plan, State
+from courteous.domains.jobs import Job
 from courteous.domains.layout import Layout, Task
-from courteous.planners.budget import Budget, Effort
-from courteous.planners.outcomes import Outcome, Status, UnsolvedError
-from courteous.planners.reductions.subjects import Subjects
-from courteous.planners.schedules.cutter import Cutter
-from courteous.planners.schedules.operators import Schedule, fuse
-from courteous.planners.schedules.options import Option
+from courteous.planners.budget import Budget, Effort, OutOfTimeError
+from courteous.planners.choice import Chooser, Policy
+from courteous.planners.outcomes import Status, UnsolvedError
+from courteous.planners.schedules.agendas import Agenda, Clerk
+from courteous.planners.schedules.courtesy import Courtesy
+from courteous.planners.schedules.jointly import jointly
+from courteous.planners.schedules.operators import Schedule, Timetable
+from courteous.planners.schedules.options import SEPARATION, TICKS
+from courteous.planners.schedules.ordering import busiest, ordered
+from courteous.planners.schedules.sharing import improvements, listed
 from courteous.planners.settings import SolverSettings
-from courteous.planners.solving.solver import Solver
+from courteous.planners.solving.reasons import explained
 from courteous.planners.termination import Termination
 
-_ORDERS = 24
+_ORDERED = 110  # options of the best agendas, that are ordered to choose between those
+_RANK = attrgetter("rank")
 
 
 class Together(NamedTuple):
     layout: Layout
-    tasks: Sequence[Task]
+    tasks: Sequence[Task]  # each with the robot that got it
     start: State
     schedule: Schedule
+    bound: int  # no order of these options ends sooner
+    is_proven: bool  # that their order is the best
     kept: Condition  # the literals of the goals that still hold at the end
     undone: tuple[int, ...]  # the tasks whose goals are reached, and then had to give way to others
 
@@ -38,99 +44,125 @@ class Together(NamedTuple):
         return tuple(action for option in self.schedule.expansion() for action in option.plan)
 
     def check(self) -> None:
-        """Replay the expansion in the user's domain. Each goal must hold when its task closes."""
-        grounding, state = self.layout.grounding, self.start
-        expansion = self.schedule.expansion()
-        closing = {option.task: number for number, option in enumerate(expansion)}
-        for number, option in enumerate(expansion):
+        """Options that exclude each other are apart, the expansion runs, and each goal holds when its task closes."""
+        grounding, state, options = self.layout.grounding, self.start, self.schedule.options
+        runs = [(each.start, each.end, member.option) for each in self.schedule.operators for member in each.members]
+        for (_, end, one), (start, _, other) in combinations(runs, 2):
+            if start < end + SEPARATION and options[one].excludes(options[other]):
+                raise InvalidPlanError(f"options {one} and {other} exclude each other, and are not apart")
+        closed = set()
+        for option in self.schedule.expansion():
             state = grounding.replay(state, grounding.plan(state, (action.call for action in option.plan)))
-            task = self.tasks[option.task]
-            if closing[option.task] == number and not grounding.meets(grounding.goal(task.formula), state):
-                raise InvalidPlanError(f"the schedule misses the goal {task.goal_text}")
-        if len(closing) < len(self.tasks) or self.kept.unmet(state):
+            if option.task is not None and not option.plan:
+                if not grounding.meets(grounding.goal(self.tasks[option.task].formula), state):
+                    raise InvalidPlanError(f"the schedule misses the goal {self.tasks[option.task].goal_text}")
+                closed.add(option.task)
+        if len(closed) < len(self.tasks) or self.kept.unmet(state):
             raise InvalidPlanError("the schedule ends before its goals are met")
 
 
 class Scheduler:
-    def __init__(self, layout: Layout, settings: SolverSettings) -> None:
-        self._layout, self._cutter = layout, Cutter(layout)
-        self._settings, self._budget, subjects = settings, Budget(), Subjects(layout)
+    def __init__(
+        self, chooser: Chooser, jobs: Sequence[Job], state: State, settings: SolverSettings = SolverSettings()
+    ) -> None:
+        self._chooser, self._clerk, self._engine = chooser, Clerk(chooser, jobs, state, settings), settings.engine()
 
-        def solver(robots: frozenset[str]) -> Solver:
-            actions = [action for action in layout.grounding.actions if layout.actor(action) in (*robots, None)]
-            return Solver(layout, actions, subjects, settings)
+    def schedule(self, policy: Policy, termination: Termination, budget: Budget, spent: float = 0.0) -> Together:
+        """A first schedule may take all of the budget. Better ones do without the seconds that were `spent` before."""
+        clerk, found = self._clerk, [self._first(budget)]
+        _note(budget, "first agenda", found[0])
+        budget.deadline -= spent
+        with budget.share("sharing out", 0.4):
+            self._share_out(found, budget)
+        found.sort(key=_RANK)
+        _note(budget, "sharing out", found[0])
+        with budget.share("keeping goals", 0.3):
+            for job in found[0].undone:
+                found[0] = self._keeping(found[0], job, budget)
+        planned, agenda = self._shortest(found, budget.part(0.5))
+        _note(budget, "ordering", agenda)
+        if any(self._chooser.counted(robot, policy) for robot in clerk.layout.robots):
+            agenda = self._with_errands(planned, agenda, policy, budget)
+        tasks = [clerk.jobs[pick.job][pick.robot] for pick in sorted(agenda.picks)]
+        kept = clerk.outcome(agenda)
+        final = ordered(agenda.timetable.options, agenda.start, kept, termination, budget)
+        budget.note("bound", f"{final.bound / TICKS}; the order is {'proven' if final.is_proven else 'unproven'}")
+        together = Together(clerk.layout, tasks, agenda.start, *final, kept, tuple(agenda.undone))
+        together.check()
+        return together
 
-        self._solver = cache(solver)
-        """Plans with the actions of these robots."""
+    def _first(self, budget: Budget) -> Agenda:
+        clerk = self._clerk
+        for effort in (Effort.RANK, Effort.IMPROVE):
+            with suppress(OutOfTimeError):
+                if agenda := listed(clerk, False, effort, budget.part(0.7)):
+                    return agenda
+        start = clerk.opened(robots := {robot for job in clerk.jobs for robot in job}).start
+        solver = clerk.solver(clerk.layout.bodies if clerk.shares_work else robots, Effort.PROVE)
+        for job in clerk.jobs:
+            task = next(iter(job.values()))
+            if (
+                outcome := solver.solve(start, task.goal, Effort.IMPROVE, budget.part(0.5))
+            ).status is Status.UNSOLVABLE:
+                outcome = explained(outcome, clerk.layout.grounding, solver.actions, start, clerk.layout.formula(task))
+                raise UnsolvedError(outcome.status, f"{task.robot}=" * (len(job) == 1) + task.goal_text, outcome.reason)
+        for is_ordered in (True, False):
+            found = jointly(clerk, (), is_ordered, self._engine, budget.part(0.6))
+            if isinstance(found, Agenda):
+                return clerk.mended(found, Effort.RANK, Budget())
+            status = found
+        if status is Status.UNSOLVABLE and not clerk.layout.problem.is_durative:  # else actions that overlap might do
+            raise UnsolvedError(status, "these tasks together", "whichever are reached first, they bar another")
+        raise UnsolvedError(Status.GAVE_UP if status is Status.UNSOLVABLE else status, "these tasks together")
 
-    def schedule(self, tasks: Sequence[Task], termination: Termination) -> Together:
-        """Of some orders in which to plan the tasks, the one that undoes the fewest goals and then ends first."""
-        start = self._layout.start
-        for robot in dict.fromkeys(task.robot for task in tasks):
-            start = self._layout.begin(robot, start)
-        for robot in {task.robot for task in tasks}:
-            self._solver(frozenset([robot])).warm_up(start)
-        found, failures, self._budget = list[Together](), [], Budget(self._settings.time_limit)
-        for order in _orders(tasks):
-            if found and not self._budget.seconds:
-                break
-            try:
-                found.append(self._in_order(tasks, order, start, termination))
-            except UnsolvedError as failure:
-                failures.append(failure)
-        if not found:
-            raise failures[0]
-        best = min(found, key=lambda each: (len(each.undone), each.schedule.makespan))
-        best.check()
+    def _share_out(self, found: list[Agenda], budget: Budget) -> None:
+        """Adds agendas as it finds them. The last has the best picks, planned with more effort."""
+        found += filter(None, [listed(self._clerk, True, Effort.RANK, budget)])
+        found.extend(improvements(self._clerk, min(found, key=_RANK), budget))
+        found += filter(None, [self._clerk.planned(min(found, key=_RANK).picks, Effort.IMPROVE, budget)])
+
+    def _shortest(self, found: Sequence[Agenda], budget: Budget) -> tuple[Agenda, Agenda]:
+        """Of the first few with different plans, the best once they are ordered: as planned, and so ordered."""
+        best, seen, left = (found[0], found[0]), set[frozenset[Plan]](), _ORDERED
+        for agenda in found:
+            plans = frozenset(option.plan for option in agenda.options)
+            if left > 0 and plans not in seen and (agenda.losses, busiest(agenda.options)) < best[1].rank[:2]:
+                seen, left = seen | {plans}, left - len(agenda.options)
+                best = min(best, (agenda, self._reordered(agenda, budget)), key=lambda pair: pair[1].rank)
         return best
 
-    def _in_order(
-        self, tasks: Sequence[Task], order: Sequence[int], start: State, termination: Termination
-    ) -> Together:
-        grounding, state, options = self._layout.grounding, start, list[Option]()
-        reached: dict[int, Condition] = {}
-        for number in order:
-            task = tasks[number]
-            outcome = self._solve(task.robot, state, task.goal.also(_all(reached)))
-            outcome = outcome if outcome.solved or not reached else self._solve(task.robot, state, task.goal)
-            if not outcome.solved:
-                # Another order, or other plans for the earlier tasks, might have left a way.
-                is_open = outcome.status is Status.UNSOLVABLE and not self._is_hopeless(tasks, task, start)
-                raise UnsolvedError(Status.GAVE_UP if is_open else outcome.status, f"{task.robot}={task.goal_text}")
-            options += self._cutter.cut(number, task, state, outcome.plan, as_turn=False)
-            state = grounding.replay(state, outcome.plan)
-            reached = {n: literals for n, literals in reached.items() if not literals.unmet(state)}
-            reached[number] = options[-1].initiation
-        undone = tuple(n for n, task in enumerate(tasks) if not grounding.meets(grounding.goal(task.formula), state))
-        return Together(self._layout, tasks, start, fuse(options, termination), _all(reached), undone)
+    def _with_errands(self, planned: Agenda, agenda: Agenda, policy: Policy, budget: Budget) -> Agenda:
+        courtesy, woven = Courtesy(self._chooser, self._clerk, policy, planned, budget), [planned]
+        with budget.share("errands", 0.6):
+            with budget.share("errands", 0.7):
+                woven.extend(courtesy.woven(planned))
+            if woven[-1] is not planned:
+                agenda = min(agenda, self._reordered(woven[-1], budget), key=courtesy.total)
+        _note(budget, "errands", agenda)
+        filled = [agenda]
+        with budget.share("idle robots", 0.7):
+            filled.extend(courtesy.filled(agenda))
+        _note(budget, "idle robots", filled[-1])
+        return filled[-1]
 
-    def _solve(self, robot: str, state: State, goal: Goal) -> Outcome:
-        """Colleagues have work of their own, so they help only where the robot cannot manage alone."""
-        outcome = self._solve_with([robot], state, goal)
-        if outcome.solved or self._layout.scenario.file.actors == "own":
-            return outcome
-        return self._solve_with(self._layout.bodies, state, goal)
+    def _keeping(self, agenda: Agenda, job: int, budget: Budget) -> Agenda:
+        """Where no invariant sets an undone goal against the others, the earlier plans may have barred the way."""
+        budget.check()
+        if job in agenda.kept or self._clerk.accord(agenda, job) is False:
+            return agenda
+        found = jointly(self._clerk, [*agenda.kept, job], True, self._engine, budget.part(0.5))
+        budget.note("keeping goals", f"task {job}: {'kept' if isinstance(found, Agenda) else found}")
+        return found if isinstance(found, Agenda) else agenda
 
-    def _solve_with(self, robots: Iterable[str], state: State, goal: Goal) -> Outcome:
-        """No one task may take the time of all those after it."""
-        return self._solver(frozenset(robots)).solve(state, goal, Effort.PROVE, self._budget.part(0.5))
-
-    def _is_hopeless(self, tasks: Sequence[Task], task: Task, start: State) -> bool:
-        """Whether the task is impossible even for all the robots that may act."""
-        robots = self._layout.bodies if self._layout.scenario.file.actors == "all" else (each.robot for each in tasks)
-        return self._solve_with(robots, start, task.goal).status is Status.UNSOLVABLE
+    def _reordered(self, agenda: Agenda, budget: Budget) -> Agenda:
+        """The order is found for the options as they were cut, and they are joined again in that order."""
+        kept = self._clerk.outcome(agenda)
+        options = ordered(agenda.options, agenda.start, kept, Termination.CONTINUE, budget).schedule.options
+        state = self._clerk.layout.grounding.replay(agenda.start, (action for each in options for action in each.plan))
+        other = replace(agenda, state=state, options=tuple(options), timetable=Timetable().add(options)[0])
+        return min(agenda, other, key=_RANK)
 
 
-def _all(reached: dict[int, Condition]) -> Condition:
-    whole = Condition()
-    for literals in reached.values():
-        whole = whole.also(literals)
-    return whole
-
-
-def _orders(tasks: Sequence[Task]) -> Iterator[list[int]]:
-    """Each robot keeps its own tasks in the order given. Robots take turns, in each of some orders."""
-    robots = list(dict.fromkeys(task.robot for task in tasks))
-    rounds = [sum(earlier.robot == task.robot for earlier in tasks[:n]) for n, task in enumerate(tasks)]
-    for turns in islice(permutations(robots), _ORDERS):
-        yield [n for *_, n in sorted((rounds[n], turns.index(task.robot), n) for n, task in enumerate(tasks))]
+def _note(budget: Budget, stage: str, agenda: Agenda) -> None:
+    makespan = agenda.timetable.makespan / TICKS
+    budget.note(stage, f"makespan {makespan}, cost {agenda.cost:.10g}, {len(agenda.undone)} undone")

@@ -1,199 +1,262 @@
 import json
 import re
 from functools import cache
-from itertools import combinations
 from random import Random
 
 import pytest
 from unified_planning.engines.plan_validator import TimeTriggeredPlanValidator
 from unified_planning.io import PDDLReader
-from unified_planning.model import DurativeAction, EndTiming, Fluent, OpenTimeInterval, Problem, StartTiming
-from unified_planning.plans import ActionInstance, TimeTriggeredPlan
 
 from courteous.domains.ground.grounding import InvalidPlanError
-from courteous.domains.ground.writer import write_problem
-from courteous.domains.layout import Layout
+from courteous.domains.ground.states import derive
+from courteous.domains.jobs import read_job
 from courteous.domains.pddl.syntax import Source
 from courteous.domains.scenario import Scenario
 from courteous.domains.sequences import draw_tasks
-from courteous.planners.outcomes import UnsolvedError
+from courteous.estimators.assembly import Assembly
+from courteous.planners.budget import Budget
+from courteous.planners.choice import Chooser, Policy
+from courteous.planners.outcomes import Status, UnsolvedError
+from courteous.planners.schedules.files import pddl_files
 from courteous.planners.schedules.operators import Schedule
-from courteous.planners.schedules.temporal import Temporal
 from courteous.planners.schedules.together import Scheduler
-from courteous.planners.schedules.validation import check_invariants, check_separation, validate
-from courteous.planners.settings import SolverSettings
+from courteous.planners.settings import Planner, PlanningSettings
 from courteous.planners.termination import Termination
-from tests.harness import BISTRO, TRAY, WARD, run, variant
-from tests.oracles import reachable, validated_cost
+from tests.harness import BISTRO, PLANT, TRAY, WARD, run, variant
+from tests.oracles import val, validated_cost
 from tests.random_worlds import RandomWorld
+
+CLEAN_PUMP = "(exists (?e - pump) (and (at ?e bed2) (not (soiled ?e))))"
 
 
 @cache
-def scheduler_for(world, number=0):
-    scenario = Scenario.load(world)
-    layout = Layout.named(scenario, scenario.layout_names("training")[number])
-    return layout, Scheduler(layout, SolverSettings())
+def assembled(world):
+    assembly = Assembly.of(Scenario.load(world), PlanningSettings())
+    return assembly, assembly.choosers[assembly.scenario.layout_names("training")[0]]
 
 
-def read_back(files):
-    reader = PDDLReader()
+def scheduled(world, *tasks, termination="continue", planner="myopic"):
+    assembly, chooser = assembled(world)
+    jobs = [read_job(Source("task", task), chooser.layout, chooser.layout.robots) for task in tasks]
+    return Scheduler(chooser, jobs, chooser.layout.start).schedule(
+        assembly.policy(Planner(planner)), Termination(termination), Budget()
+    )
+
+
+def ward_schedule(termination="continue", aide="(at pump2 bed2)", porter="(at monitor1 sluice)"):
+    return scheduled(WARD, f"aide={aide}", f"porter={porter}", termination=termination)
+
+
+def command(world, folder, *tasks, more=(), code=0):
+    given = (word for task in tasks for word in ("--task", task))
+    result = run("schedule", world, *given, "--out", folder, "--json", *more, code=code)
+    return json.loads(result.stdout) if not code else result.stderr
+
+
+def assert_valid(together):
+    files, domain = pddl_files(together), together.layout.scenario.domain.text
+    value = val(files["domain.pddl"], files["problem.pddl"], files["plan.txt"])
+    assert value == pytest.approx(together.schedule.makespan / 1000, abs=0.011)
+    assert together.bound <= together.schedule.makespan
+    return domain, files["expansion.pddl"], files["expansion.txt"]
+
+
+@pytest.mark.seeds(9)
+def test_val_accepts_a_schedule_and_its_expansion_runs_in_the_users_domain(seed):
+    world, termination = ("home", "restaurant", BISTRO)[seed % 3], list(Termination)[seed // 3 % 3]
+    layout = assembled(world)[1].layout
+    tasks = draw_tasks(layout, layout.robots, Random(seed).randint(2, 4), "training", 1, seed)
+    texts = [f"{task.robot}=" * (number != 1) + task.goal_text for number, task in enumerate(tasks)]
+    together = scheduled(world, *texts, termination=termination, planner="courteous")
+    domain, problem, plan = assert_valid(together)
+    assert validated_cost(domain, problem, plan.splitlines()[:-1]) == sum(action.cost for action in together.plan)
+    kept = " ".join(task.goal_text for number, task in enumerate(tasks) if number not in together.undone)
+    assert val(domain, problem.replace("(:goal (and", f"(:goal (and {kept}"), plan) >= 0
+
+
+@pytest.mark.parametrize("termination", Termination)
+def test_unified_planning_reads_and_accepts_the_files(termination):
+    files, reader = pddl_files(ward_schedule(termination, "(at pump1 bed2)", "(not (soiled pump1))")), PDDLReader()
     problem = reader.parse_problem_string(files["domain.pddl"], files["problem.pddl"])
-    return problem, reader.parse_plan_string(problem, files["plan.txt"])
+    assert TimeTriggeredPlanValidator().validate(problem, reader.parse_plan_string(problem, files["plan.txt"]))
 
 
-def ward_schedule(termination, aide="(at pump2 bed2)", porter="(at monitor1 sluice)"):
-    layout, scheduler = scheduler_for(WARD)
-    tasks = [layout.task("aide", Source("goal", aide)), layout.task("porter", Source("goal", porter))]
-    return scheduler.schedule(tasks, termination)
+@pytest.mark.parametrize("termination", Termination)
+def test_a_durative_domain_gets_a_timed_plan_of_its_own_actions(termination):
+    tasks = "ada=(crate_at bolts line2)", "(crate_at motors store)", "bo=(crate_at bolts shipping)"
+    together = scheduled(PLANT, *tasks, termination=termination, planner="courteous")
+    assert 0 < val(*assert_valid(together)) <= together.schedule.makespan / 1000 < together.schedule.sequential / 1000
 
 
-@pytest.mark.seeds(6)
-def test_task_sets_compile_to_valid_plans_whose_expansions_run_in_the_users_domain(seed):
-    layout, scheduler = scheduler_for(("home", "restaurant", BISTRO)[seed % 3], seed // 6 % 3)
-    tasks = draw_tasks(layout, layout.robots, Random(seed).randint(2, 5), "training", 1, seed)
-    for termination in Termination:
-        together = scheduler.schedule(tasks, termination)
-        validate(*read_back(Temporal(together).files()))
-        assert together.schedule.makespan <= together.schedule.sequential + 10 * len(together.schedule.operators)
-        expansion = together.schedule.expansion()
-        # Each goal that a later task undoes is checked where it is reached, and the others at the end.
-        for number in (None, *together.undone):
-            last = max(n for n, option in enumerate(expansion) if number in (None, option.task))
-            goals = [
-                task.goal_text
-                for n, task in enumerate(tasks)
-                if n == number or (number is None and n not in together.undone)
-            ]
-            plan = [action for option in expansion[: last + 1] for action in option.plan]
-            problem = write_problem(layout.grounding, "expansion", together.start, goals)
-            assert validated_cost(layout.scenario.domain.text, problem, map(str, plan)) == sum(a.cost for a in plan)
+def state_space(grounding, most=2000):
+    """Each state that can be reached, with its successors. None if there are too many."""
+    graph, pending = {}, [grounding.start]
+    while pending and len(graph) < most:
+        if (state := pending.pop()) not in graph:
+            full = derive(grounding.strata, state)
+            graph[state] = {a.apply(state, full) for a in grounding.actions if not a.precondition.unmet(full)}
+            pending += graph[state]
+    return None if pending else graph
 
 
-def strands(layout, first, second):
-    """By brute force: whether the first task is impossible, or can end where the second is."""
-    grounding = layout.grounding
-    own = [action for action in grounding.actions if layout.actor(action) == first.robot]
-    for actions in (own, grounding.actions):
-        ends = {
-            s: cost for s, cost in reachable(grounding, actions, layout.start).items() if grounding.meets(first.goal, s)
-        }
-        least = min(ends.values(), default=None)
-        if cheapest := [end for end, cost in ends.items() if cost == least]:
-            onward = (reachable(grounding, grounding.actions, end) for end in cheapest)
-            return any(not any(grounding.meets(second.goal, state) for state in states) for states in onward)
-    return True
-
-
-@pytest.mark.seeds(12)
-def test_worlds_with_conditional_effects_and_derived_predicates_are_scheduled_validly(seed):
-    for world in map(RandomWorld, range(100 * seed, 100 * seed + 100)):
-        grounding = (layout := world.layout()).grounding
-        if len(world.robots) == 2 and len(grounding.actions) < 130:  # small enough for brute force
+def endings(graph, start, met, count):
+    """By brute force: the sets of goals that can hold once all were reached, a robot's own in order if that can be."""
+    for is_ordered in (True, False):
+        seen, pending = set(), [(start, frozenset())]
+        while pending:
+            state, reached = pending.pop()
+            reached |= met[state] if not is_ordered or 0 in reached | met[state] else met[state] - {2}
+            if (state, reached) not in seen:
+                seen.add((state, reached))
+                pending += [(after, reached) for after in graph[state]]
+        if ends := [met[state] for state, reached in seen if len(reached) == count]:
             break
-    for termination in Termination:
-        tasks = [layout.task(robot, Source("goal", world.goal(1))) for robot in layout.robots]
-        try:
-            together = Scheduler(layout, SolverSettings()).schedule(tasks, termination)
-        except UnsolvedError:
-            # Giving up is allowed only if, in each order, some cheapest plan for the first task strands the second.
-            assert all(strands(layout, *order) for order in (tasks, tasks[::-1]))
-            continue
-        temporal = Temporal(together)
-        validate(temporal.problem, temporal.plan)
-        for one, other in combinations(together.schedule.operators, 2):
-            if one.start < other.end and other.start < one.end:
-                assert not together.schedule.options[one.members[0].option].excludes(
-                    together.schedule.options[other.members[0].option]
-                )
+    return ends
+
+
+@pytest.mark.seeds(30)
+def test_random_tasks_are_scheduled_if_they_can_be_and_undo_no_more_than_they_must(seed):
+    for world in (world for world in map(RandomWorld, range(100 * seed, 100 * seed + 100)) if len(world.robots) == 2):
+        if graph := state_space(grounding := (layout := world.layout()).grounding):
+            break
+    drawn = (layout.task("r0", Source("goal", goal)) for goal in dict.fromkeys(world.goal(1) for _ in range(60)))
+    possible = {task.goal: task.goal_text for task in drawn if any(grounding.meets(task.goal, s) for s in graph)}
+    tasks = [
+        layout.task(r, Source("goal", goal)) for r, goal in zip(["r0", "r1", "r0"], possible.values(), strict=False)
+    ]
+    met = {state: {n for n, task in enumerate(tasks) if grounding.meets(task.goal, state)} for state in graph}
+    chooser = Chooser(layout, 0.0)
+    scheduler = Scheduler(chooser, [{task.robot: task} for task in tasks], layout.start)
+    arguments = Policy(Planner.MYOPIC, ()), list(Termination)[seed % 3], Budget()
+    if not (ends := endings(graph, layout.start, met, len(tasks))):
+        with pytest.raises(UnsolvedError) as failure:
+            scheduler.schedule(*arguments)
+        assert failure.value.args[0] is Status.UNSOLVABLE
+    else:
+        assert_valid(together := scheduler.schedule(*arguments))
+        kept = set(range(len(tasks))) - set(together.undone)
+        assert not any(kept < other for other in ends)
+
+
+def least_makespan(together):
+    """Of every order in which the options can run, each starting once those that it excludes have ended."""
+    options = together.schedule.options
+
+    def best(state, ends):
+        if len(ends) == len(options):
+            return float("inf") if together.kept.unmet(state) else max(ends.values())
+        spans = [float("inf")]
+        for n, option in enumerate(options):
+            is_due = option.plan or all(
+                m in ends
+                for m in range(n)
+                if options[m].classes == option.classes and (options[m].task == option.task or not options[m].plan)
+            )
+            if n not in ends and is_due and not option.initiation.unmet(state):
+                start = max((end + 10 for m, end in ends.items() if option.excludes(options[m])), default=0)
+                spans.append(best(state & ~option.delete | option.add, ends | {n: start + option.duration}))
+        return min(spans)
+
+    return best(together.start, {})
+
+
+@pytest.mark.seeds(10)
+def test_the_order_is_as_short_as_any(seed):
+    rng = Random(seed)
+    goals = (f"(at {rng.choice(['pump1', 'pump2'])} {rng.choice(['bed2', 'bed3', 'sluice'])})" for _ in range(3))
+    together = scheduled(WARD, *map("=".join, zip(["aide", "porter", "aide"], goals, strict=True)))
+    assert together.is_proven and together.schedule.makespan == least_makespan(together)
 
 
 @pytest.mark.parametrize(("termination", "makespan"), [("continue", 20), ("any", 20), ("all", 24)])
 def test_makespans_as_worked_by_hand(termination, makespan):
     # The aide's options last 5 + 2 and 11 + 2, and the porter's 9 + 2 and 4 + 2.
-    schedule = ward_schedule(Termination(termination)).schedule
+    schedule = ward_schedule(termination).schedule
     assert (schedule.makespan // 1000, schedule.sequential // 1000) == (makespan, 37)
 
 
-def test_robots_that_need_the_same_thing_take_turns_with_it():
-    together = ward_schedule(Termination.CONTINUE, "(at pump1 bed2)", "(not (soiled pump1))")
-    assert not together.undone
-    users = [action.call[1] for action in together.plan if "pump1" in action.call]
-    assert users in (sorted(users), sorted(users, reverse=True))
+def test_a_robot_sets_off_while_a_colleague_still_has_what_it_needs():
+    # The aide has left the pump at bed2 after 3 + 2 + 3 + 2. The porter is there by then, and needs 2 + 7 + 2 more.
+    together = ward_schedule("continue", "(at pump1 bed2)", "(at pump1 sluice)")
+    assert (together.schedule.makespan // 1000, together.undone) == (21, (0,))
 
 
-def test_goals_that_exclude_each_other_are_reached_one_after_the_other():
-    assert len(ward_schedule(Termination.CONTINUE, "(at pump1 bed2)", "(at pump1 store)").undone) == 1
+def test_another_pump_is_taken_where_that_keeps_both_goals():
+    together = scheduled(WARD, "aide=(exists (?e - pump) (at ?e bed2))", "aide=(at pump1 bed3)")
+    assert (sum(action.cost for action in together.plan), together.undone) == (33, ())
+
+
+def test_of_a_robots_goals_that_exclude_each_other_the_last_holds():
+    assert scheduled(WARD, "aide=(at pump1 sluice)", "aide=(at pump1 bed1)").undone == (0,)
+
+
+def test_tasks_for_any_robot_are_shared_out(tmp_path):
+    file = tmp_path / "day.txt"
+    text = "# Monday\n\n(at pump2 bed2) ; urgent\n(and\n  (not (soiled pump1)))\n Aide = (at monitor2 store)\n"
+    file.write_text(text, "utf-16", newline="\r\n")
+    record = command(WARD, tmp_path / "out", more=["--task-file", file, "--planner", "myopic"])
+    assert [task["robot"] for task in record["tasks"]] == ["aide", "porter", "aide"]  # only the porter can disinfect
+    assert record["makespan"] < 23
+
+
+@pytest.mark.parametrize("line", ["aide (at pump1 bed2)", "nurse=(at pump1 bed2)", "(at pump9 bed2)", "(at pump1"])
+def test_a_fault_in_a_file_of_tasks_has_its_line(line, tmp_path):
+    (tmp_path / "day.txt").write_text(f"(at pump2 bed2)\n\n{line}\n")
+    assert "day.txt:3" in command(WARD, tmp_path / "out", more=["--task-file", tmp_path / "day.txt"], code=31)
+
+
+@pytest.mark.parametrize(
+    ("more", "place"), [([], "sink"), (["--planner", "myopic"], "shelf"), (["--horizon", 0], "shelf")]
+)
+def test_one_task_is_planned_as_plan_plans_it(more, place, tmp_path):
+    record = command(TRAY, tmp_path, "cook=(not (at bowl1 stove))", more=more)
+    assert record["options"][0]["plan"] == [f"(carry cook bowl1 stove {place})"]
+
+
+def test_an_idle_robot_runs_errands_that_fit():
+    tasks = f"aide={CLEAN_PUMP}", "aide=(at monitor2 bed2)"
+    plain, courteous = (scheduled(WARD, *tasks, planner=planner) for planner in ("myopic", "courteous"))
+    assert courteous.schedule.makespan <= plain.schedule.makespan and not courteous.undone
+    assert "disinfect" in [
+        action.call[0] for each in courteous.schedule.options if each.task is None for action in each.plan
+    ]
+
+
+def test_the_best_so_far_is_returned_when_the_time_is_up(tmp_path):
+    record = command(WARD, tmp_path, "aide=(at pump1 bed2)", "porter=(at pump1 sluice)", more=["--time-limit", 0.6])
+    assert record["undone"] and record["bound"] <= record["makespan"]
 
 
 def test_the_scenario_may_set_durations(tmp_path):
     world = variant(TRAY, tmp_path, scenario=('placement = "at"', 'placement = "at"\ndurations = { Carry = 7.5 }'))
-    result = run("schedule", world, "--task", "cook=(at bowl1 cart)", "--out", tmp_path / "out", "--json")
-    assert json.loads(result.stdout)["makespan"] == 7.52
+    assert command(world, tmp_path / "out", "cook=(at bowl1 cart)", more=["--planner", "myopic"])["makespan"] == 7.52
     assert re.fullmatch(r"0\.000: \(\w+\) \[7\.500\]", (tmp_path / "out" / "plan.txt").read_text().splitlines()[0])
 
 
-def test_an_impossible_task_is_reported(tmp_path):
-    result = run("schedule", TRAY, "--task", "cook=(not (dirty bowl1))", "--out", tmp_path / "out", code=11)
-    assert "cook=(not (dirty bowl1))" in result.stderr and not (tmp_path / "out").exists()
-
-
-def assert_rejected(together, operators):
-    temporal = Temporal(together._replace(schedule=Schedule(together.schedule.options, operators)))
-    with pytest.raises(InvalidPlanError):
-        validate(temporal.problem, temporal.plan)
-
-
-def test_an_overlap_on_one_item_is_rejected():
-    together = ward_schedule(Termination.CONTINUE, "(at pump1 bed2)", "(at pump1 store)")
-    first, *_ = operators = together.schedule.operators
-    later = [
-        each
-        for each in operators
-        if together.schedule.options[each.members[0].option].task != together.schedule.options[0].task
-    ]
-    shift = later[0].start - first.start
-    assert_rejected(
-        together, [each._replace(start=each.start - shift) if each in later else each for each in operators]
+def test_a_scenario_that_lists_no_tasks_can_be_scheduled(tmp_path):
+    world = variant(WARD, tmp_path)
+    (world / "scenario.toml").write_text(
+        'domain = "domain.pddl"\nproblem = "problem.pddl"\n[robots.aide]\n[robots.porter]'
     )
+    assert command(world, tmp_path / "out", "(at pump2 bed2)")["cost"] == 20
 
 
-@pytest.mark.parametrize("gap", [0, 5])
-def test_a_lack_of_separation_is_rejected(gap):
-    together = ward_schedule(Termination.ALL)
+def test_an_impossible_task_is_reported(tmp_path):
+    assert "cook=(not (dirty bowl1))" in command(TRAY, tmp_path / "out", "cook=(not (dirty bowl1))", code=11)
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("gap", [-1000, 0, 5])
+def test_options_that_exclude_each_other_must_be_apart(gap):
+    together = ward_schedule("all")
     first, second, *rest = together.schedule.operators
-    assert_rejected(together, [first, second._replace(start=first.end + gap), *rest])
+    broken = Schedule(together.schedule.options, [first, second._replace(start=first.end + gap), *rest])
+    with pytest.raises(InvalidPlanError, match="not apart"):
+        together._replace(schedule=broken).check()
 
 
-def test_a_skipped_checkpoint_is_rejected():
-    together = ward_schedule(Termination.ANY)
-    problem, plan = read_back(Temporal(together).files())
+def test_val_rejects_a_skipped_checkpoint():
+    files = pddl_files(together := ward_schedule("any"))
     assert any(member.resumes for member in together.schedule.operators[1].members)
-    with pytest.raises(InvalidPlanError):
-        validate(problem, TimeTriggeredPlan(plan.timed_actions[1:]))
-
-
-def lamp_plan(lit, reader_span, switch_start):
-    """One action reads the lamp during `reader_span`, and another turns it off as it starts."""
-    problem = Problem("lamp")
-    lamp = problem.add_fluent(Fluent("lit"), default_initial_value=lit)
-    read, switch = DurativeAction("read"), DurativeAction("switch")
-    read.add_condition(reader_span, lamp)
-    switch.add_effect(StartTiming(), lamp, False)
-    for action in (read, switch):
-        action.set_fixed_duration(1)
-        problem.add_action(action)
-    return problem, TimeTriggeredPlan([(0, ActionInstance(read), 1), (switch_start, ActionInstance(switch), 1)])
-
-
-def test_a_delete_at_the_instant_of_a_read_is_caught_although_the_validator_misses_it():
-    problem, plan = lamp_plan(True, StartTiming(), 0)
-    assert TimeTriggeredPlanValidator().validate(problem, plan)
-    with pytest.raises(InvalidPlanError, match="both use lit"):
-        check_separation(plan)
-
-
-def test_an_invariant_that_is_false_from_the_start_is_caught():
-    whole = OpenTimeInterval(StartTiming(), EndTiming())
-    validate(*lamp_plan(True, whole, 2))
-    with pytest.raises(InvalidPlanError, match="from its start"):
-        check_invariants(*lamp_plan(False, whole, 2))
+    with pytest.raises(AssertionError):
+        val(files["domain.pddl"], files["problem.pddl"], files["plan.txt"].partition("\n")[2])
