@@ -48,7 +48,7 @@ def sequence(assembly: Assembly, planner: Planner, size: int, batches: int, numb
 
 def run(world: str, planner: Planner, size: int, batches: int, count: int) -> list[tuple[float, float, int]]:
     assembly = Assembly.of(Scenario.load(world), PlanningSettings())
-    return list(Workers().map(partial(sequence, assembly, planner, size, batches), range(count)))
+    return list(Workers(None).map(partial(sequence, assembly, planner, size, batches), range(count)))
 
 
 def sets(world: str, size: int) -> str:

@@ -1,5 +1,6 @@
 """A planner that stays alive, and keeps track of the world and of each robot's plan."""
 
+import re
 import threading
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,7 +15,7 @@ from courteous.domains.ground.states import State
 from courteous.domains.keeping import Kept, one_task_later
 from courteous.domains.layout import Task
 from courteous.domains.pddl.atoms import unspell
-from courteous.domains.pddl.syntax import Source
+from courteous.domains.pddl.syntax import Source, fold
 from courteous.domains.scenario import Scenario
 from courteous.estimators.assembly import Assembly
 from courteous.planners.budget import Budget
@@ -159,7 +160,12 @@ class LivePlanner:
             earlier, before = self._station, set(self.state)
             station, state = earlier.observed(self._state, Observation(true, false, numbers or {}, objects or {}, gone))
             after = set(station.layout.grounding.spell(state))
-            plans = [each.having_seen(after - before, before - after) for each in self._saved.plans]
+            # What only follows for a robot, such as a free hand, is no sign of how far it has got.
+            unseen = station.layout.bodies.difference(
+                re.split(r"[\s()]", fold(" ".join([*true, *false, *(numbers or ())])))
+            )
+            changes = [{a for a in side if unseen.isdisjoint(unspell(a))} for side in (after - before, before - after)]
+            plans = [each.having_seen(*changes) for each in self._saved.plans]
             broken = self._settle(state, plans, station)
             self._warn(earlier)
             return broken

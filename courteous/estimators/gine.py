@@ -26,7 +26,8 @@ class PlainGine:
             (sources, targets), sums = graph.fixed_edges.T, np.zeros_like(nodes)
             np.add.at(sums, targets, np.maximum(0, nodes[sources] + self._linear("fixed.lin", graph.fixed_values)))
             counts = np.maximum(1, np.bincount(targets, minlength=len(nodes)), dtype=np.float32)
-            nodes = nodes + self._perceptron("fixed.nn", nodes + sums / counts[:, None])
+            sums /= counts[:, None]
+            nodes += self._perceptron("fixed.nn", nodes + sums)
         self._nodes, self._edges = nodes, dict[str, _Array]()
         for layer in sorted(name.removesuffix(".out.bias") for name in weights if name.endswith(".out.bias")):
             edges = self._weights[f"{layer}.relation.weight"].T[graph.edges[:, 3]]

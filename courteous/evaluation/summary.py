@@ -133,6 +133,7 @@ def _comparisons(figures: Mapping[str, Figures]) -> Iterator[tuple[str, str, str
     for name in names:
         if name + TURNS in figures:
             yield from ((name, name + TURNS, measure) for measure in ("makespan", "cost"))
+            yield from [(name, name + TURNS, "cost with idle work")] * bool(figures[name].idle_cost)
 
 
 def _figures(sequences: Sequence[Sequence[Step]]) -> Figures:

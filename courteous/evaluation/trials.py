@@ -2,10 +2,11 @@
 
 import math
 import time
-from collections import deque
-from collections.abc import Callable, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from statistics import fmean
 from typing import NamedTuple
 
 from courteous.domains.ground.states import Goal, Plan, plain_number
@@ -19,6 +20,8 @@ from courteous.planners.choice.choosers import Choosers
 from courteous.planners.schedules.floor import Floor
 from courteous.planners.settings import DELAY_WEIGHT, IDLE_WEIGHT, Planner
 from courteous.system.workers import report
+
+_PASSES = 3  # how many tasks of its helpers a robot lets go before its own
 
 
 class Idle(NamedTuple):
@@ -82,18 +85,44 @@ class _Trial:
         return self._steps
 
     def concurrently(self, tasks: Sequence[Task]) -> list[Step]:
-        """Whichever robot is free first plans its next task, from the state that all earlier plans will leave."""
+        """Whichever robot is free first plans its next task, from the state that all earlier plans will leave.
+
+        Where delays count, a courteous robot that would call on a colleague first lets that one plan its own next
+        task, whose errands may remove the need; and one that has done all its tasks runs errands for the others.
+        """
         queues: dict[str, deque[Task]] = {}
         for task in tasks:
             queues.setdefault(task.robot, deque()).append(task)
-        floor = Floor(self._layout)
-        while waiting := [robot for robot, queue in queues.items() if queue]:
-            task, before = queues[min(waiting, key=floor.free_at)].popleft(), self._state
-            is_heeded = self.arm.delay_weight and self.arm.policy.planner is not Planner.MYOPIC
-            traffic = floor.traffic(task, before, self.arm.delay_weight) if is_heeded else None
-            choose = partial(self._chooser.choose, before, task, self.arm.policy, traffic=traffic)
-            self._time(*floor.commit(task, before, self._take(task.robot, task, choose)))
+        floor, policy, passes = Floor(self._layout), self.arm.policy, Counter[str]()
+        weight = 0.0 if policy.planner is Planner.MYOPIC else self.arm.delay_weight
+        while waiting := {robot: queue for robot, queue in queues.items() if queue}:
+            robot, now = min(waiting, key=floor.free_at), floor.advance(waiting)
+            if weight and policy.planner is Planner.COURTEOUS:
+                for idle in (each for each in queues if each not in waiting and floor.free_at(each) <= now):
+                    self._fill(floor, idle, now, waiting)
+                if passes[robot] < _PASSES and (helpers := self._helpers(waiting[robot][0], waiting)):
+                    passes[robot] += 1
+                    robot = min(helpers, key=floor.free_at)
+            task, before, passes[robot] = queues[robot].popleft(), self._state, 0
+            traffic = floor.traffic(task, before, weight) if weight else None
+            choose = partial(self._chooser.choose, before, task, policy, traffic=traffic)
+            self._time(*floor.commit(task, before, self._take(robot, task, choose)))
         return self._steps
+
+    def _helpers(self, task: Task, robots: Iterable[str]) -> list[str]:
+        """Those of these others that its cheapest plan would call on now."""
+        plan = self._chooser.choose(self._state, task, Policy(Planner.MYOPIC, (), is_hasty=True)).outcome.plan
+        return [robot for robot in robots if robot != task.robot and robot in map(self._layout.actor, plan)]
+
+    def _fill(self, floor: Floor, robot: str, now: int, waiting: Mapping[str, Sequence[Task]]) -> None:
+        """The errands must be likely to end before the last task starts."""
+        typical = fmean(step.cost for step in self._steps if step.kind == "task")
+        ceiling, before = typical * (max(map(len, waiting.values())) - 1), self._state
+        policy = self.arm.policy._replace(team=tuple(waiting)).for_idle(self.arm.idle.weight)
+        if ceiling and (
+            plan := self._take(robot, None, partial(self._chooser.prepare, before, robot, policy, ceiling))
+        ):
+            self._time(*floor.commit(self._layout.idle(robot), before, plan, now))
 
     def _take(self, robot: str, task: Task | None, decide: Callable[..., Decision]) -> Plan | None:
         """Decide, record the step, and move on. A task with no plan leaves the state as it was."""
@@ -104,7 +133,7 @@ class _Trial:
         if task:
             report(None)
         chosen = decision.chosen if decision.candidates else None
-        if not chosen and not task:
+        if not task and not (chosen and (chosen.plan or not self.arm.concurrent)):
             return None
         self._state, grounding = chosen.state if chosen else before, self._layout.grounding
         changed = (before ^ self._state) | grounding.registers

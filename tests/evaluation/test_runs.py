@@ -86,6 +86,9 @@ def test_concurrent_robots_overlap_never_do_two_things_at_once_and_replay_as_tur
             assert later["start"] >= earlier["end"]
     turns = sum(step["cost"] for step in records(tmp_path / "turns.jsonl"))
     assert summary["savings"][0]["saving"] == pytest.approx(1 - max(step["end"] for step in steps) / turns)
+    busiest = max(sum(step["working"].get(robot, 0) for step in steps) for robot in ("cook", "server", "cleaner"))
+    assert all(sum(step["working"].values()) == step["cost"] for step in steps)
+    assert summary["planners"]["courteous"]["bound"] == busiest <= summary["planners"]["courteous"]["makespan"]
 
 
 def test_tuning_stores_the_best_horizon_for_its_team_alone(ward_estimators, tmp_path):

@@ -1,5 +1,6 @@
 """Robots that each take a new task as soon as they are free, under the `continue` termination."""
 
+from collections.abc import Iterable
 from functools import partial
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ class Span(NamedTuple):
 
 
 class Floor:
-    """Tasks must come in the order in which their robots get free, each with the state that the earlier ones leave."""
+    """Each task comes with the state that the earlier ones leave."""
 
     def __init__(self, layout: Layout) -> None:
         self._cutter, self._timetable, self._free = Cutter(layout), Timetable(), dict.fromkeys(layout.bodies, 0)
@@ -27,6 +28,12 @@ class Floor:
 
     def free_at(self, robot: str) -> int:
         return self._free[robot]
+
+    def advance(self, robots: Iterable[str]) -> int:
+        """When the first of these is free. No later task may start sooner."""
+        now = min(map(self.free_at, robots))
+        self._timetable = self._timetable.since(now)
+        return now
 
     def traffic(self, task: Task, state: State, weight: float) -> Traffic:
         running = (option for _, end, option in self._timetable.slots if end > self._free[task.robot])
@@ -39,9 +46,9 @@ class Floor:
         held = sum(end - max(self._free[robot], self._free[task.robot]) for robot in options[-1].classes)
         return weight * (held - sum(option.duration * len(option.classes) for option in options)) / TICKS
 
-    def commit(self, task: Task, state: State, plan: Plan | None) -> Span:
+    def commit(self, task: Task, state: State, plan: Plan | None, now: int = 0) -> Span:
         """A task with no plan takes no time."""
-        start = self._free[task.robot]
+        start = max(now, self._free[task.robot])
         if plan is None:
             return Span(start / TICKS, start / TICKS, 0.0, {})
         options = self._cutter.cut(0, task, state, plan, as_turn=True)

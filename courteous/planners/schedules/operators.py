@@ -77,17 +77,21 @@ class Timetable(NamedTuple):
     def free_at(self, robot: str) -> int:
         return next((slot.end for slot in reversed(self.slots) if robot in slot.option.classes), 0)
 
+    def since(self, now: int) -> "Timetable":
+        """Without the options that nothing from then on can have to wait for."""
+        return Timetable(self.slots[bisect_right(self.slots, now - SEPARATION, key=_END) :])
+
     def add(self, options: Iterable[Option], now: int = 0, joins: bool = True) -> tuple["Timetable", list[Slot]]:
-        """The new timetable, and the slot in which each of `options` ends. `now` must not go back between calls.
+        """The new timetable, and the slot in which each of `options` ends. None starts before `now`.
 
         An option is joined to the one that leads to it, unless that would keep anything waiting.
         """
-        slots, taken = list(self.slots[bisect_right(self.slots, now - SEPARATION, key=_END) :]), []
+        slots, taken = list(self.slots), []
         for option in options:
             awaited = (slot for slot in reversed(slots) if option.excludes(slot.option))
             last = next(awaited, None)
-            start = last.end + SEPARATION if last else now
-            if joins and last and last.option.leads_to(option):
+            start = max(now, last.end + SEPARATION if last else 0)
+            if joins and last and last.start >= now and last.option.leads_to(option):
                 is_ready = not (other := next(awaited, None)) or other.end + SEPARATION <= last.start
                 later = slots[bisect_right(slots, last.end, key=_END) :]
                 if is_ready and not any(last.option.excludes(slot.option) for slot in later):
