@@ -20,6 +20,7 @@ from courteous.domains.pddl.syntax import Source, fold
 from courteous.planners.choice import Chooser
 from courteous.planners.choice.choosers import Choosers
 from courteous.planners.solving.sightings import Sightings
+from courteous.system.building import building
 from courteous.system.errors import InputError, suggestion
 
 
@@ -82,6 +83,7 @@ class Station:
             update={"state": tuple(layout.grounding.spell(now)), "plans": tuple(plans), **sites}
         )
 
+    @building()
     def observed(self, state: State, observation: Observation) -> tuple["Station", State]:
         """The station that holds what is known now, which is this one if it can, and the state in it."""
         layout, written = self.layout, self._written

@@ -92,7 +92,7 @@ def test_numbers_and_objects_come_and_go(ward):
 
 
 def test_a_battery_is_read_and_a_timed_plan_recharges_it():
-    planner = LivePlanner(PLANT, planner="myopic")
+    planner = LivePlanner(PLANT / "charger-by-store.toml", planner="myopic")
     planner.observe(numbers={"(battery ada)": 7.5})
     proposal = planner.plan("ada", "(crate_at bolts line1)")
     assert "(recharge ada bay)" in proposal.plan and len(proposal.times["starts"]) == len(proposal.plan)
@@ -128,13 +128,13 @@ def test_threads_lose_no_report(ward):
 )
 def test_errands_leave_alone_what_the_scenario_says(key, is_taken, tmp_path):
     planner = LivePlanner(variant(WARD, tmp_path, scenario=("reset", f"{key}\nreset")))
-    planner.observe(["(soiled pump2)", "(at pump1 bed3)", "(at pump2 bed3)"])
-    planner.plan("aide", "(forall (?e - pump) (at ?e bed3))")
+    planner.observe(["(soiled pump2)", "(at pump1 sluice)", "(at pump2 sluice)"])
+    planner.plan("aide", "(forall (?e - pump) (soiled ?e))")
     planner.done()
     planner.plan("porter", "(at monitor1 sluice)")
     planner.done()
-    assert (not {"(at pump1 bed3)", "(at pump2 bed3)"} <= set(planner.state)) == is_taken
-    assert planner.plan("porter", "(at pump1 sluice)").status is Status.SOLVED  # a task that needs to, may
+    assert (not {"(soiled pump1)", "(soiled pump2)"} <= set(planner.state)) == is_taken
+    assert planner.plan("porter", "(not (soiled pump1))").status is Status.SOLVED  # a task that needs to, may
 
 
 def test_a_run_counts_what_errands_undo_and_keep_stops_it(tmp_path):

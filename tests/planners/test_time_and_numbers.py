@@ -11,7 +11,7 @@ from courteous.planners.budget import Budget
 from courteous.planners.schedules.timed import TimedPlan
 from courteous.planners.settings import SolverSettings
 from courteous.planners.solving import bare
-from tests.harness import PLANT, WORLDS, evaluate, plan_in, run, variant
+from tests.harness import PLANT, WORLDS, evaluate, plan_in, run
 from tests.oracles import val
 from tests.random_timed import RandomTask, holds
 
@@ -166,11 +166,10 @@ def test_a_bin_that_the_scenario_fills_is_emptied_for_the_next_task(tmp_path):
     assert "errand (empty porter), for (= (level) 1): costs 1; expected to save chef 10" in result.stderr
 
 
-def test_the_explanation_names_a_recharge(tmp_path):
-    world = variant(PLANT, tmp_path, problem=("(robot_at ada store)", "(robot_at ada bay)"))
-    (world / "problem.pddl").write_text((world / "problem.pddl").read_text().replace("ada) 55", "ada) 43"))
-    result = plan_in(world, "ada", "--goal", "(crate_at bolts line1)")
-    assert "(recharge ada bay)" in result.stdout and "errand (recharge ada bay), for (= (battery ada)" in result.stderr
+def test_the_explanation_names_a_recharge():
+    result = plan_in(PLANT, "ada", "--goal", "(crate_at bolts shipping)")
+    assert "(recharge ada shipping)" in result.stdout
+    assert "errand (recharge ada shipping), for (= (battery ada) 100)" in result.stderr
 
 
 def test_a_world_with_numbers_is_drafted_checked_learnt_and_planned_by_its_networks(tmp_path):

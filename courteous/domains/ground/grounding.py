@@ -31,6 +31,7 @@ from courteous.domains.ground.translator import MAX_GROUND_SIZE, Translation
 from courteous.domains.pddl.amounts import Amount, UndefinedError, reduced
 from courteous.domains.pddl.atoms import Atom, Binding, bind, is_reading, measured, reading, spell, symbol, unspell
 from courteous.domains.pddl.model import Change, Comparison, Formula, Junction, Literal, Problem, Update, junctions
+from courteous.system.building import building
 from courteous.system.errors import CourteousError, InputError
 
 MAX_CASES = 512
@@ -60,6 +61,7 @@ class Grounding:
     `like` is a grounding of the same domain, whose translation serves again if only numbers have changed.
     """
 
+    @building()
     def __init__(
         self,
         problem: Problem,

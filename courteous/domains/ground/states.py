@@ -99,14 +99,18 @@ class Action(NamedTuple):
 
     @property
     def reads(self) -> int:
-        atoms = self.precondition.atoms | union(effect.condition.atoms for effect in self.conditional)
+        atoms = self.precondition.atoms
+        for effect in self.conditional:
+            atoms |= effect.condition.atoms
         for write in self.updates:
             atoms |= span(write.register) | spans(write.amount) | union(case.atoms for case in write.cases)
         return atoms | spans(self.price) if self.price else atoms
 
     @property
     def writes(self) -> int:
-        atoms = self.add | self.delete | union(effect.add | effect.delete for effect in self.conditional)
+        atoms = self.add | self.delete
+        for effect in self.conditional:
+            atoms |= effect.add | effect.delete
         return atoms | union(span(write.register) for write in self.updates) if self.updates else atoms
 
     def priced(self, state: State) -> "Action":

@@ -13,6 +13,7 @@ from courteous.domains.scenario import Scenario
 from courteous.planners.choice.chooser import Chooser
 from courteous.planners.choice.future import Estimator
 from courteous.planners.settings import SolverSettings
+from courteous.system.building import building
 from courteous.system.documents import read_document
 
 _latest = threading.local()
@@ -61,6 +62,7 @@ class Choosers:
         chooser: Chooser = _latest.chooser
         return chooser
 
+    @building()
     def new(self, layout: Layout, checked: Chooser | None = None) -> Chooser:
         """`checked` is for a layout so like this one that what it found of the estimators' fit stands."""
         chooser = Chooser(layout, self.failure_cost, self.solver, self.estimators)

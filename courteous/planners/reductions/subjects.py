@@ -9,6 +9,7 @@ from collections.abc import Collection, Sequence
 
 from courteous.domains.ground.states import bits, union
 from courteous.domains.layout import Layout
+from courteous.system.memo import Memo
 
 
 class Subjects:
@@ -30,9 +31,12 @@ class Subjects:
             for name in names:
                 self.about[name] |= 1 << index
         self.core = self.everything & ~union(self.about.values())
+        self._owned = self.everything & ~self.core
+        # Each view asks about the same few atoms of thousands of actions.
+        self._of = Memo(lambda own: frozenset(name for index in bits(own) for name in self._of_atom[index]), 2**14)
 
     def of(self, atoms: int) -> frozenset[str]:
-        return frozenset(name for index in bits(atoms & self.everything & ~self.core) for name in self._of_atom[index])
+        return self._of(atoms & self._owned)
 
     def things(self, atoms: int) -> frozenset[str]:
         return self.of(atoms & self.of_things)
