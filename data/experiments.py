@@ -99,8 +99,8 @@ def ablations() -> None:
 
 
 def teamwork() -> None:
-    evaluate("idle", "restaurant", f"--sequences 4 {PAIR} --idle cleaner --budget 400")
-    evaluate("concurrent", "restaurant", f"--sequences 4 {PAIR} --concurrent")
+    evaluate("idle", "restaurant", f"--sequences 6 {PAIR} --idle cleaner --budget 400")
+    evaluate("concurrent", "restaurant", f"--sequences 40 {PAIR} --concurrent")
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.harness import ROOT, WARD
+from tests.harness import PLANT, ROOT, WARD
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -22,6 +22,7 @@ def blocks(page):
 def test_the_examples_run(page, tmp_path):
     """The README's run from the checkout, and the manual's from its folder of examples."""
     shutil.copytree(WARD, tmp_path / ("examples/ward" if page.name == "README.md" else "ward"))
+    shutil.copytree(PLANT, tmp_path / "plant")
     shutil.copytree(WARD, tmp_path, ignore=shutil.ignore_patterns("*.toml"), dirs_exist_ok=True)
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     for language, text in blocks(page):

@@ -8,7 +8,9 @@ import pytest
 from courteous import LivePlanner
 from courteous.estimators.datasets import Dataset
 from courteous.evaluation.runs import Run
-from tests.harness import SAMPLES, TRAY, plan_in, run
+from courteous.system.documents import read_document
+from tests.harness import SAMPLES, TRAY, WARD, plan_in, run
+from tests.oracles import val
 
 
 @pytest.fixture(params=sorted((SAMPLES / "formats").iterdir()), ids=lambda folder: folder.name)
@@ -57,6 +59,15 @@ def test_a_saved_state_keeps_its_observations_and_its_pending_plan(stored):
     planner.done()
     assert planner.state == ("(at bowl1 sink)", "(dirty bowl1)")
     assert planner.plan("cleaner", "(at bowl1 shelf)").cost == 9
+
+
+def test_a_schedule_is_valid_and_is_still_described_by_the_same_keys(stored):
+    folder = stored / "schedule"
+    assert val(*((folder / name).read_text() for name in ("domain.pddl", "problem.pddl", "plan.txt"))) > 0
+    tasks = "--task", "aide=(at pump2 bed2)", "--task", "porter=(at monitor1 sluice)"
+    now = json.loads(run("schedule", WARD, *tasks, "--planner", "myopic", "--out", stored / "new", "--json").stdout)
+    then = read_document("schedule", folder / "schedule.json")
+    assert then.keys() <= now.keys() and (then["makespan"], then["cost"]) == (now["makespan"], now["cost"])
 
 
 def test_a_later_version_is_refused_by_name(stored):

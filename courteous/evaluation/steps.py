@@ -31,7 +31,7 @@ class Step(BaseModel):
     removed: list[str]
     inexact: int  # unproven plans and time-outs within the future costs that lookahead gave
     misfit: str | None = None  # why the estimators were set aside for lookahead
-    undid: bool | None = None  # whether an errand undid the task before it; versions 1 and 2 do not say
+    undid: bool | None = None  # whether an errand undid the task before it; version 1 does not say
     start: float | None = None  # in a run in turns, an idle robot's takes place between tasks, and has no times
     end: float | None = None
     waiting: float | None = None
