@@ -141,18 +141,26 @@ class Clerk:
         """With a plan that meets the job's goal, for the first time or again."""
         options = self.cutter.cut(pick.job, self.jobs[pick.job][pick.robot], agenda.state, plan, as_turn=False)
         is_new = all(pick.job != each.job for each in agenda.picks)
-        return self.with_options(replace(agenda, picks=agenda.picks + (pick,) * is_new), options, agenda)
+        return self.with_options(agenda, options, *[pick] * is_new)
 
-    def with_options(self, agenda: Agenda, options: Sequence[Option], earlier: Agenda) -> Agenda:
+    def with_options(self, agenda: Agenda, options: Sequence[Option], *new: Pick) -> Agenda:
         grounding, plan = self.layout.grounding, tuple(action for option in options for action in option.plan)
-        state, kept = grounding.replay(agenda.state, plan), {}
+        state, picks = grounding.replay(agenda.state, plan), agenda.picks + new
         derived, self.entries = derive(grounding.strata, state), self.entries + 1
-        for job in (pick.job for pick in agenda.picks if self.goals[pick.job].holds(derived)):
-            kept[job] = next(case for case in self._ways(job) if not case.unmet(derived))
-        timetable, cost = agenda.timetable.add(options)[0], agenda.cost + plan_cost(plan)
-        losses = len({self._likeness[pick.job] for pick in agenda.picks if pick.job not in kept})
-        cut = (*agenda.options, *options)
-        return Agenda(agenda.start, state, agenda.picks, plan, earlier, cut, timetable, kept, cost, losses)
+        met = (pick.job for pick in picks if self.goals[pick.job].holds(derived))
+        kept = {job: next(case for case in self._ways(job) if not case.unmet(derived)) for job in met}
+        return Agenda(
+            agenda.start,
+            state,
+            picks,
+            plan,
+            agenda,
+            (*agenda.options, *options),
+            agenda.timetable.add(options)[0],
+            kept,
+            agenda.cost + plan_cost(plan),
+            len({self._likeness[pick.job] for pick in picks if pick.job not in kept}),
+        )
 
     def outcome(self, agenda: Agenda) -> Condition:
         """Basic literals that settle the kept goals and `every_goal`, as the agenda leaves them."""

@@ -70,9 +70,8 @@ class Courtesy:
         task = idle._replace(goal=idle.goal.also(conjunction(agenda.kept.values())), after=self._closing(agenda).after)
 
         def entered(plan: Plan) -> Agenda:
-            return clerk.with_options(
-                agenda, clerk.cutter.cut(None, idle, agenda.state, plan, as_turn=False)[:-1], agenda
-            )
+            *options, _ = clerk.cutter.cut(None, idle, agenda.state, plan, as_turn=False)
+            return clerk.with_options(agenda, options)
 
         busy = union(slot.option.writes for slot in agenda.timetable.slots if 2 * slot.end > free + makespan)
         traffic = Traffic(lambda plan: math.inf if entered(plan).timetable.makespan > makespan else 0.0, busy)
