@@ -65,9 +65,16 @@ def idle() -> str:
 
 
 def concurrent() -> str:
-    row = [number("concurrent", "courteous", key, ".0f") for key in ("makespan", "waiting")]
-    row += [saving("concurrent", against="courteous in turns", measure="makespan"), saving("concurrent")]
-    return table(["makespan", "waiting", "makespan below turns", "cost below concurrent myopic"], [row])
+    rows = [
+        [
+            planner,
+            *(number("concurrent", planner, key, ".0f") for key in ("makespan", "bound", "waiting")),
+            saving("concurrent", planner, f"{planner} in turns", "makespan"),
+            *(number("concurrent", planner, key) for key in ("mean_cost", "idle_cost")),
+        ]
+        for planner in ("myopic", "courteous")
+    ]
+    return table(["planner", "makespan", "bound", "waiting", "below its turns", "cost of a task", "idle work"], rows)
 
 
 PAPER = {"restaurant": ("17.41%", "13.24%"), "house": ("10.43%", "4.03%"), "home": ("10.43%", "4.03%")}

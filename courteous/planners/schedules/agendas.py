@@ -179,13 +179,17 @@ class Clerk:
     def _tries(
         self, state: State, pick: Pick, goals: Iterable[Goal], effort: Effort, budget: Budget
     ) -> Iterator[Outcome]:
+        """If the whole team would leave the robot out, it is tried with each of those who would act."""
         crew = pick.helpers | {pick.robot}
         for goal in goals:
-            for robots in dict.fromkeys([crew, self.layout.bodies if self.shares_work else crew]):
-                budget.check()
-                yield self._solved(robots, state, goal, effort, budget=budget)
+            yield (outcome := self._solved(crew, state, goal, effort, budget=budget))
+            if self.shares_work:
+                yield (outcome := self._solved(self.layout.bodies, state, goal, effort, budget=budget))
+            for helper in dict.fromkeys(filter(None, map(self.layout.actor, outcome.plan))):
+                yield self._solved(frozenset([pick.robot, helper]), state, goal, effort, budget=budget)
 
     def _solve(self, robots: frozenset[str], state: State, goal: Goal, effort: Effort, budget: Budget) -> Outcome:
+        budget.check()
         outcome = self.solver(robots, effort).solve(state, goal, effort, own := budget.part())
         budget.work, budget.is_cut_short = budget.work + own.work, budget.is_cut_short or own.is_cut_short
         return outcome

@@ -43,6 +43,7 @@ def improvements(clerk: Clerk, agenda: Agenda, budget: Budget) -> Iterator[Agend
     rng, seen, failures = Random(0), {agenda.picks}, 0
     last_entry, score = clerk.entries + _ENTRIES, _score(agenda)
     while clerk.entries < last_entry and budget.work < _WORK and failures < _PATIENCE * len(clerk.jobs):
+        budget.check()
         picks, failures = _moved(clerk, agenda, rng), failures + 1
         if picks in seen:
             continue

@@ -199,6 +199,17 @@ def test_tasks_for_any_robot_are_shared_out(tmp_path):
     assert record["makespan"] < 23
 
 
+def test_a_task_goes_to_a_robot_that_would_else_have_to_be_called():
+    # The cook needs the server to restock the pasta, and only the cook can reach the salt.
+    together = scheduled(
+        "restaurant",
+        "cook=(exists (?d - bowl) (cooked pasta ?d stove))",
+        "(at salt table1)",
+        "cleaner=(not (dirty mug1))",
+    )
+    assert together.tasks[1].robot == "server" and "ask-help" not in [action.call[0] for action in together.plan]
+
+
 @pytest.mark.parametrize("line", ["aide (at pump1 bed2)", "nurse=(at pump1 bed2)", "(at pump9 bed2)", "(at pump1"])
 def test_a_fault_in_a_file_of_tasks_has_its_line(line, tmp_path):
     (tmp_path / "day.txt").write_text(f"(at pump2 bed2)\n\n{line}\n")
