@@ -61,6 +61,8 @@ def schedule(
         --task "cleaner=(not (dirty mug1))" --task "(at salt table1)"
     """
     whole = Budget()
+    from numba.core.event import install_timer
+
     from courteous.domains.jobs import read_job, split_jobs
     from courteous.domains.layout import Layout
     from courteous.domains.scenario import Scenario
@@ -79,15 +81,16 @@ def schedule(
     layout = Layout.named(scenario, layout_name or scenario.layout_names("training")[0])
     takers = tuple(map(scenario.robot, planning.robots)) or layout.robots
     jobs = [read_job(text, layout, takers) for text in texts]
-    assembly = Assembly.for_schedule(
-        scenario, replace(planning, lookahead=True) if planner == Planner.MYOPIC else planning
-    )
-    chooser = assembly.choosers.new(layout)
+    planning = replace(planning, lookahead=True) if planner == Planner.MYOPIC else planning
+    compiling = list[float]()  # happens once after installing, and should not cost that run its schedule
+    with install_timer("numba:compile", compiling.append):
+        assembly = Assembly.for_schedule(scenario, planning)
+        chooser = assembly.choosers.new(layout)
     if chooser.misfit:
         tell(f"note: {chooser.misfit}")
     scheduler, policy = Scheduler(chooser, jobs, layout.start, planning.solver), assembly.policy(Planner(planner))
     budget = chooser.budget(trace)
-    together = scheduler.schedule(policy, Termination(termination), budget, whole.elapsed + _WRITING)
+    together = scheduler.schedule(policy, Termination(termination), budget, whole.elapsed - sum(compiling) + _WRITING)
 
     record, files = {"termination": termination, "planner": planner, **described(together)}, pddl_files(together)
     names = [f"{task.robot}: {task.goal_text}" for task in together.tasks]
