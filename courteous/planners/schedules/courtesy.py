@@ -20,13 +20,8 @@ _TRIED = 3  # of a job's candidates
 
 class Courtesy:
     def __init__(self, chooser: Chooser, clerk: Clerk, policy: Policy, agenda: Agenda, budget: Budget) -> None:
-        self._chooser, self._clerk, self._policy, self._budget, self._layout = (
-            chooser,
-            clerk,
-            policy,
-            budget,
-            clerk.layout,
-        )
+        self._chooser, self._clerk, self._layout = chooser, clerk, clerk.layout
+        self._policy, self._budget = policy, budget
         robots = dict.fromkeys(pick.robot for pick in agenda.picks)
         counted = tuple(dict.fromkeys(each for robot in robots for each in chooser.counted(robot, policy)))
         self._forecast = chooser.forecast(counted, policy, budget)

@@ -82,12 +82,18 @@ class Scheduler:
         planned, agenda = self._shortest(found, budget.part(0.5))
         _note(budget, "ordering", agenda)
         if any(self._chooser.counted(robot, policy) for robot in clerk.layout.robots):
-            agenda = self._with_errands(planned, agenda, policy, budget)
+            agenda, filled = self._with_errands(planned, agenda, policy, budget)
+        else:
+            filled = agenda
+        kept = clerk.outcome(filled)
+        final = ordered(filled.timetable.options, filled.start, kept, termination, budget)
+        if termination is Termination.ALL and filled is not agenda:  # there, all wait for an errand that is fused in
+            bare = ordered(agenda.timetable.options, agenda.start, own := clerk.outcome(agenda), termination, budget)
+            if bare.schedule.makespan < final.schedule.makespan:
+                filled, final, kept = agenda, bare, own
         tasks = [clerk.jobs[pick.job][pick.robot] for pick in sorted(agenda.picks)]
-        kept = clerk.outcome(agenda)
-        final = ordered(agenda.timetable.options, agenda.start, kept, termination, budget)
         budget.note("bound", f"{final.bound / TICKS}; the order is {'proven' if final.is_proven else 'unproven'}")
-        together = Together(clerk.layout, tasks, agenda.start, *final, kept, tuple(agenda.undone))
+        together = Together(clerk.layout, tasks, agenda.start, *final, kept, tuple(filled.undone))
         together.check()
         return together
 
@@ -101,9 +107,8 @@ class Scheduler:
         solver = clerk.solver(clerk.layout.bodies if clerk.shares_work else robots, Effort.PROVE)
         for job in clerk.jobs:
             task = next(iter(job.values()))
-            if (
-                outcome := solver.solve(start, task.goal, Effort.IMPROVE, budget.part(0.5))
-            ).status is Status.UNSOLVABLE:
+            outcome = solver.solve(start, task.goal, Effort.IMPROVE, budget.part(0.5))
+            if outcome.status is Status.UNSOLVABLE:
                 outcome = explained(outcome, clerk.layout.grounding, solver.actions, start, clerk.layout.formula(task))
                 raise UnsolvedError(outcome.status, f"{task.robot}=" * (len(job) == 1) + task.goal_text, outcome.reason)
         for is_ordered in (True, False):
@@ -131,7 +136,8 @@ class Scheduler:
                 best = min(best, (agenda, self._reordered(agenda, budget)), key=lambda pair: pair[1].rank)
         return best
 
-    def _with_errands(self, planned: Agenda, agenda: Agenda, policy: Policy, budget: Budget) -> Agenda:
+    def _with_errands(self, planned: Agenda, agenda: Agenda, policy: Policy, budget: Budget) -> tuple[Agenda, Agenda]:
+        """With those of its jobs, and with those of idle robots too."""
         courtesy, woven = Courtesy(self._chooser, self._clerk, policy, planned, budget), [planned]
         with budget.share("errands", 0.6):
             with budget.share("errands", 0.7):
@@ -143,7 +149,7 @@ class Scheduler:
         with budget.share("idle robots", 0.7):
             filled.extend(courtesy.filled(agenda))
         _note(budget, "idle robots", filled[-1])
-        return filled[-1]
+        return agenda, filled[-1]
 
     def _keeping(self, agenda: Agenda, job: int, budget: Budget) -> Agenda:
         """Where no invariant sets an undone goal against the others, the earlier plans may have barred the way."""

@@ -233,6 +233,13 @@ def test_an_idle_robot_runs_errands_that_fit():
     ]
 
 
+def test_no_operator_waits_for_an_idle_robots_errand():
+    tasks = f"aide={CLEAN_PUMP}", "aide=(at monitor2 bed2)"
+    together = scheduled(WARD, *tasks, termination="all", planner="courteous")
+    work = [option.duration + 10 for option in together.schedule.options if option.task is not None]
+    assert together.schedule.makespan == sum(work) - 10  # the aide does it all, without a pause
+
+
 def test_the_best_so_far_is_returned_when_the_time_is_up(tmp_path):
     record = command(WARD, tmp_path, "aide=(at pump1 bed2)", "porter=(at pump1 sluice)", more=["--time-limit", 0.6])
     assert record["undone"] and record["bound"] <= record["makespan"]
