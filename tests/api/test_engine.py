@@ -11,7 +11,6 @@ from unified_planning.shortcuts import (
     Fluent,
     GlobalStartTiming,
     InstantaneousAction,
-    IntType,
     Object,
     OneshotPlanner,
     Problem,
@@ -91,9 +90,11 @@ def test_unsupported_input_is_a_status():
     assert solve(problem).status is Result.UNSUPPORTED_PROBLEM
 
 
-def test_a_counter_is_kept_within_its_bound():
-    problem = read(TRAY)
-    problem.action("carry").add_increase_effect(problem.add_fluent("wear", IntType(), default_initial_value=5), 1)
+def test_a_counter_is_kept_within_its_bound(tmp_path):
+    world = variant(
+        TRAY, tmp_path, domain=("(:functions", "(:functions (wear)"), problem=("(:init", "(:init (= (wear) 5)")
+    )
+    problem = read(variant(world, tmp_path / "worn", domain=("(at ?b ?to)", "(at ?b ?to) (increase (wear) 1)")))
     assert solve(problem).metrics["cost"] == "2.0"
     problem.add_goal(LE(problem.fluent("wear"), 5))
     assert solve(problem).metrics["cost"] == "50.0"  # a colleague is asked for it
