@@ -110,7 +110,7 @@ class _Guesses:
         reached, before = self._grounding.start | self._grounding.derived | -1 << len(self._grounding.atoms), 0
         while reached != before:
             before = reached
-            reached |= union(e.add for a in actions if not a.precondition.true & ~reached for e in a.effects)
+            reached |= union(a.may_add for a in actions if not a.precondition.true & ~reached)
         return reached
 
     def _concerns(self, goal: Formula) -> str | None:

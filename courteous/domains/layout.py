@@ -39,7 +39,7 @@ class Layout:
     def __init__(
         self, scenario: Scenario, problem: Problem, home: Problem | None = None, like: "Layout | None" = None
     ) -> None:
-        """Grounding is quicker if the problem differs from that of `like` in its numbers alone."""
+        """Grounding is quicker if the problem differs from that of `like` only in its numbers and objects."""
         self.scenario, self.problem = scenario, problem
         self.robots = tuple(scenario.file.robots)
         self._check_robots()

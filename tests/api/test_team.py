@@ -1,11 +1,13 @@
 """The live planner with several robots, in a world that changes."""
 
 import shutil
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from courteous import InputError, LivePlanner, Status
+from courteous.system.building import building
 from tests.api.simulation import Simulation
 from tests.harness import PLANT, TRAY, WARD, WORLDS, evaluate, variant
 
@@ -177,3 +179,15 @@ def test_an_edit_to_the_problem_is_taken_in_or_its_conflict_named(tmp_path):
 def test_three_robots_get_through_a_day_of_failures_changes_and_kills(tmp_path):
     counts = Simulation(tmp_path, 0, 0.008).run(70)
     assert counts["most plans"] == 3 and all(counts[each] for each in ("waited", "stopped", "moved", "new", "kills"))
+
+
+@pytest.mark.parametrize(("world", "thing"), [(WARD, "pump2"), (PLANT, "bolts")])
+def test_the_old_grounding_is_freed_without_the_garbage_collector(world, thing):
+    planner = LivePlanner(world)
+    layout = planner._station.layout
+    planner.plan(layout.robots[0], layout.tasks[layout.robots[0]][0].goal_text)
+    old = [weakref.ref(each) for each in (layout.grounding, planner._station.chooser.subjects)]
+    del layout
+    with building():
+        planner.observe(gone=[thing])
+        assert [each() for each in old] == [None, None]

@@ -1,15 +1,16 @@
 """Turns calls and clauses into sets of atoms: once for each value of the finite variables that they use."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
-from courteous.domains.ground.calls import Call, Check, Clause
+from courteous.domains.ground.calls import ALWAYS, Call, Check, Clause
 from courteous.domains.ground.quantities import Quantities
 from courteous.domains.ground.ranges import Valuation, results, settled
 from courteous.domains.ground.registers import Program, Test, program
 from courteous.domains.ground.states import Action, Condition, When, Write, union
 from courteous.domains.pddl.amounts import Amount, Arithmetic, UndefinedError, reduced, terms_in
 from courteous.domains.pddl.atoms import Atom, reading
+
+_TRUE = Condition()
 
 
 class Assembler:
@@ -27,7 +28,7 @@ class Assembler:
         if call.shifts:
             checks = (*call.precondition.checks, *self._quantities.guards(call))
             call = call._replace(precondition=call.precondition._replace(checks=checks))
-        for valuation in self._quantities.ranges.valuations(call.terms if self._known else ()):
+        for valuation in self._quantities.ranges.valuations(call.terms) if self._known else [{}]:
             precondition, after = (
                 self._condition(call.precondition, valuation, valuation),
                 results(call.shifts, valuation),
@@ -35,14 +36,9 @@ class Assembler:
             readings = [reading(term, value) for term, value in (after or {}).items()]  # type: ignore[arg-type]
             if precondition is None or after is None or not all(atom in self._index for atom in readings):
                 continue
-            changes: defaultdict[Condition | None, list[int]] = defaultdict(lambda: [0, 0])
-            changes[Condition()] = [self._set(readings), self._set(reading(term, valuation[term]) for term in after)]
-            for when, atom, is_added in call.effects:
-                changes[self._condition(when, valuation) if any(when) else Condition()][not is_added] |= (
-                    1 << self._index[atom]
-                )
-            add, delete = changes.pop(Condition())
-            conditional = tuple(sorted(When(case, *change) for case, change in changes.items() if case is not None))
+            add, delete, conditional = self._effects(call, valuation)
+            if after:
+                add, delete = add | self._set(readings), delete | self._set(reading(t, valuation[t]) for t in after)
             delete &= ~add
             if is_durative:  # a lock that it takes and gives back would keep a move from being seen as one
                 add &= ~precondition.true | union(effect.delete for effect in conditional)
@@ -53,6 +49,15 @@ class Assembler:
             cost, price = (0.0, self._program(cost)) if isinstance(cost, tuple | Arithmetic) else (float(cost), ())
             yield Action(call.name, precondition, add, delete, cost, conditional, updates, price)
 
+    def _effects(self, call: Call, valuation: Valuation) -> tuple[int, int, tuple[When, ...]]:
+        """What it adds and deletes in any case, and the rest."""
+        changes: dict[Condition | None, list[int]] = {_TRUE: [0, 0]}
+        for when, atom, is_added in call.effects:
+            case = _TRUE if when is ALWAYS else self._condition(when, valuation)
+            changes.setdefault(case, [0, 0])[not is_added] |= 1 << self._index[atom]
+        add, delete = changes.pop(_TRUE)
+        return add, delete, tuple(sorted([When(case, *own) for case, own in changes.items() if case is not None]))
+
     def _writes(self, call: Call, valuation: Valuation) -> Iterator[Write]:
         for term, operator, amount, clauses in call.shifts:
             cases = (self._condition(clause, valuation) for clause in clauses)
@@ -62,8 +67,9 @@ class Assembler:
 
     def _condition(self, clause: Clause, valuation: Valuation, required: Valuation | None = None) -> Condition | None:
         """None if it cannot hold."""
-        true = self._set(atom for atom, positive in clause.literals if positive)
-        false = self._set(atom for atom, positive in clause.literals if not positive)
+        true = false = 0
+        for atom, positive in clause.literals:
+            true, false = (true | 1 << self._index[atom], false) if positive else (true, false | 1 << self._index[atom])
         if required:
             true |= self._set(reading(*each) for each in required.items())
         if clause.checks:

@@ -46,6 +46,9 @@ class Clause(NamedTuple):
     checks: tuple[Check, ...] = ()
 
 
+ALWAYS = Clause(())
+
+
 class Shift(NamedTuple):
     """A ground update, which takes place if any of the cases holds."""
 
@@ -56,7 +59,7 @@ class Shift(NamedTuple):
 
     @property
     def is_sure(self) -> bool:
-        return any(not case.literals and not case.checks for case in self.cases)
+        return ALWAYS in self.cases
 
 
 class Call(NamedTuple):
@@ -88,20 +91,20 @@ class Calls:
     def clause(self, conjunction: Literals) -> Clause | None:
         """None if it can never hold."""
         comparisons = self._translation.comparisons
-        if not comparisons:
-            return Clause(conjunction)
+        if not (comparisons and conjunction):
+            return Clause(conjunction) if conjunction else ALWAYS
         checks = [self._check(*literal) for literal in conjunction if literal[0][0] in comparisons]
-        rest = [literal for literal in conjunction if literal[0][0] not in comparisons]
+        rest = tuple(literal for literal in conjunction if literal[0][0] not in comparisons)
         return None if False in checks else Clause(rest, tuple(c for c in checks if isinstance(c, Check)))
 
     def __iter__(self) -> Iterator[Call]:
         for name, conjunction, results in self._translation.actions:
             if (precondition := self.clause(conjunction)) is None:
                 continue
-            effects = [(when, *rest) for each, *rest in results if (when := self.clause(each)) is not None]
+            effects = [(when, atom, adds) for each, atom, adds in results if (when := self.clause(each)) is not None]
             schema = self._schemas[name[0]]
             try:
-                yield self._call(name, schema, precondition, effects)  # type: ignore[arg-type]
+                yield self._call(name, schema, precondition, effects)
             except UndefinedError as missing:
                 added = {atom for _, atom, is_added in results if is_added}
                 is_idle = all(atom in added and (atom, True) in conjunction for _, atom, _ in results)
@@ -117,8 +120,7 @@ class Calls:
             own = dict(zip(variables, atom[1:], strict=True))
             amount = reduced(update.amount, own, self.value)
             shifts.append(Shift(bind(update.target, own), update.operator, amount, tuple(cases[atom])))
-        amounts = {"cost": schema.cost} | ({"duration": schema.timing.duration} if schema.timing else {})
-        for what, amount in reversed(amounts.items()):
+        for what, amount in (*([("duration", schema.timing.duration)] if schema.timing else ()), ("cost", schema.cost)):
             cost = reduced(amount, binding, self.value, self._number)
             if isinstance(cost, tuple | Arithmetic):
                 precondition = precondition._replace(

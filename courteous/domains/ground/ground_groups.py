@@ -21,7 +21,7 @@ def ground_groups(atoms: Sequence[Atom], actions: Sequence[Action], known: Seque
                 seeds[predicate, position, name] |= 1 << index
     adders = defaultdict(list)
     for action in actions:
-        for atom in (atom for effect in action.effects for atom in bits(effect.add)):
+        for atom in bits(action.may_add):
             adders[atom].append(action)
     for (*_, name), seed in seeds.items():
         is_new = seed.bit_count() > 1 and all(seed & ~group for group in known)

@@ -1,6 +1,5 @@
 """A problem made ground once, for every state and goal that will be asked about."""
 
-import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -9,7 +8,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from courteous.domains.ground.assembler import Assembler
-from courteous.domains.ground.calls import Calls, Check, Clause, Shift
+from courteous.domains.ground.calls import Calls, Shift
+from courteous.domains.ground.goals import GoalMaker, check_size
 from courteous.domains.ground.ground_groups import ground_groups
 from courteous.domains.ground.quantities import FEW_VALUES, Quantities
 from courteous.domains.ground.registers import WIDTH, Test, applied, fetched, fits, span, stored
@@ -22,19 +22,17 @@ from courteous.domains.ground.states import (
     State,
     Strata,
     bits,
-    conjoin,
     derive,
     derive_for,
     union,
 )
-from courteous.domains.ground.translator import MAX_GROUND_SIZE, Translation
+from courteous.domains.ground.translator import Translation
 from courteous.domains.pddl.amounts import Amount, UndefinedError, reduced
 from courteous.domains.pddl.atoms import Atom, Binding, bind, is_reading, measured, reading, spell, symbol, unspell
-from courteous.domains.pddl.model import Change, Comparison, Formula, Junction, Literal, Problem, Update, junctions
+from courteous.domains.pddl.model import Change, Formula, Junction, Problem, Update
 from courteous.system.building import building
 from courteous.system.errors import CourteousError, InputError
 
-MAX_CASES = 512
 MAX_ACTIONS_TIMES_ATOMS = 4 * 10**9  # each action holds a few bits per atom
 
 
@@ -58,7 +56,7 @@ class Grounding:
     """`outside` lists the changes that may happen besides actions, and `seeds` further atoms that may hold.
 
     The symbols in `reset` may go back to their seeds. No finite variable has more than `most_values`.
-    `like` is a grounding of the same domain, whose translation serves again if only numbers have changed.
+    `like` is a grounding of the same domain, whose translation serves again as far as it can.
     """
 
     @building()
@@ -74,15 +72,14 @@ class Grounding:
         self.changeable = changeable_symbols(problem, outside)
         self.problem = problem = problem.with_readings(self.changeable)
         for variables, condition, literal in outside:
-            self._check_size(Junction(True, (condition, literal), variables))
+            check_size(Junction(True, (condition, literal), variables), problem)
         strokes = [(e.literal, each) for e in outside for each in problem.vocabulary.bindings(e.variables, {})]
         added = {bind(e.atom, each) for e, each in strokes if e.positive and not isinstance(e, Update)}
         facts = frozenset(atom for atom in (*problem.init, *added, *seeds) if not is_reading(atom))
-        is_same = like and like._translation.covers(problem.vocabulary, facts)
-        self._translation: Translation = (
-            like._translation if like and is_same else Translation(problem, self.changeable, facts)
-        )
-        translation = self._translation
+        translation = like._translation if like else None
+        if not (translation and translation.covers(problem.vocabulary, facts)):
+            translation = Translation(problem, self.changeable, facts, translation)
+        self._translation: Translation = translation
         if len(translation.actions) * len(translation.atoms) > MAX_ACTIONS_TIMES_ATOMS:
             raise InputError(
                 f"{problem.origin}: {len(translation.actions):,} ground actions times {len(translation.atoms):,} "
@@ -233,39 +230,10 @@ class Grounding:
         return tuple(plan)
 
     def goal(self, formula: Formula, binding: Binding | None = None) -> Goal:
-        self._check_size(formula)
-        axioms: list[Axiom] = []
-        known = {test: head for head, test in self.strata[0]} if self.tests else {}
-
-        def named(bodies: Sequence[Condition | Test]) -> int:
-            head = axioms[-1].head << 1 if axioms else 1 << len(self.atoms)
-            axioms.extend(Axiom(head, body) for body in bodies)
-            return head
-
-        def head_of(test: Test) -> int:
-            return known.get(test) or known.setdefault(test, named([test]))
-
-        def cases_of(formula: Formula, binding: Binding) -> list[Condition]:
-            if isinstance(formula, Comparison):
-                check = Check.of(formula, binding, self._calls.value)
-                if isinstance(check, bool):
-                    return [Condition()] * check
-                return Assembler(self.index, self.quantities, head_of).cases(Clause([], (check,)))
-            if isinstance(formula, Literal):
-                return self._literal(bind(formula.atom, binding), formula.positive)
-            bindings = self.problem.vocabulary.bindings(formula.variables, binding)
-            parts = (cases_of(part, inner) for inner in bindings for part in formula.parts)
-            if not formula.universal:
-                cases = list(dict.fromkeys(case for part in parts for case in part))
-                return [Condition()] if Condition() in cases else cases
-            cases = [Condition()]
-            for part in parts:
-                too_many = len(part) > 1 and len(cases) * len(part) > MAX_CASES
-                cases = conjoin(cases, [Condition(named(part))] if too_many else part)
-            return cases
-
-        cases = tuple(cases_of(formula, binding or {}))
-        return Goal(cases, tuple(axioms))
+        check_size(formula, self.problem)
+        tests = self.strata[0] if self.tests else ()
+        maker = GoalMaker(self.problem, self.index, self.quantities, self._calls.value, tests)
+        return maker.goal(formula, binding or {})
 
     def effect(self, changes: Iterable[Change]) -> Effect:
         """`changes` must be among those given as `outside`."""
@@ -312,25 +280,6 @@ class Grounding:
         schema = self.problem.schema(action.call[0])
         duration = self.amount(state, schema.timing.duration, schema.binding(action.call)) if schema.timing else 0
         return action._replace(duration=Fraction(duration or 0))
-
-    def _check_size(self, formula: Formula) -> None:
-        def size(formula: Formula) -> int:
-            if isinstance(formula, Literal):
-                return 1
-            counts = (len(self.problem.vocabulary.members(variable.types)) for variable in formula.variables)
-            return math.prod(counts) * max(1, sum(map(size, formula.parts)))
-
-        if any(part.variables for part in junctions(formula)) and size(formula) > MAX_GROUND_SIZE:
-            raise InputError(
-                f"{self.problem.origin}: the quantifiers of a goal or effect expand past the limit of "
-                f"{MAX_GROUND_SIZE:,} atoms"
-            )
-
-    def _literal(self, atom: Atom, positive: bool) -> list[Condition]:
-        if atom in self.index:
-            bit = 1 << self.index[atom]
-            return [Condition(bit, 0) if positive else Condition(0, bit)]
-        return [Condition()] if self.problem.satisfies(Literal(atom, positive), {}) else []
 
     def _strata(self, translation: Translation, assembler: Assembler, tests: Mapping[Test, int]) -> Strata:
         """`tests` come first, with those that the axioms add."""

@@ -17,7 +17,7 @@ class Mutexes:
     """
 
     def __init__(self, grounding: Grounding) -> None:
-        added = union(effect.add for action in grounding.actions for effect in action.effects)
+        added = union(action.may_add for action in grounding.actions)
         families = defaultdict(list)
         for group in grounding.mutex_groups:
             if group & added:

@@ -53,7 +53,7 @@ class Ranges:
         while before != (before := {term: len(values) for term, values in self.values.items()}):
             for call, terms, seen in pending:
                 self._follow(call, terms, seen)
-        needs = [call.terms for call in calls]
+        needs = [call.terms for call in calls] if self.values else []
         while sum(self._count(terms) - 1 for terms in needs) > _MOST_VARIANTS:
             del self.values[max(self.values, key=lambda term: len(self.values[term]))]
 

@@ -98,6 +98,14 @@ class Action(NamedTuple):
         return (When(Condition(), self.add, self.delete), *self.conditional)
 
     @property
+    def may_add(self) -> int:
+        return self.add | union(effect.add for effect in self.conditional) if self.conditional else self.add
+
+    @property
+    def may_delete(self) -> int:
+        return self.delete | union(effect.delete for effect in self.conditional) if self.conditional else self.delete
+
+    @property
     def reads(self) -> int:
         atoms = self.precondition.atoms
         for effect in self.conditional:
@@ -108,9 +116,7 @@ class Action(NamedTuple):
 
     @property
     def writes(self) -> int:
-        atoms = self.add | self.delete
-        for effect in self.conditional:
-            atoms |= effect.add | effect.delete
+        atoms = self.may_add | self.may_delete if self.conditional else self.add | self.delete
         return atoms | union(span(write.register) for write in self.updates) if self.updates else atoms
 
     def priced(self, state: State) -> "Action":

@@ -9,7 +9,7 @@ import builtins
 import math
 import threading
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cached_property
@@ -36,7 +36,9 @@ from courteous.system.errors import InputError
 MAX_GROUND_SIZE = 1_000_000
 _MAX_DISJUNCTS = 256
 
-Literals = list[tuple[Atom, bool]]
+Literals = tuple[tuple[Atom, bool], ...]
+Instance = tuple[Atom, Literals, tuple[tuple[Literals, Atom, bool], ...]]
+"""A call, a precondition, and effects as (condition, atom, is added). The garbage collector skips plain tuples."""
 
 _one_at_a_time = threading.Lock()
 _is_ours = ContextVar("is_ours", default=False)
@@ -55,12 +57,16 @@ for _module in (build_model, invariant_finder, normalize, pddl_to_prolog, timers
 class Translation:
     """The ground atoms, actions and axioms of all states reachable from `facts`, once any of them may be true."""
 
-    def __init__(self, problem: Problem, changeable: Collection[str], facts: frozenset[Atom]) -> None:
+    def __init__(
+        self, problem: Problem, changeable: Collection[str], facts: frozenset[Atom], like: "Translation | None" = None
+    ) -> None:
+        """`like` is a translation of the same domain, whose actions are taken over where they must be the same."""
         self._problem, self._facts = problem, facts
         self._types: dict[frozenset[str], str] = {}
         self._size = 0
-        self.actions: list[tuple[Atom, Literals, list[tuple[Literals, Atom, bool]]]] = []
-        """Each is a call, a precondition, and effects as (condition, atom, is added)."""
+        self.actions: list[Instance] = []
+        self._instances: dict[Hashable, dict[Atom, Instance | None]] = {}
+        """By the form of a normalised action, and its arguments."""
         self.axioms: list[tuple[Atom, Literals]] = []
         formulas = list(formulas_of(problem.schemas, problem.definitions))
         self.comparisons = {e.atom[0]: e for each in formulas for e in literals(each) if isinstance(e, Comparison)}
@@ -75,7 +81,8 @@ class Translation:
             model = self._model()
             varying = {*changeable, *self.derived, *self.comparisons, *self.updates}
             self._fluents = {fact for fact in model if fact.predicate in varying}
-            self._instantiate(model)
+            self._varying = frozenset(map(_atom, self._fluents))
+            self._instantiate(model, like._instances if like and self._agrees_with(like) else {})
         self._fluents = {fact for fact in self._fluents if not fact.predicate.startswith("(")}
         self.atoms = sorted(map(_atom, self._fluents))
 
@@ -193,26 +200,41 @@ class Translation:
                 rule.fire(fact, position, push)
         return list(queue.queue)
 
-    def _instantiate(self, model: Sequence[Any]) -> None:
-        init = set(self._task.init)
+    def _agrees_with(self, other: "Translation") -> bool:
+        """Whether the same atoms vary, and the same facts are static, among the objects that both have."""
+        strangers = self._problem.vocabulary.objects.keys() ^ other._problem.vocabulary.objects.keys()
+        differing = self._varying ^ other._varying | (self._facts ^ other._facts) - self._varying
+        return not any(strangers.isdisjoint(atom[1:]) for atom in differing)
+
+    def _instantiate(self, model: Sequence[Any], known: Mapping[Hashable, Mapping[Atom, Instance | None]]) -> None:
+        init, found = set(self._task.init), defaultdict(list)
         members = {label: self._problem.vocabulary.members(kinds) for kinds, label in self._types.items()}
         for fact in model:
-            owner = fact.predicate
-            if not isinstance(owner, pddl.Action | pddl.Axiom):
-                continue
-            binding = {p.name: value for p, value in zip(owner.parameters, fact.args, strict=False)}
-            head = (owner.name, *fact.args[: owner.num_external_parameters])
-            if isinstance(owner, pddl.Axiom):
-                if owner.name not in self.comparisons and (axiom := owner.instantiate(binding, init, self._fluents)):
-                    self.axioms.append((head, _literals(axiom.condition)))
-                continue
-            self._arguments[owner].append(fact.args[: len(owner.parameters)])
-            quantified = (effect.parameters for effect in owner.effects if effect.parameters)
-            self._grow(sum(math.prod(len(members[p.type_name]) for p in each) for each in quantified))
-            if action := owner.instantiate(binding, init, {}, self._fluents, members, False):
-                effects = [(_literals(when), _atom(atom), True) for when, atom in action.add_effects]
-                effects += [(_literals(when), _atom(atom), False) for when, atom in action.del_effects]
-                self.actions.append((head, _literals(action.precondition), effects))
+            found[fact.predicate].append(fact.args)
+
+        def binding(owner: Any, arguments: Atom) -> dict[str, str]:
+            return {each.name: value for each, value in zip(owner.parameters, arguments, strict=False)}
+
+        def instance(owner: Any, arguments: Atom) -> Instance | None:
+            if not (action := owner.instantiate(binding(owner, arguments), init, {}, self._fluents, members, False)):
+                return None
+            effects = [(_literals(when), _atom(atom), True) for when, atom in action.add_effects]
+            effects += [(_literals(when), _atom(atom), False) for when, atom in action.del_effects]
+            return _head(owner, arguments), _literals(action.precondition), tuple(effects)
+
+        for owner in (each for each in self._task.axioms if each.name not in self.comparisons):
+            for arguments in found[owner]:
+                if axiom := owner.instantiate(binding(owner, arguments), init, self._fluents):
+                    self.axioms.append((_head(owner, arguments), _literals(axiom.condition)))
+        for owner in self._task.actions:
+            ranges = tuple(tuple((p.name, tuple(members[p.type_name])) for p in e.parameters) for e in owner.effects)
+            self._grow(len(found[owner]) * sum(math.prod(len(names) for _, names in each) for each in ranges if each))
+            results = tuple((effect.condition, effect.literal) for effect in owner.effects)
+            form = owner.name, tuple(owner.parameters), owner.precondition, results, ranges
+            before = known.get(form, {})
+            own = {each: before.get(each) or instance(owner, each) for each in found[owner]}
+            self._instances[form], self._arguments[owner] = own, [each[: len(owner.parameters)] for each in own]
+            self.actions += filter(None, own.values())
 
 
 def _has_small_disjunctions(formulas: Sequence[Formula]) -> bool:
@@ -227,9 +249,13 @@ def _has_small_disjunctions(formulas: Sequence[Formula]) -> bool:
     return all(disjuncts(formula) <= _MAX_DISJUNCTS for formula in (*formulas, *opposites))
 
 
+def _head(owner: Any, arguments: Atom) -> Atom:
+    return (owner.name, *arguments[: owner.num_external_parameters])
+
+
 def _atom(literal: Any) -> Atom:
     return (literal.predicate, *literal.args)
 
 
 def _literals(conjunction: Iterable[Any]) -> Literals:
-    return [(_atom(literal), not literal.negated) for literal in conjunction]
+    return tuple([(_atom(literal), not literal.negated) for literal in conjunction])

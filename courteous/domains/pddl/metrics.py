@@ -60,10 +60,14 @@ class Metric(NamedTuple):
                 for name, amount in parts
                 if name in self.weights
             )
-            cost, timing = Arithmetic("+", tuple(amounts)) if self.weights else 1.0, schema.timing
+            cost, timing = _sum(tuple(amounts)) if self.weights else 1.0, schema.timing
             if timing:
                 timing = timing._replace(changes=(_less(timing.changes[0], tallies), _less(timing.changes[1], tallies)))
             yield schema._replace(changes=_less(schema.changes, tallies), cost=cost, timing=timing)
+
+
+def _sum(amounts: tuple[Amount, ...]) -> Amount:
+    return amounts[0] if len(amounts) == 1 else Arithmetic("+", amounts)
 
 
 def _less(changes: Sequence[Change], tallies: Collection[str]) -> tuple[Change, ...]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from courteous.domains.ground.grounding import Grounding, InvalidPlanError
+from courteous.domains.ground.mutexes import Regime
 from courteous.domains.ground.states import Condition, Goal, Plan, State, union
 from courteous.domains.layout import Layout, Task
 from courteous.planners.budget import Budget, Effort, Trace
@@ -96,8 +97,8 @@ class Chooser:
         self._source, self._estimators = estimators, dict[str, Estimator]()
         self.misfit: str | None = None
         """Why the estimators are set aside for lookahead, if they are."""
-        self._table = Memo(lambda _, robots, value: (value, Table(value, robots, self.parts)), 64)  # by the value's id
-        self._errands = Memo(lambda regime: Errands(layout, self.subjects, layout.mutexes.groups(regime)), 8)
+        self._table = Memo(self._build_table, 64)
+        self._errands = Memo(self._build_errands, 8)
 
     @property
     def inexact(self) -> int:
@@ -124,7 +125,8 @@ class Chooser:
     def warm_up(self, state: State, team: Sequence[str]) -> None:
         """Loads and builds what decisions need, so that it comes out of no time limit. No task is solved."""
         for robot in self.layout.robots:
-            self.solvers[robot].warm_up(self.layout.begin(robot, state))
+            self.solvers[robot].warm_up(start := self.layout.begin(robot, state))
+            self.errands(robot, start)
         for robot in team:
             self.lookaheads[robot].survey(state, np.zeros(2 * len(self.layout.grounding.atoms)))
 
@@ -286,3 +288,10 @@ class Chooser:
             pool.budget.note("ranking", f"{len(distinct)} candidates; the best costs {distinct[0].cost:.10g}")
             return distinct
         return distinct if pool.forecast.is_rough_safe else [pool.best_for(safe.state)]
+
+    def _build_table(self, _identity: int, robots: Sequence[str], value: LongRun) -> tuple[LongRun, Table]:
+        """The value comes with it, so that no other takes its `id`."""
+        return value, Table(value, robots, self.parts)
+
+    def _build_errands(self, regime: Regime) -> Errands:
+        return Errands(self.layout, self.subjects, self.layout.mutexes.groups(regime))

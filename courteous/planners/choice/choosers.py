@@ -71,6 +71,8 @@ class Choosers:
             chooser.misfit = checked.misfit
         elif self.estimators and (reason := self.estimators.misfit(chooser)):
             chooser.misfit = f"in {layout.problem.origin}, {reason}; planning by lookahead"
+        for robot in () if chooser.looks_ahead else self.team:
+            chooser.estimator(robot)  # now, and not within a time limit
         return chooser
 
 

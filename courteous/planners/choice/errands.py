@@ -47,12 +47,12 @@ class Errands:
     """All that a layout allows, for states in which these mutex groups hold."""
 
     def __init__(self, layout: Layout, subjects: Subjects, groups: Iterable[int]) -> None:
-        effects = [effect for action in layout.grounding.actions for effect in action.effects]
+        actions = layout.grounding.actions
         self.subjects, self._rivals, self._lasting = subjects, rivals(groups), ~layout.reset & ~subjects.numeric
         self._refills = refills(layout)
-        self._addable = union(effect.add for effect in effects) & self._lasting
-        self._deletable = union(effect.delete for effect in effects) & self._lasting
-        self._thingless = union(a.writes for a in layout.grounding.actions if not a.writes & subjects.of_things)
+        self._addable = union(action.may_add for action in actions) & self._lasting
+        self._deletable = union(action.may_delete for action in actions) & self._lasting
+        self._thingless = union(a.writes for a in actions if not a.writes & subjects.of_things)
 
     def undone(self, state: State, among: int = -1) -> list[Errand]:
         """Each atom that an action can switch for good. One with rivals is switched off by switching one of them on."""

@@ -108,7 +108,7 @@ class Searcher:
         travel, state, plan = self._travel, start, []
         for number in path[1 : path[0] + 1].tolist():
             trip = travel.actions[number]
-            for action in (*travel.route(travel.positions(state), travel.stops(trip)[0]), trip):
+            for action in (*travel.route(travel.positions(state), travel.positions(trip.precondition.true)), trip):
                 plan.append(action.priced(state))
                 state = action.apply(
                     state, derive_for(self._strata, state, action) if action.conditional or action.updates else 0

@@ -81,7 +81,7 @@ class Encoding:
         conditional = ints(accumulate((len(trip.conditional) for trip in trips), initial=len(trips)))
         layers = ints(accumulate(map(len, axioms), initial=len(rules)))
         rules += [(-1, When(body, head, 0)) for layer in axioms for head, body in layer]
-        stops = [travel.stops(trip) for trip in trips] + [((), ())] * (len(rules) - len(trips))
+        stops = travel.stops + [((), ())] * (len(rules) - len(trips))
         paid = [trip.cost for trip in (*trips, *travel.moves) if trip.cost]
         self.rules = Rules(
             Lists.of([self.facts(rule.condition) for _, rule in rules]),
@@ -103,7 +103,7 @@ class Encoding:
 
     def facts(self, condition: Condition) -> list[int]:
         """The false ones first, so that adding wins over deleting."""
-        true, false = condition.within(~self.travel.atoms)
+        true, false = condition.true & ~self.travel.atoms, condition.false & ~self.travel.atoms
         return [2 * atom for atom in bits(false)] + [2 * atom + 1 for atom in bits(true)]
 
     def rows(self, states: Iterable[State]) -> Ints:

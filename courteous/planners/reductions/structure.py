@@ -34,8 +34,9 @@ class Structure:
         self.grouped = union(self.variables)
         self._rivals = rivals(groups)
 
-        self.actions = tuple(a for a in travel.actions if self._is_possible(a.precondition))
-        self.trips = tuple(self._trip(action) for action in self.actions)
+        trips = map(self._trip, travel.actions, travel.stops)
+        possible = [(action, trip) for action, trip in zip(travel.actions, trips, strict=True) if trip]
+        self.actions, self.trips = tuple(action for action, _ in possible), tuple(trip for _, trip in possible)
         actions = (*travel.actions, *travel.moves)
         self.needed = Condition(*(union(action.precondition[side] for action in actions) for side in (0, 1)))
         """The atoms that some action needs true, and those that some action needs false."""
@@ -64,14 +65,13 @@ class Structure:
         return Condition(condition.true, condition.false | excluded)
 
     def _kin(self, atoms: int) -> int:
-        return union(kin for kin in self._by_predicate.values() if kin & atoms)
+        return union([kin for kin in self._by_predicate.values() if kin & atoms])
 
-    def _is_possible(self, condition: Condition) -> bool:
-        return not condition.true & self.strengthened(condition).false
-
-    def _trip(self, action: Action) -> Trip:
-        trip = Trip(self.strengthened(action.precondition), action.add, action.delete, *self.travel.stops(action))
-        return trip.within(self.subjects.everything & ~self.travel.atoms)
+    def _trip(self, action: Action, stops: tuple[Positions, Positions]) -> Trip | None:
+        """None if mutexes rule its precondition out."""
+        needed, seen = self.strengthened(action.precondition), self.subjects.everything & ~self.travel.atoms
+        trip = Trip(needed.within(seen), action.add & seen, action.delete & seen, *stops)
+        return None if needed.true & needed.false else trip
 
     def _variables(self, groups: Sequence[int]) -> list[int]:
         about, of = self.subjects.about, self.subjects.of

@@ -33,7 +33,7 @@ class Subjects:
         self.core = self.everything & ~union(self.about.values())
         self._owned = self.everything & ~self.core
         # Each view asks about the same few atoms of thousands of actions.
-        self._of = Memo(lambda own: frozenset(name for index in bits(own) for name in self._of_atom[index]), 2**14)
+        self._of = Memo(self._find_subjects, 2**14)
 
     def of(self, atoms: int) -> frozenset[str]:
         return self._of(atoms & self._owned)
@@ -44,6 +44,9 @@ class Subjects:
     def scope(self, subjects: Collection[str]) -> int:
         """The atoms that have no other subjects, the core among them."""
         return self.everything & ~union(atoms for name, atoms in self.about.items() if name not in subjects)
+
+    def _find_subjects(self, atoms: int) -> frozenset[str]:
+        return frozenset(name for index in bits(atoms) for name in self._of_atom[index])
 
 
 def _whereabouts(layout: Layout, groups: Sequence[int]) -> dict[str, int]:

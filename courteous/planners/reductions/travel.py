@@ -59,10 +59,16 @@ class Travel:
             edge = self._number[move.precondition.true & self.atoms], self._number[move.add]
             lengths[edge] = self._edges.setdefault(edge, move).cost
         self.distance, self._previous = _shortest_paths(lengths)
+        self.stops = [
+            (self.positions(a.precondition.true), self.positions(a.apply(a.precondition.true))) for a in self.actions
+        ]
+        """For each action, where it needs each traveller to be, and where it leaves it."""
         self.nearness = self.distance
         """The same if the actions that also move a traveller, such as a push, could be taken at will."""
-        stops = ((a.cost, *pair) for a in self.actions for pair in zip(*self.stops(a), strict=True))
-        if shortcuts := [(cost, origin, target) for cost, origin, target in stops if origin != target]:
+        moving = ((a.cost, own) for a, own in zip(self.actions, self.stops, strict=True) if own[0] != own[1])
+        if shortcuts := [
+            (cost, *pair) for cost, own in moving for pair in zip(*own, strict=True) if pair[0] != pair[1]
+        ]:
             for cost, origin, target in shortcuts:
                 lengths[origin, target] = min(lengths[origin, target], cost)
             self.nearness = _shortest_paths(lengths)[0]
@@ -73,11 +79,6 @@ class Travel:
 
     def positions(self, atoms: int) -> Positions:
         return tuple([self._number.get(atoms & group, NOWHERE) for group in self.travellers])
-
-    def stops(self, action: Action) -> tuple[Positions, Positions]:
-        """Where an action needs each traveller to be, and where it leaves it."""
-        needs = action.precondition.true
-        return self.positions(needs), self.positions(action.apply(needs))
 
     def last_stops(self, goal: Condition) -> tuple[int, ...]:
         """For each position, the nearest one that `goal` allows, or NOWHERE."""
