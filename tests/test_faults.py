@@ -3,6 +3,8 @@
 import os
 import resource
 import signal
+import subprocess
+import sys
 import threading
 import time
 from contextlib import suppress
@@ -128,9 +130,19 @@ def test_no_solver_or_file_outlives_an_interrupted_plan(number, tmp_path):
     )
     wait_until(lambda: any(each.name() == "downward" for each in survivors(process)))
     process.send_signal(number)
-    assert "Traceback" not in process.communicate()[1]
+    assert "Traceback" not in process.communicate(timeout=120)[1]
     wait_until(lambda: not survivors(process))
     assert not list(tmp_path.iterdir())
+
+
+def test_a_signal_is_not_lost_in_a_callback_whose_exceptions_python_drops():
+    script = (
+        "import os, signal; from courteous.cli.main import main\n"
+        "os.register_at_fork(after_in_parent=lambda: signal.raise_signal(signal.SIGTERM)); main()"
+    )
+    command = [sys.executable, "-c", script, "plan", TRAY / "domain.pddl", TRAY / "problem.pddl"]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (result.returncode, result.stderr) == (143, "error: terminated\n")
 
 
 @pytest.fixture(scope="module")

@@ -3,10 +3,11 @@
 import importlib
 import os
 import signal
+import sys
 import traceback
 import warnings
 from types import FrameType
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
@@ -25,13 +26,22 @@ class _Stopped(KeyboardInterrupt):
 
 
 def _stop(number: int, frame: FrameType | None) -> None:
-    """A compiler or an import may swallow an exception, or turn it into another, so there the process just ends.
-
-    Nothing is lost by that: files are written atomically, and solvers and workers die with their parent.
-    """
+    """A compiler or an import may swallow an exception, or turn it into another, so there the process just ends."""
     packages = {each.f_globals.get("__name__", "").partition(".")[0] for each, _ in traceback.walk_stack(frame)}
     if not packages & {"numba", "llvmlite", "importlib"}:
         raise _Stopped(number)
+    _end(number)
+
+
+def _end_if_stopped(dropped: "sys.UnraisableHookArgs") -> None:
+    """Python drops an exception that is raised within a finalizer, or a callback such as those around a fork."""
+    if isinstance(dropped.exc_value, _Stopped):
+        _end(dropped.exc_value.args[0])
+    sys.__unraisablehook__(dropped)
+
+
+def _end(number: int) -> NoReturn:
+    """Nothing is lost: files are written atomically, and solvers and workers die with their parent."""
     os.write(2, f"error: {_STOPS[number]}\n".encode())
     os._exit(128 + number)
 
@@ -49,6 +59,7 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         for number in _STOPS:
             signal.signal(number, _stop)
+        sys.unraisablehook = _end_if_stopped
         warnings.showwarning = lambda message, *_, **__: click.echo(f"note: {message}", err=True)
         try:
             return super().invoke(ctx)
