@@ -90,9 +90,10 @@ class Calls:
 
     def clause(self, conjunction: Literals) -> Clause | None:
         """None if it can never hold."""
-        comparisons = self._translation.comparisons
-        if not (comparisons and conjunction):
-            return Clause(conjunction) if conjunction else ALWAYS
+        if not conjunction:
+            return ALWAYS
+        if not (comparisons := self._translation.comparisons):
+            return Clause(conjunction)
         checks = [self._check(*literal) for literal in conjunction if literal[0][0] in comparisons]
         rest = tuple(literal for literal in conjunction if literal[0][0] not in comparisons)
         return None if False in checks else Clause(rest, tuple(c for c in checks if isinstance(c, Check)))
@@ -120,7 +121,8 @@ class Calls:
             own = dict(zip(variables, atom[1:], strict=True))
             amount = reduced(update.amount, own, self.value)
             shifts.append(Shift(bind(update.target, own), update.operator, amount, tuple(cases[atom])))
-        for what, amount in (*([("duration", schema.timing.duration)] if schema.timing else ()), ("cost", schema.cost)):
+        amounts = {"cost": schema.cost} | ({"duration": schema.timing.duration} if schema.timing else {})
+        for what, amount in reversed(amounts.items()):
             cost = reduced(amount, binding, self.value, self._number)
             if isinstance(cost, tuple | Arithmetic):
                 precondition = precondition._replace(

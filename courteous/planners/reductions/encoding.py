@@ -103,7 +103,7 @@ class Encoding:
 
     def facts(self, condition: Condition) -> list[int]:
         """The false ones first, so that adding wins over deleting."""
-        true, false = condition.true & ~self.travel.atoms, condition.false & ~self.travel.atoms
+        true, false = condition.within(~self.travel.atoms)
         return [2 * atom for atom in bits(false)] + [2 * atom + 1 for atom in bits(true)]
 
     def rows(self, states: Iterable[State]) -> Ints:

@@ -69,9 +69,10 @@ class Structure:
 
     def _trip(self, action: Action, stops: tuple[Positions, Positions]) -> Trip | None:
         """None if mutexes rule its precondition out."""
-        needed, seen = self.strengthened(action.precondition), self.subjects.everything & ~self.travel.atoms
-        trip = Trip(needed.within(seen), action.add & seen, action.delete & seen, *stops)
-        return None if needed.true & needed.false else trip
+        needed = self.strengthened(action.precondition)
+        if needed.true & needed.false:
+            return None
+        return Trip(needed, action.add, action.delete, *stops).within(self.subjects.everything & ~self.travel.atoms)
 
     def _variables(self, groups: Sequence[int]) -> list[int]:
         about, of = self.subjects.about, self.subjects.of

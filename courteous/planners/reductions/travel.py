@@ -65,9 +65,11 @@ class Travel:
         """For each action, where it needs each traveller to be, and where it leaves it."""
         self.nearness = self.distance
         """The same if the actions that also move a traveller, such as a push, could be taken at will."""
-        moving = ((a.cost, own) for a, own in zip(self.actions, self.stops, strict=True) if own[0] != own[1])
         if shortcuts := [
-            (cost, *pair) for cost, own in moving for pair in zip(*own, strict=True) if pair[0] != pair[1]
+            (action.cost, origin, target)
+            for action, (needs, ends) in zip(self.actions, self.stops, strict=True)
+            for origin, target in zip(needs, ends, strict=True)
+            if origin != target
         ]:
             for cost, origin, target in shortcuts:
                 lengths[origin, target] = min(lengths[origin, target], cost)

@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from courteous.domains.ground.grounding import Stroke
-from courteous.domains.ground.states import When, union
+from courteous.domains.ground.states import union
 from courteous.domains.layout import Layout, Task
 from courteous.planners.budget import Budget, Effort
 from courteous.planners.outcomes import Status
@@ -60,11 +59,11 @@ class _Lasting:
 
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
-        effects = [effect for action in layout.grounding.actions for effect in action.effects]
         outside = [*layout.given.values(), *(task.after for tasks in layout.tasks.values() for task in tasks)]
-        changes: list[When | Stroke] = [*effects, *(change for effect in outside for change in effect)]
-        self._added = union(change.add for change in changes) | layout.reset & layout.home
-        self._deleted = union(change.delete for change in changes) | layout.reset & ~layout.home
+        changes = [(action.may_add, action.may_delete) for action in layout.grounding.actions]
+        changes += [(stroke.add, stroke.delete) for effect in outside for stroke in effect]
+        self._added = union(add for add, _ in changes) | layout.reset & layout.home
+        self._deleted = union(delete for _, delete in changes) | layout.reset & ~layout.home
 
     def stays_met(self, task: Task) -> bool:
         grounding = self._layout.grounding
