@@ -15,10 +15,10 @@ from statistics import median
 
 from measuring import COURTEOUS, DRIVER, measure
 
-from courteous.domains.ground.writer import write_problem
-from courteous.domains.layout import Layout
+from courteous.domains.grounding.writer import write_problem
 from courteous.domains.pddl.atoms import unspell
-from courteous.domains.scenario import Scenario
+from courteous.domains.scenarios.layout import Layout
+from courteous.domains.scenarios.scenario import Scenario
 from courteous.evaluation.runs import Run
 from courteous.evaluation.tables import percentage
 from courteous.planners.outcomes import Status

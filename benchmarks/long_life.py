@@ -8,9 +8,9 @@ from pathlib import Path
 
 import psutil
 
-from courteous.domains.layout import Layout
-from courteous.domains.scenario import Scenario
-from courteous.domains.sequences import draw_tasks
+from courteous.domains.scenarios.layout import Layout
+from courteous.domains.scenarios.scenario import Scenario
+from courteous.domains.scenarios.sequences import draw_tasks
 
 
 class Server:

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from courteous.planners.engines.fast_downward import installation
+from courteous.planners.search.external.fast_downward import installation
 
 COURTEOUS = Path(sys.executable).with_name("courteous")
 DRIVER = (sys.executable, installation() / "fast-downward.py")

@@ -13,10 +13,10 @@ from statistics import fmean
 import psutil
 
 from courteous import LivePlanner
-from courteous.domains.layout import Layout
 from courteous.domains.pddl.atoms import spell
-from courteous.domains.scenario import Scenario
-from courteous.domains.sequences import draw_tasks
+from courteous.domains.scenarios.layout import Layout
+from courteous.domains.scenarios.scenario import Scenario
+from courteous.domains.scenarios.sequences import draw_tasks
 
 ROUNDS = 30
 

@@ -17,10 +17,10 @@ from measuring import COURTEOUS
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import dijkstra
 
-from courteous.domains.ground.states import State, derive
-from courteous.domains.layout import Layout, Task
-from courteous.domains.scenario import Scenario
-from courteous.domains.sequences import draw_tasks
+from courteous.domains.grounding.states import State, derive
+from courteous.domains.scenarios.layout import Layout, Task
+from courteous.domains.scenarios.scenario import Scenario
+from courteous.domains.scenarios.sequences import draw_tasks
 from courteous.evaluation.runs import Run
 
 SEQUENCES, TASKS = 80, 30

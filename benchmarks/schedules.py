@@ -17,14 +17,14 @@ from statistics import fmean
 
 from measuring import COURTEOUS, measure
 
-from courteous.domains.layout import Layout
-from courteous.domains.scenario import Scenario
-from courteous.domains.sequences import draw_tasks
+from courteous.domains.scenarios.layout import Layout
+from courteous.domains.scenarios.scenario import Scenario
+from courteous.domains.scenarios.sequences import draw_tasks
 from courteous.estimators.assembly import Assembly
 from courteous.evaluation.summary import paired_saving
 from courteous.evaluation.tables import percentage
-from courteous.planners.schedules.options import TICKS
-from courteous.planners.schedules.together import Scheduler
+from courteous.planners.scheduling.options import TICKS
+from courteous.planners.scheduling.together import Scheduler
 from courteous.planners.settings import Planner, PlanningSettings
 from courteous.planners.termination import Termination
 from courteous.system.workers import Workers

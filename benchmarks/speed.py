@@ -14,15 +14,15 @@ from statistics import fmean, median
 
 from measuring import COURTEOUS, DRIVER, Usage, measure
 
-from courteous.domains.ground.states import State
-from courteous.domains.ground.writer import write_problem
-from courteous.domains.layout import Layout, Task
+from courteous.domains.grounding.states import State
+from courteous.domains.grounding.writer import write_problem
 from courteous.domains.pddl.atoms import unspell
-from courteous.domains.scenario import Scenario
+from courteous.domains.scenarios.layout import Layout, Task
+from courteous.domains.scenarios.scenario import Scenario
 from courteous.domains.worlds import restaurant, world_files
 from courteous.estimators.datasets import Dataset
+from courteous.planners.anticipation import Chooser
 from courteous.planners.budget import Budget, Effort
-from courteous.planners.choice import Chooser
 from courteous.system.files import write_new_files
 
 SAMPLES = Path(__file__).resolve().parent.parent / "tests" / "samples"

@@ -9,11 +9,11 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from courteous.cli.main import main
-from courteous.domains.ground.grounding import Grounding
-from courteous.domains.layout import Layout
+from courteous.domains.grounding.grounding import Grounding
 from courteous.domains.pddl.reader import read_problem
 from courteous.domains.pddl.syntax import Source
-from courteous.domains.scenario import Scenario
+from courteous.domains.scenarios.layout import Layout
+from courteous.domains.scenarios.scenario import Scenario
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "tests" / "samples"

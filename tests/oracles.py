@@ -12,8 +12,8 @@ from pathlib import Path
 from unified_planning.io import PDDLReader
 from unified_planning.shortcuts import PlanValidator, get_environment
 
-from courteous.domains.ground.states import derive
-from courteous.planners.engines.fast_downward import installation
+from courteous.domains.grounding.states import derive
+from courteous.planners.search.external.fast_downward import installation
 
 get_environment().credits_stream = None
 

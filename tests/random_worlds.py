@@ -3,10 +3,10 @@
 from itertools import permutations
 from random import Random
 
-from courteous.domains.layout import Layout
 from courteous.domains.pddl.syntax import Source
-from courteous.domains.scenario import Scenario
-from courteous.domains.scenario_file import ScenarioFile
+from courteous.domains.scenarios.layout import Layout
+from courteous.domains.scenarios.scenario import Scenario
+from courteous.domains.scenarios.schema import ScenarioFile
 
 PLACES, ITEMS = ("p0", "p1", "p2", "p3"), ("i0", "i1", "i2")
 

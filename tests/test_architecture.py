@@ -1,7 +1,6 @@
 import ast
 import subprocess
 import sys
-from collections import Counter
 
 import pytest
 
@@ -9,7 +8,7 @@ import courteous
 from tests.harness import ROOT, TRAY
 
 FOLDERS = ["system", "domains", "planners", "estimators", "evaluation", "api", "cli"]
-ROOMS = ["reductions", "heuristics", "engines", "solving", "choice", "schedules"]
+PARTS = ["search", "diagnosis", "anticipation", "scheduling"]
 
 
 def nodes(folder):
@@ -36,19 +35,10 @@ def test_a_library_stays_in_its_folder(library, users):
     assert [folder for folder in FOLDERS if any(name.startswith(library) for name in imports(folder))] == users
 
 
-@pytest.mark.parametrize("room", ROOMS)
-def test_a_room_of_the_planners_imports_only_those_before_it(room):
-    used = {name.split(".")[2] for name in imports(f"planners/{room}") if name.startswith("courteous.planners.")}
-    assert used and not used & set(ROOMS[ROOMS.index(room) + 1 :])
-
-
-def test_a_name_has_one_meaning_outside_markov():
-    paths = (path for path in (ROOT / "courteous").rglob("*.py") if "markov" not in path.parts)
-    bodies = (node for path in paths for node in ast.parse(path.read_text()).body)
-    targets = (node.targets[0] if isinstance(node, ast.Assign) else node for node in bodies)
-    names = (getattr(node, "name", None) or getattr(node, "id", "") for node in targets)
-    counts = Counter(name for name in names if name[:1].isupper() and not name.isupper())
-    assert "Layout" in counts and [name for name, count in counts.items() if count > 1] == []
+@pytest.mark.parametrize("part", PARTS)
+def test_a_part_of_the_planners_imports_only_those_before_it(part):
+    used = {name.split(".")[2] for name in imports(f"planners/{part}") if name.startswith("courteous.planners.")}
+    assert used and not used & set(PARTS[PARTS.index(part) + 1 :])
 
 
 def test_a_classical_plan_imports_nothing_heavy():

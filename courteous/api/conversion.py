@@ -8,11 +8,11 @@ from typing import Any
 from unified_planning.io import PDDLWriter
 from unified_planning.plans import ActionInstance, SequentialPlan, TimeTriggeredPlan
 
-from courteous.domains.ground.grounding import Grounding
-from courteous.domains.ground.states import Plan
+from courteous.domains.grounding.grounding import Grounding
+from courteous.domains.grounding.states import Plan
 from courteous.domains.pddl.reader import read_problem
 from courteous.domains.pddl.syntax import Source, fold
-from courteous.planners.schedules.timed import TimedPlan
+from courteous.planners.scheduling.timed import TimedPlan
 
 _SYNTAX = {
     "and", "or", "not", "imply", "forall", "exists", "when", "either", "object", "number", "total-cost", "total-time",

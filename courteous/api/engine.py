@@ -14,14 +14,14 @@ from unified_planning.model.problem_kind_versioning import LATEST_PROBLEM_KIND_V
 
 from courteous.api.conversion import Conversion
 from courteous.domains.pddl.model import Problem
-from courteous.domains.scenario import Scenario
+from courteous.domains.scenarios.scenario import Scenario
 from courteous.estimators.assembly import Assembly
+from courteous.planners.anticipation import Chooser
 from courteous.planners.budget import Budget
-from courteous.planners.choice import Chooser
-from courteous.planners.engines.unified import FAILURES
 from courteous.planners.outcomes import Outcome
+from courteous.planners.search.bare import solve_bare
+from courteous.planners.search.external.unified import FAILURES
 from courteous.planners.settings import Planner, PlanningSettings, SolverSettings
-from courteous.planners.solving.bare import solve_bare
 from courteous.system.errors import InputError, UnsupportedError
 
 _NAME = "courteous"

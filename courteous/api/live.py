@@ -11,17 +11,17 @@ from typing import Any
 from courteous.api.roster import Prospect
 from courteous.api.saved import Pending, Saved, StateFile
 from courteous.api.stations import Observation, Station
-from courteous.domains.ground.states import State
-from courteous.domains.keeping import Kept, one_task_later
-from courteous.domains.layout import Task
+from courteous.domains.grounding.states import State
 from courteous.domains.pddl.atoms import unspell
 from courteous.domains.pddl.syntax import Source, fold
-from courteous.domains.scenario import Scenario
+from courteous.domains.scenarios.keeping import Kept, one_task_later
+from courteous.domains.scenarios.layout import Task
+from courteous.domains.scenarios.scenario import Scenario
 from courteous.estimators.assembly import Assembly
+from courteous.planners.anticipation import Decision, Policy
 from courteous.planners.budget import Budget
-from courteous.planners.choice import Decision, Policy
 from courteous.planners.outcomes import Status
-from courteous.planners.schedules.timed import TimedPlan
+from courteous.planners.scheduling.timed import TimedPlan
 from courteous.planners.settings import IDLE_WEIGHT, Planner, PlanningSettings, SamplingSettings, SolverSettings
 from courteous.system.errors import InputError
 

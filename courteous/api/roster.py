@@ -10,15 +10,15 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from courteous.api.saved import Pending
-from courteous.domains.ground.grounding import InvalidPlanError
-from courteous.domains.ground.states import Condition, Plan, State, union
-from courteous.domains.layout import Layout, Task
+from courteous.domains.grounding.grounding import InvalidPlanError
+from courteous.domains.grounding.states import Condition, Plan, State, union
 from courteous.domains.pddl.atoms import unspell
 from courteous.domains.pddl.syntax import Source
-from courteous.planners.choice.candidates import Traffic
-from courteous.planners.schedules.cutter import Cutter
-from courteous.planners.schedules.options import TICKS, Option
-from courteous.planners.solving.sightings import Sightings
+from courteous.domains.scenarios.layout import Layout, Task
+from courteous.planners.anticipation.candidates import Traffic
+from courteous.planners.diagnosis.state_completion import Sightings
+from courteous.planners.scheduling.cutter import Cutter
+from courteous.planners.scheduling.options import TICKS, Option
 from courteous.system.errors import InputError
 
 

@@ -6,8 +6,8 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, NonNegativeInt, ValidationError, model_validator
 
 from courteous.api.sites import Site
-from courteous.domains.keeping import Kept
 from courteous.domains.pddl.atoms import spell, unspell
+from courteous.domains.scenarios.keeping import Kept
 from courteous.system.documents import damaged, stamped, unstamped
 from courteous.system.errors import InputError
 from courteous.system.files import replace_if_unchanged

@@ -10,16 +10,16 @@ from typing import NamedTuple
 from courteous.api.roster import Roster
 from courteous.api.saved import Pending, Saved, SavedSite
 from courteous.api.sites import Site
-from courteous.domains.ground.states import Condition, Goal, State
-from courteous.domains.keeping import Kept
-from courteous.domains.layout import Layout
+from courteous.domains.grounding.states import Condition, Goal, State
 from courteous.domains.pddl.atoms import Atom, is_reading, spell, symbol
 from courteous.domains.pddl.formulas import read_facts
 from courteous.domains.pddl.model import Problem
 from courteous.domains.pddl.syntax import Source, fold
-from courteous.planners.choice import Chooser
-from courteous.planners.choice.choosers import Choosers
-from courteous.planners.solving.sightings import Sightings
+from courteous.domains.scenarios.keeping import Kept
+from courteous.domains.scenarios.layout import Layout
+from courteous.planners.anticipation import Chooser
+from courteous.planners.anticipation.choosers import Choosers
+from courteous.planners.diagnosis.state_completion import Sightings
 from courteous.system.building import building
 from courteous.system.errors import InputError, suggestion
 

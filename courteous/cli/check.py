@@ -24,9 +24,9 @@ def check(scenario_name: str, solver: SolverSettings) -> None:
     Example:
       courteous check mine/scenario.toml
     """
-    from courteous.domains.layout import Layout
-    from courteous.domains.scenario import Scenario
-    from courteous.planners.solving.checks import Finding, check_layout
+    from courteous.domains.scenarios.layout import Layout
+    from courteous.domains.scenarios.scenario import Scenario
+    from courteous.planners.diagnosis.checks import Finding, check_layout
 
     scenario = Scenario.load(scenario_name)
     found: defaultdict[Finding, list[str]] = defaultdict(list)

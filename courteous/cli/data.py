@@ -40,10 +40,10 @@ def data(
     Example:
       courteous data restaurant --out dataset --states 300
     """
-    from courteous.domains.scenario import Scenario
+    from courteous.domains.scenarios.scenario import Scenario
     from courteous.estimators.datasets import Dataset, write_datasets
     from courteous.estimators.walks import Walker
-    from courteous.planners.choice.choosers import Choosers
+    from courteous.planners.anticipation.choosers import Choosers
 
     scenario = Scenario.load(scenario_name)
     team = scenario.team(robots)

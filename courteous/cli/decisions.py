@@ -9,20 +9,20 @@ from pathlib import Path
 import click
 
 from courteous.cli.display import table, tell
-from courteous.domains.ground.states import Condition, union
-from courteous.domains.ground.writer import spell_formula, spell_plan, write_problem
-from courteous.domains.layout import Task
+from courteous.domains.grounding.states import Condition, union
+from courteous.domains.grounding.writer import spell_formula, spell_plan, write_problem
 from courteous.domains.pddl.atoms import spell
 from courteous.domains.pddl.model import Problem
 from courteous.domains.pddl.syntax import Source
-from courteous.domains.scenario import Scenario
+from courteous.domains.scenarios.layout import Task
+from courteous.domains.scenarios.scenario import Scenario
 from courteous.estimators.assembly import Assembly
 from courteous.evaluation.tables import amount
+from courteous.planners.anticipation import Decision, Policy
+from courteous.planners.anticipation.candidates import Candidate
+from courteous.planners.anticipation.refills import refills
 from courteous.planners.budget import Budget
-from courteous.planners.choice import Decision, Policy
-from courteous.planners.choice.candidates import Candidate
-from courteous.planners.choice.refills import refills
-from courteous.planners.schedules.timed import TimedPlan
+from courteous.planners.scheduling.timed import TimedPlan
 from courteous.planners.settings import PlanningSettings
 from courteous.system.files import write_new_files
 

@@ -56,7 +56,7 @@ def evaluate(
     Example:
       courteous evaluate restaurant --out run --sequences 2 --tasks 6
     """
-    from courteous.domains.scenario import Scenario
+    from courteous.domains.scenarios.scenario import Scenario
     from courteous.estimators.assembly import Assembly
     from courteous.evaluation.runs import arms_for, write_run
     from courteous.evaluation.tables import headline, planner_rows, saving_rows

@@ -25,7 +25,7 @@ def init(domain_path: Path, problem_path: Path, out: Path) -> None:
     Example:
       courteous init mine/domain.pddl mine/layouts/test-01.pddl --out draft.toml
     """
-    from courteous.domains.drafts import draft_scenario
+    from courteous.domains.scenarios.drafts import draft_scenario
     from courteous.system.files import write_new_files
 
     problem = read_problem(Source.read(domain_path), Source.read(problem_path))

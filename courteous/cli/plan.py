@@ -8,16 +8,16 @@ import click
 
 from courteous.cli import options
 from courteous.cli.display import tell
-from courteous.domains.ground.grounding import Grounding
-from courteous.domains.ground.states import plain_number
-from courteous.domains.ground.writer import spell_plan
+from courteous.domains.grounding.grounding import Grounding
+from courteous.domains.grounding.states import plain_number
+from courteous.domains.grounding.writer import spell_plan
 from courteous.domains.pddl.reader import read_problem
 from courteous.domains.pddl.syntax import Source
 from courteous.planners.budget import Budget, Trace
 from courteous.planners.outcomes import Outcome, UnsolvedError
-from courteous.planners.schedules.timed import TimedPlan
+from courteous.planners.scheduling.timed import TimedPlan
+from courteous.planners.search.bare import solve_bare
 from courteous.planners.settings import Planner, PlanningSettings
-from courteous.planners.solving.bare import solve_bare
 
 
 @click.command()

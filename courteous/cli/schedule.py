@@ -15,7 +15,7 @@ from courteous.planners.settings import Planner, PlanningSettings
 from courteous.planners.termination import Termination
 
 if TYPE_CHECKING:
-    from courteous.planners.schedules.together import Together
+    from courteous.planners.scheduling.together import Together
 
 _WRITING = 0.6  # seconds of the time limit that are kept for the chart and the files
 
@@ -63,13 +63,13 @@ def schedule(
     whole = Budget()
     from numba.core.event import install_timer
 
-    from courteous.domains.jobs import read_job, split_jobs
-    from courteous.domains.layout import Layout
-    from courteous.domains.scenario import Scenario
+    from courteous.domains.scenarios.jobs import read_job, split_jobs
+    from courteous.domains.scenarios.layout import Layout
+    from courteous.domains.scenarios.scenario import Scenario
     from courteous.estimators.assembly import Assembly
     from courteous.evaluation.charts import Chart, schedule_bars
-    from courteous.planners.schedules.files import described, pddl_files
-    from courteous.planners.schedules.together import Scheduler
+    from courteous.planners.scheduling.files import described, pddl_files
+    from courteous.planners.scheduling.together import Scheduler
     from courteous.system.documents import stamped
     from courteous.system.files import write_new_files
 

@@ -47,7 +47,7 @@ def tune(
     """
     from statistics import fmean
 
-    from courteous.domains.scenario import Scenario
+    from courteous.domains.scenarios.scenario import Scenario
     from courteous.estimators.assembly import Assembly
     from courteous.estimators.store import tuning_in
     from courteous.evaluation.tables import amount, percentage

@@ -4,12 +4,12 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
 
-from courteous.domains.layout import Layout
 from courteous.domains.pddl.model import Problem
-from courteous.domains.scenario import Scenario
+from courteous.domains.scenarios.layout import Layout
+from courteous.domains.scenarios.scenario import Scenario
 from courteous.estimators.store import Estimators, Tuned
-from courteous.planners.choice import Chooser, Policy
-from courteous.planners.choice.choosers import Choosers
+from courteous.planners.anticipation import Chooser, Policy
+from courteous.planners.anticipation.choosers import Choosers
 from courteous.planners.settings import Planner, PlanningSettings
 from courteous.system.errors import InputError
 

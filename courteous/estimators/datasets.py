@@ -10,7 +10,7 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from courteous.domains.layout import Layout
+from courteous.domains.scenarios.layout import Layout
 from courteous.estimators.scenes import Scene
 from courteous.estimators.walks import SIBLINGS, Sample, Walk, Walker
 from courteous.system.documents import (

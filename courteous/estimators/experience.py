@@ -14,14 +14,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from courteous.domains.ground.states import Goal, State, union
-from courteous.domains.layout import Task
-from courteous.domains.sequences import draw_tasks
+from courteous.domains.grounding.states import Goal, State, union
+from courteous.domains.scenarios.layout import Task
+from courteous.domains.scenarios.sequences import draw_tasks
+from courteous.planners.anticipation import Chooser, Policy
+from courteous.planners.anticipation.candidates import Pool, total
+from courteous.planners.anticipation.choosers import Choosers
+from courteous.planners.anticipation.sampling import FocusedSampler
 from courteous.planners.budget import Budget
-from courteous.planners.choice import Chooser, Policy
-from courteous.planners.choice.candidates import Pool, total
-from courteous.planners.choice.choosers import Choosers
-from courteous.planners.choice.sampling import FocusedSampler
 from courteous.planners.settings import SamplingSettings
 from courteous.system.kernels import Floats
 

@@ -5,11 +5,11 @@ from random import Random
 
 import numpy as np
 
-from courteous.domains.ground.states import State
+from courteous.domains.grounding.states import State
 from courteous.estimators.cards import Card
 from courteous.estimators.walks import RandomErrands
+from courteous.planners.anticipation import Chooser
 from courteous.planners.budget import Budget
-from courteous.planners.choice import Chooser
 from courteous.system.kernels import Floats
 
 _TASKS = 4

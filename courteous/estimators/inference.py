@@ -6,9 +6,9 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from courteous.domains.ground.states import State, union
-from courteous.domains.layout import Layout
+from courteous.domains.grounding.states import State, union
 from courteous.domains.pddl.atoms import reading
+from courteous.domains.scenarios.layout import Layout
 from courteous.estimators.cards import Card, Network
 from courteous.estimators.gine import PlainGine
 from courteous.estimators.graphs import SceneGraph, Truth, marks

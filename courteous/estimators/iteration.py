@@ -15,7 +15,7 @@ from scipy import sparse
 from scipy.sparse.linalg import splu
 
 from courteous.estimators.experience import Difference, Experience
-from courteous.planners.choice.long_run import LongRun
+from courteous.planners.anticipation.long_run import LongRun
 from courteous.planners.settings import Planner
 from courteous.system.kernels import Floats, Ints
 

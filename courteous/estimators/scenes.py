@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from courteous.domains.layout import Layout
 from courteous.domains.pddl.atoms import READING, is_reading, spell, symbol, unspell
 from courteous.domains.pddl.syntax import fold
-from courteous.domains.scenario import Scenario
+from courteous.domains.scenarios.layout import Layout
+from courteous.domains.scenarios.scenario import Scenario
 
 
 class Scene(NamedTuple):

@@ -16,14 +16,14 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, NonNegativeFloat, TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 
-from courteous.domains.layout import Layout
-from courteous.domains.scenario import Scenario
+from courteous.domains.scenarios.layout import Layout
+from courteous.domains.scenarios.scenario import Scenario
 from courteous.estimators import fit
 from courteous.estimators.cards import Card
 from courteous.estimators.inference import NetworkEstimator
-from courteous.planners.choice import Chooser
-from courteous.planners.choice.future import Estimator
-from courteous.planners.choice.long_run import LongRun
+from courteous.planners.anticipation import Chooser
+from courteous.planners.anticipation.long_run import LongRun
+from courteous.planners.anticipation.lookahead import Estimator
 from courteous.planners.settings import Planner
 from courteous.system.documents import damaged, digest, read_document, stamped, unstamped
 from courteous.system.errors import CourteousError, InputError

@@ -11,14 +11,14 @@ from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple
 
-from courteous.domains.ground.states import State, union
-from courteous.domains.sequences import draw_tasks
+from courteous.domains.grounding.states import State, union
+from courteous.domains.scenarios.sequences import draw_tasks
+from courteous.planners.anticipation import Chooser, Policy
+from courteous.planners.anticipation.candidates import Candidate, Pool
+from courteous.planners.anticipation.choosers import Choosers
+from courteous.planners.anticipation.errands import Errands, Lead
+from courteous.planners.anticipation.lookahead import Label
 from courteous.planners.budget import Effort
-from courteous.planners.choice import Chooser, Policy
-from courteous.planners.choice.candidates import Candidate, Pool
-from courteous.planners.choice.choosers import Choosers
-from courteous.planners.choice.errands import Errands, Lead
-from courteous.planners.choice.future import Label
 from courteous.planners.settings import Planner
 
 SIBLINGS = 6

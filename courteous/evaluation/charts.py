@@ -14,8 +14,8 @@ from matplotlib.patches import Patch
 
 from courteous.evaluation.steps import Step
 from courteous.evaluation.summary import Summary
-from courteous.planners.schedules.operators import Schedule
-from courteous.planners.schedules.options import TICKS
+from courteous.planners.scheduling.operators import Schedule
+from courteous.planners.scheduling.options import TICKS
 
 _STYLE = {
     "text.parse_math": False,

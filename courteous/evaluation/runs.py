@@ -10,8 +10,8 @@ from courteous.evaluation.steps import Step, read_steps, spell_steps
 from courteous.evaluation.summary import TURNS, Summary, summarise
 from courteous.evaluation.tables import as_csv
 from courteous.evaluation.trials import Arm, Idle, Trials
+from courteous.planners.anticipation import Policy
 from courteous.planners.budget import Entry, Trace
-from courteous.planners.choice import Policy
 from courteous.planners.settings import Planner, SamplingSettings
 from courteous.system.documents import claimed, digest, read_document, stamped
 from courteous.system.errors import InputError

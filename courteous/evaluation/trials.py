@@ -9,15 +9,15 @@ from functools import partial
 from statistics import fmean
 from typing import NamedTuple
 
-from courteous.domains.ground.states import Goal, Plan, plain_number
-from courteous.domains.keeping import Kept, one_task_later
-from courteous.domains.layout import Task
-from courteous.domains.scenario import Split
-from courteous.domains.sequences import draw_tasks
+from courteous.domains.grounding.states import Goal, Plan, plain_number
+from courteous.domains.scenarios.keeping import Kept, one_task_later
+from courteous.domains.scenarios.layout import Task
+from courteous.domains.scenarios.scenario import Split
+from courteous.domains.scenarios.sequences import draw_tasks
 from courteous.evaluation.steps import Step
-from courteous.planners.choice import Chooser, Decision, Policy
-from courteous.planners.choice.choosers import Choosers
-from courteous.planners.schedules.floor import Floor
+from courteous.planners.anticipation import Chooser, Decision, Policy
+from courteous.planners.anticipation.choosers import Choosers
+from courteous.planners.scheduling.floor import Floor
 from courteous.planners.settings import DELAY_WEIGHT, IDLE_WEIGHT, Planner
 from courteous.system.workers import report
 

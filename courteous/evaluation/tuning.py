@@ -17,8 +17,8 @@ from courteous.estimators.iteration import FIRM, LOOSE, Iteration, discount
 from courteous.estimators.store import Tuned
 from courteous.evaluation.summary import paired_saving
 from courteous.evaluation.trials import Arm, Trials
-from courteous.planners.choice import Policy
-from courteous.planners.choice.long_run import ANY_LAYOUT, LongRun
+from courteous.planners.anticipation import Policy
+from courteous.planners.anticipation.long_run import ANY_LAYOUT, LongRun
 from courteous.planners.settings import Planner
 from courteous.system.files import write_atomically
 from courteous.system.workers import Workers

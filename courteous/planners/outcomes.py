@@ -4,7 +4,7 @@ import math
 from enum import StrEnum
 from typing import NamedTuple, Protocol
 
-from courteous.domains.ground.states import Action, Goal, Plan, State, Strata, plan_cost
+from courteous.domains.grounding.states import Action, Goal, Plan, State, Strata, plan_cost
 from courteous.planners.budget import Budget, Effort
 from courteous.system.errors import CourteousError, ExitCode
 

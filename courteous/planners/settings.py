@@ -4,8 +4,8 @@ from dataclasses import asdict, dataclass
 from enum import StrEnum
 from pathlib import Path
 
-from courteous.planners.engines.fast_downward import FastDownward
 from courteous.planners.outcomes import Engine
+from courteous.planners.search.external.fast_downward import FastDownward
 from courteous.system.errors import InputError
 
 IDLE_WEIGHT = 0.1
@@ -50,7 +50,7 @@ class SolverSettings:
     def engine(self) -> Engine:
         if self.name in ("auto", "fast-downward"):
             return FastDownward(self.memory_limit)
-        from courteous.planners.engines.unified import UnifiedPlanningEngine
+        from courteous.planners.search.external.unified import UnifiedPlanningEngine
 
         return UnifiedPlanningEngine(self.name)
 

@@ -7,7 +7,7 @@ import click
 import pytest
 
 from courteous.cli.main import COMMANDS, main
-from courteous.domains.scenario import Scenario
+from courteous.domains.scenarios.scenario import Scenario
 from tests.harness import BISTRO, SAMPLES, TRAY, WARD, plan_in, run, variant
 from tests.oracles import blind_cost, validated_cost
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from courteous.domains.scenario import Scenario
+from courteous.domains.scenarios.scenario import Scenario
 from tests.harness import WARD, WORLDS, evaluate, ground, run, variant
 
 WORKSHOP = WORLDS / "workshop"

@@ -3,7 +3,7 @@
 import pytest
 
 from courteous.api.sites import Site
-from courteous.domains.ground.grounding import Grounding
+from courteous.domains.grounding.grounding import Grounding
 from tests.harness import ground
 from tests.random_worlds import ITEMS, PLACES, RandomWorld
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from courteous.domains.scenario import Scenario
+from courteous.domains.scenarios.scenario import Scenario
 from tests.harness import evaluate, first_layout, run
 
 KINDS = {"Fridge": "f_1", "Bed": "b_7", "Apple": "a_2", "Book": "k_3", "Painting": "p_1", "Desk": "d_4"}

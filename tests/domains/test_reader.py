@@ -7,8 +7,8 @@ import pytest
 
 from courteous.domains.pddl.syntax import MAX_FILE_BYTES
 from courteous.planners.budget import Budget
-from courteous.planners.engines.fast_downward import FastDownward
-from courteous.planners.solving.classical import solve_problem
+from courteous.planners.search.classical import solve_problem
+from courteous.planners.search.external.fast_downward import FastDownward
 from courteous.system.errors import InputError
 from tests.harness import SAMPLES, TRAY, ground, plan_in, run, variant
 from tests.random_worlds import RandomWorld

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from courteous.domains.ground import translator
+from courteous.domains.grounding import translator
 from tests.harness import TRAY, WARD, first_layout, plan_in, run, variant
 
 BEDS = 'goal = "(forall (?e - equipment) (not (at ?e ?b)))"\neach = { "?b" = "bed" }'

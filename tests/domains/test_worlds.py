@@ -1,9 +1,9 @@
 import pytest
 
-from courteous.domains.scenario import Scenario
+from courteous.domains.scenarios.scenario import Scenario
 from courteous.domains.worlds import WORLDS
+from courteous.planners.diagnosis.checks import check_layout
 from courteous.planners.settings import SolverSettings
-from courteous.planners.solving.checks import check_layout
 from tests.harness import BISTRO, first_layout, run
 
 

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from courteous import LivePlanner
-from courteous.domains.layout import Layout
 from courteous.domains.pddl.atoms import unspell
-from courteous.domains.scenario import Scenario
+from courteous.domains.scenarios.layout import Layout
+from courteous.domains.scenarios.scenario import Scenario
 from courteous.estimators.datasets import Dataset
 from courteous.estimators.examples import Partition
 from courteous.estimators.gine import PlainGine
@@ -18,7 +18,7 @@ from courteous.estimators.graphs import SceneGraph
 from courteous.estimators.networks import loaded
 from courteous.estimators.scenes import Scene
 from courteous.estimators.store import Estimators, Trained
-from courteous.planners.choice import Chooser
+from courteous.planners.anticipation import Chooser
 from tests.harness import WARD, first_layout, plan_in, run, variant
 
 

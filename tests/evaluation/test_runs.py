@@ -6,7 +6,7 @@ from itertools import combinations, groupby
 
 import pytest
 
-from courteous.domains.ground.writer import write_problem
+from courteous.domains.grounding.writer import write_problem
 from courteous.domains.pddl.syntax import Source
 from tests.harness import BISTRO, TRAY, WARD, evaluate, first_layout, records, run, variant
 from tests.oracles import validated_cost

@@ -1,9 +1,9 @@
 import pytest
 
-from courteous.domains.sequences import draw_tasks
+from courteous.domains.scenarios.sequences import draw_tasks
+from courteous.planners.anticipation import Chooser, Policy
+from courteous.planners.anticipation.choosers import failure_cost
 from courteous.planners.budget import Budget, Effort
-from courteous.planners.choice import Chooser, Policy
-from courteous.planners.choice.choosers import failure_cost
 from courteous.planners.settings import Planner, SamplingSettings
 from tests.harness import BISTRO, TRAY, WARD, first_layout, variant
 

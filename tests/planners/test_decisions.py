@@ -6,12 +6,12 @@ from functools import cache
 import pytest
 
 from courteous import LivePlanner, Status
-from courteous.domains.sequences import draw_tasks
+from courteous.domains.scenarios.sequences import draw_tasks
+from courteous.planners.anticipation import Chooser, Policy
+from courteous.planners.anticipation.sampling import FocusedSampler
 from courteous.planners.budget import Budget
-from courteous.planners.choice import Chooser, Policy
-from courteous.planners.choice.sampling import FocusedSampler
+from courteous.planners.search.solver import Solver
 from courteous.planners.settings import Planner, SamplingSettings
-from courteous.planners.solving.solver import Solver
 from tests.harness import BISTRO, WARD, WORLDS, evaluate, first_layout, plan_in, run, variant
 from tests.oracles import reachable
 

@@ -2,17 +2,18 @@ from functools import partial
 
 import pytest
 
-from courteous.domains.ground.states import plan_cost
+from courteous.domains.grounding.states import plan_cost
 from courteous.domains.pddl.syntax import Source
+from courteous.planners.anticipation import Chooser
 from courteous.planners.budget import Budget, Effort
-from courteous.planners.choice import Chooser
-from courteous.planners.engines.fast_downward import FastDownward
 from courteous.planners.outcomes import Status
-from courteous.planners.reductions.subjects import Subjects
+from courteous.planners.search import portfolio as stages
+from courteous.planners.search.cegar import refinement
+from courteous.planners.search.classical import solve_problem
+from courteous.planners.search.external.fast_downward import FastDownward
+from courteous.planners.search.solver import solvers_for
+from courteous.planners.search.transforms.subjects import Subjects
 from courteous.planners.settings import SolverSettings
-from courteous.planners.solving import refinement, stages
-from courteous.planners.solving.classical import solve_problem
-from courteous.planners.solving.solver import solvers_for
 from tests.harness import BISTRO, first_layout, ground
 from tests.oracles import blind_cost, reachable
 from tests.random_worlds import ITEMS, RandomWorld

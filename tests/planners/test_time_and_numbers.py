@@ -8,9 +8,9 @@ from courteous import Status, UnsupportedError
 from courteous.domains.pddl.reader import read_problem
 from courteous.domains.pddl.syntax import Source
 from courteous.planners.budget import Budget
-from courteous.planners.schedules.timed import TimedPlan
+from courteous.planners.scheduling.timed import TimedPlan
+from courteous.planners.search import bare
 from courteous.planners.settings import SolverSettings
-from courteous.planners.solving import bare
 from tests.harness import PLANT, WORLDS, evaluate, plan_in, run
 from tests.oracles import val
 from tests.random_timed import RandomTask, holds

@@ -1,0 +1,139 @@
+"""A scenario: a domain, its layouts, and what each robot may be asked to do."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from courteous.domains.pddl.formulas import NUMBER
+from courteous.domains.pddl.model import Problem
+from courteous.domains.pddl.reader import read_problem
+from courteous.domains.pddl.syntax import Source, fold, parse, show
+from courteous.domains.scenarios.schema import Key, ScenarioFile, fault_at, line_of, read_scenario_file
+from courteous.domains.worlds import SEEDS, WORLDS, layout_text
+from courteous.system.documents import digest
+from courteous.system.errors import InputError, suggestion
+
+Split = Literal["training", "validation", "test"]
+
+
+class _Generated(Mapping[str, Source]):
+    """A bundled world's layouts, each made when it is asked for."""
+
+    def __init__(self, world: str) -> None:
+        self._world = world
+
+    def __getitem__(self, name: str) -> Source:
+        return Source(f"{self._world}/{name}", layout_text(self._world, name))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(SEEDS)
+
+    def __len__(self) -> int:
+        return len(SEEDS)
+
+
+@dataclass(frozen=True, eq=False)
+class Scenario:
+    """It holds the text of its files, so it can be sent to a machine that does not have them."""
+
+    source: Source
+    file: ScenarioFile
+    domain: Source
+    problems: Mapping[str, Source]  # by name, as the scenario spells it
+    shipped_estimators: Path | None = None
+
+    @classmethod
+    def load(cls, name: str | Path) -> "Scenario":
+        """The scenario in a file or, for the name of a bundled world, its own."""
+        bundled = WORLDS.get(name) if isinstance(name, str) else None
+        path = bundled / "scenario.toml" if bundled else Path(name)
+        if path.is_dir():
+            path /= "scenario.toml"
+        if not path.exists():
+            raise InputError(f"{path}: there is no such scenario{suggestion(str(name), WORLDS)}")
+        source = Source.read(path)
+        file = read_scenario_file(source)
+
+        def read(key: str, name: str) -> Source:
+            if not (found := path.parent / name.replace("\\", "/")).is_file():
+                hint = suggestion(name, (each.name for each in path.parent.iterdir()))
+                raise fault_at(source, [key], f"there is no file '{name}' in {path.parent}{hint}")
+            return Source.read(found)
+
+        domain, keys = read("domain", file.domain), ("problem", "validation_problem", "test_problem")
+        if bundled:
+            return cls(source, file, domain, _Generated(bundled.name), bundled / "estimators")
+        return cls(source, file, domain, {name: read(key, name) for key in keys for name in getattr(file, key)})
+
+    def layout_names(self, split: Split) -> list[str]:
+        listed = {"validation": self.file.validation_problem, "test": self.file.test_problem}
+        return listed.get(split) or self.file.problem
+
+    def problem(self, name: str) -> Problem:
+        if name not in self.problems:
+            raise InputError(f"{self.source.name} has no layout '{name}'{suggestion(name, self.problems)}")
+        return read_problem(self.domain, self.problems[name])
+
+    def lookalikes(self, problem: Problem) -> Iterator[Problem]:
+        """The layouts whose text has all of a problem's objects and numbers, which is quick to tell."""
+        wanted = {*problem.vocabulary.objects, *problem.numbers.values()} - set(_plain(self.domain.text).split())
+        for name in sorted(self.problems, key=lambda name: Path(name).name != Path(problem.origin).name):
+            words = set(_plain(self.problems[name].text).split())
+            if wanted <= {*words, *(float(word) for word in words if NUMBER.fullmatch(word))}:
+                yield self.problem(name)
+
+    def quote(self, text: str, *key: str | int) -> Source:
+        """The PDDL under a key, with its line."""
+        return Source(self.source.name, text, line_of(self.source, key))
+
+    def fault(self, key: Key, message: str) -> InputError:
+        return fault_at(self.source, key, message)
+
+    def robot(self, name: str) -> str:
+        """A robot's own name, from one that a user typed."""
+        if fold(name) not in self.file.robots:
+            known = self.file.robots
+            hint = suggestion(fold(name), known) or f"; its robots are {', '.join(known)}"
+            raise InputError(f"{self.source.name} has no robot '{name}'{hint}")
+        return fold(name)
+
+    def team(self, names: Iterable[str] = ()) -> tuple[str, ...]:
+        """The named robots in the scenario's order; by default, all that have tasks."""
+        chosen = {self.robot(name) for name in names}
+        if idle := sorted(name for name in chosen if not self.file.robots[name].tasks):
+            raise InputError(f"{self.source.name} gives {idle[0]} no tasks")
+        team = tuple(n for n, entry in self.file.robots.items() if (n in chosen if chosen else entry.tasks))
+        if not team:
+            raise InputError(f"{self.source.name} gives no robot a task")
+        return team
+
+    def fingerprint(self, robot: str) -> dict[str, str]:
+        """What a robot's future cost means, part by part. Layouts, colleagues and spelling play no part."""
+        entry = self.file.robots[robot]
+        tasks = [
+            [_plain(task.goal), _plain(task.after), task.weight, fold(str(sorted(task.each.items())))]
+            + ([_plain(task.where)] if task.where else [])
+            for task in entry.tasks
+        ]
+        return {
+            "domain": digest(show(parse(self.domain))),
+            "robot": robot,
+            "tasks": digest(sorted(tasks)),
+            "given": digest(_plain(entry.given)),
+            "every_goal": digest(_plain(self.file.every_goal)),
+            "reset": digest(sorted(map(fold, self.file.reset))),
+            "actors": self.file.actors,
+        }
+
+    @cached_property
+    def identity(self) -> str:
+        """A fingerprint of the whole scenario with its files."""
+        texts = [self.domain.text, *(source.text for source in self.problems.values())]
+        return digest([self.file.model_dump(exclude_defaults=True), *map(_plain, texts)])
+
+
+def _plain(pddl: str | None) -> str:
+    lines = (line.partition(";")[0] for line in fold(pddl or "").split("\n"))
+    return " ".join(" ".join(lines).replace("(", " ( ").replace(")", " ) ").split())

@@ -1,0 +1,99 @@
+"""A robot's entries in a scenario, spelt out for one problem: a task for each combination that `where` allows."""
+
+import math
+import re
+from collections.abc import Collection, Iterable, Mapping
+from itertools import product
+from typing import NamedTuple
+
+from courteous.domains.grounding.translator import MAX_GROUND_SIZE
+from courteous.domains.pddl.formulas import read_effect, read_filter, read_goal
+from courteous.domains.pddl.model import Change, Formula, Problem, symbols_read
+from courteous.domains.pddl.syntax import Source, fold
+from courteous.domains.scenarios.scenario import Scenario
+from courteous.domains.scenarios.schema import Key, TaskEntry
+from courteous.system.errors import suggestion
+
+MAX_TASKS = 100_000
+
+
+class WrittenTask(NamedTuple):
+    goal_text: str
+    after_text: str | None
+    weight: float
+    formula: Formula
+    after: tuple[Change, ...]
+    keep: int | None
+
+
+class TaskLists:
+    """Call `check_filters` last, once it is known what the tasks' own `after` can change."""
+
+    def __init__(self, scenario: Scenario, problem: Problem) -> None:
+        self._scenario, self._problem, self._vocabulary = scenario, problem, problem.vocabulary
+        self._filtered_by: list[tuple[Key, str]] = []
+
+    def of(self, robot: str) -> list[WrittenTask]:
+        tasks: list[WrittenTask] = []
+        for number, entry in enumerate(self._scenario.file.robots[robot].tasks):
+            key = ("robots", robot, "tasks", number)
+            goal_source = self._scenario.quote(entry.goal, *key, "goal")
+            after_source = self._scenario.quote(entry.after or "()", *key, "after")
+            for binding in self._bindings(entry, key, room=MAX_TASKS - len(tasks)):
+                goal, after = _filled(goal_source, binding), _filled(after_source, binding)
+                if self._vocabulary.gone.intersection(re.findall(r"[^\s()]+", fold(f"{goal.text} {after.text}"))):
+                    continue
+                formula, changes = read_goal(goal, self._vocabulary), read_effect(after, self._vocabulary)
+                tasks.append(
+                    WrittenTask(
+                        goal.text, after.text if entry.after else None, entry.weight, formula, changes, entry.keep
+                    )
+                )
+        return tasks
+
+    def check_filters(self, changeable: Collection[str]) -> None:
+        for key, name in self._filtered_by:
+            if name in changeable or name in self._vocabulary.derived:
+                message = f"`where` takes only static facts and equality, and '{name.lstrip('=')}' is not static"
+                raise self._scenario.fault(key, message)
+
+    def _bindings(self, entry: TaskEntry, key: Key, room: int) -> list[dict[str, str]]:
+        ranges = self._ranges(entry, (*key, "each"))
+        count, limit = math.prod(map(len, ranges.values())), MAX_GROUND_SIZE if entry.where else MAX_TASKS
+        if count > limit:
+            raise self._scenario.fault(key, f"{key[1]} has {count:,} tasks or more, past the limit of {limit:,}")
+        where = self._where(entry, ranges, (*key, "where"))
+        combinations = (dict(zip(ranges, values, strict=True)) for values in product(*ranges.values()))
+        bindings = [binding for binding in combinations if self._problem.satisfies(where, binding)]
+        if len(bindings) > room:
+            raise self._scenario.fault(key, f"{key[1]} has more tasks than the limit of {MAX_TASKS:,}")
+        return bindings
+
+    def _where(self, entry: TaskEntry, variables: Iterable[str], key: Key) -> Formula:
+        formula = read_filter(self._scenario.quote(entry.where or "(and)", *key), self._vocabulary, variables)
+        self._filtered_by += [(key, name) for name in symbols_read(formula)]
+        return formula
+
+    def _ranges(self, entry: TaskEntry, key: Key) -> dict[str, list[str]]:
+        vocabulary, ranges = self._vocabulary, {}
+        for variable, values in entry.each.items():
+            if not variable.startswith("?"):
+                raise self._scenario.fault(key, f"expected a variable such as \"?{variable}\", found '{variable}'")
+            if isinstance(values, str):
+                if (kind := fold(values)) not in vocabulary.types:
+                    raise self._scenario.fault(
+                        key, f"the domain has no type '{values}'{suggestion(kind, vocabulary.types)}"
+                    )
+                values = vocabulary.members(frozenset([kind]))
+            values = [name for name in values if fold(name) not in vocabulary.gone]
+            for name in map(fold, values):
+                if name not in vocabulary.objects:
+                    hint = suggestion(name, vocabulary.objects)
+                    raise self._scenario.fault(key, f"{self._problem.origin} has no object '{name}'{hint}")
+            ranges[fold(variable)] = list(map(fold, values))
+        return ranges
+
+
+def _filled(source: Source, binding: Mapping[str, str]) -> Source:
+    text = re.sub(r"\?[^\s()?;]+", lambda found: binding.get(fold(found[0]), found[0]), source.text)
+    return Source(source.name, text, source.line)

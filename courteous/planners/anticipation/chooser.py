@@ -1,0 +1,297 @@
+"""Chooses the plan for a task, or for an idle robot, by one rule with three settings."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from courteous.domains.grounding.grounding import Grounding, InvalidPlanError
+from courteous.domains.grounding.mutexes import Regime
+from courteous.domains.grounding.states import Condition, Goal, Plan, State, union
+from courteous.domains.scenarios.layout import Layout, Task
+from courteous.planners.anticipation.candidates import Candidate, Fence, Pool, Traffic, ranked
+from courteous.planners.anticipation.errands import Errands
+from courteous.planners.anticipation.forecasts import Forecast, Stake
+from courteous.planners.anticipation.long_run import ANY_LAYOUT, LongRun, Parts, Table
+from courteous.planners.anticipation.lookahead import Estimator, Lookahead
+from courteous.planners.anticipation.sampling import FocusedSampler
+from courteous.planners.budget import Budget, Effort, Trace
+from courteous.planners.outcomes import Outcome, Status
+from courteous.planners.search.classical import verified
+from courteous.planners.search.reasons import explained
+from courteous.planners.search.solver import Solver, solvers_for
+from courteous.planners.search.transforms.subjects import Subjects
+from courteous.planners.settings import Planner, SamplingSettings, SolverSettings
+from courteous.system.memo import Memo
+
+Sampler = Callable[[Pool], None]
+EstimatorSource = Callable[[Layout, str], Estimator]
+"""Gives a robot's estimator for a layout."""
+
+_FINALISTS = 3  # besides the myopic plan
+
+
+class Policy(NamedTuple):
+    planner: Planner
+    team: tuple[str, ...]
+    horizon: float = 1.0
+    sampling: SamplingSettings | Sampler = SamplingSettings()
+    long_run: Mapping[str, LongRun] = {}  # by layout key. Where one applies, it takes the place of the horizon
+    work_weight: float = 1.0  # what the plan's own cost counts for
+    is_hasty: bool = False  # for simulations: nothing is proven, and candidates are ranked by their rough outlooks
+
+    def for_idle(self, weight: float) -> "Policy":
+        return self._replace(work_weight=weight)
+
+
+class Decision(NamedTuple):
+    status: Status
+    candidates: tuple[Candidate, ...] = ()  # best first; none unless solved
+    myopic: Candidate | None = None
+    reason: str | None = None  # why there is no plan
+
+    @property
+    def chosen(self) -> Candidate:
+        return self.candidates[0]
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.chosen.outcome if self.candidates else Outcome(self.status, reason=self.reason)
+
+    def undoes(self, grounding: Grounding, goal: Goal) -> bool:
+        """Whether the chosen plan leaves a goal false that the myopic one leaves true."""
+        return bool(
+            self.myopic and grounding.meets(goal, self.myopic.end) and not grounding.meets(goal, self.chosen.end)
+        )
+
+    @property
+    def extra(self) -> float:
+        """What the chosen plan costs beyond the myopic one."""
+        return float(f"{self.chosen.cost - self.myopic.cost:.12g}") if self.myopic else 0.0
+
+
+def _soonest(candidates: Sequence[Candidate]) -> list[Candidate]:
+    return sorted(candidates, key=lambda candidate: candidate.cost + candidate.delay)
+
+
+class Chooser:
+    """Everything that is worth keeping between decisions in one layout."""
+
+    def __init__(
+        self,
+        layout: Layout,
+        failure_cost: float,
+        solver: SolverSettings = SolverSettings(),
+        estimators: EstimatorSource | None = None,
+    ) -> None:
+        """Future costs come from lookahead unless `estimators` are given."""
+        self.layout, self.failure_cost, self._settings = layout, failure_cost, solver
+        self.subjects = Subjects(layout)
+        self.solvers = solvers_for(layout, self.subjects, solver)
+        self.lookaheads: Mapping[str, Lookahead] = {
+            robot: Lookahead(layout, robot, self.solvers[robot], failure_cost) for robot in layout.robots
+        }
+        self._source, self._estimators = estimators, dict[str, Estimator]()
+        self.misfit: str | None = None
+        """Why the estimators are set aside for lookahead, if they are."""
+        self._table = Memo(self._build_table, 64)
+        self._errands = Memo(self._build_errands, 8)
+
+    @property
+    def inexact(self) -> int:
+        """The unproven plans and time-outs within all that lookahead has answered."""
+        return sum(lookahead.inexact for lookahead in self.lookaheads.values())
+
+    @cached_property
+    def parts(self) -> Parts:
+        return Parts(self.layout, self.subjects)
+
+    def long_run(self, policy: Policy) -> LongRun | None:
+        """The one that applies in this layout."""
+        return policy.long_run.get(self.parts.key, policy.long_run.get(ANY_LAYOUT)) if policy.long_run else None
+
+    @property
+    def looks_ahead(self) -> bool:
+        return self._source is None or self.misfit is not None
+
+    def estimator(self, robot: str) -> Estimator:
+        if self._source and robot not in self._estimators:
+            self._estimators[robot] = self._source(self.layout, robot)
+        return self._estimators[robot]
+
+    def warm_up(self, state: State, team: Sequence[str]) -> None:
+        """Loads and builds what decisions need, so that it comes out of no time limit. No task is solved."""
+        for robot in self.layout.robots:
+            self.solvers[robot].warm_up(start := self.layout.begin(robot, state))
+            self.errands(robot, start)
+        for robot in team:
+            self.lookaheads[robot].survey(state, np.zeros(2 * len(self.layout.grounding.atoms)))
+
+    def budget(self, trace: Trace | None = None) -> Budget:
+        """For a decision that starts now."""
+        return Budget(self._settings.time_limit, trace)
+
+    def errands(self, robot: str, state: State) -> Errands:
+        return self._errands(self.layout.mutexes.regime(state))
+
+    def choose(
+        self,
+        state: State,
+        task: Task,
+        policy: Policy,
+        budget: Budget | None = None,
+        ceiling: float = math.inf,
+        traffic: Traffic | None = None,
+        kept: Sequence[Goal] = (),
+    ) -> Decision:
+        """`state` is the world as the last task left it. No plan that costs more than `ceiling` is chosen,
+        and no errand undoes a goal that is `kept`.
+
+        It finds a plan, improves it, looks for errands, and proves last. When time is up, the best so far stands.
+        """
+        budget, start, solver = budget or self.budget(), self.layout.begin(task.robot, state), self.solvers[task.robot]
+        counted = self.counted(task.robot, policy)
+        pool = Pool(self.layout, solver, task, start, self.forecast(counted, policy, budget), budget, ceiling, traffic)
+        pool.fence = self._fence(start, kept)
+        first = solver.solve(start, task.goal, Effort.RANK if policy.is_hasty else Effort.IMPROVE, budget)
+        if not (myopic := pool.add(first, task.goal, Condition())):
+            if not policy.is_hasty:
+                first = explained(first, self.layout.grounding, solver.actions, start, self.layout.formula(task))
+            return Decision(Status.GAVE_UP if first.solved else first.status, reason=first.reason)
+
+        others = self._keep_clear(pool) if myopic.delay else []
+        candidates = self._sample(pool, policy, myopic) if counted else _soonest([myopic, *others])
+        if policy.is_hasty:
+            return Decision(Status.SOLVED, tuple(candidates), myopic)
+        if not first.optimal:
+            proven = solver.solve(start, task.goal, Effort.PROVE, budget, first)
+            myopic = pool.add(proven, task.goal, Condition()) or myopic
+            candidates = self._rank(pool, [*candidates, myopic], myopic) if counted else _soonest([myopic, *others])
+        if counted and not (best := candidates[0]).optimal and best.goal != task.goal:
+            budget.note("choice", f"cost {best.cost:.10g}; it is planned again as a whole")
+            if polished := pool.solve(best.goal, best.errands, best):
+                candidates = self._rank(pool, [*candidates, polished], best)
+        return Decision(Status.SOLVED, tuple(candidates), myopic)
+
+    def prepare(
+        self,
+        state: State,
+        robot: str,
+        policy: Policy,
+        ceiling: float,
+        budget: Budget | None = None,
+        kept: Sequence[Goal] = (),
+    ) -> Decision:
+        """Errands for a robot with no task, which together cost at most `ceiling`."""
+        return self.choose(state, self.layout.idle(robot), policy, budget, ceiling, kept=kept)
+
+    def courtesies(
+        self,
+        start: State,
+        task: Task,
+        plan: Plan,
+        solver: Solver,
+        policy: Policy,
+        budget: Budget,
+        ceiling: float = math.inf,
+        traffic: Traffic | None = None,
+    ) -> list[Candidate]:
+        """A plan that is already made from `start`, and others with errands, best first."""
+        forecast = self.forecast(self.counted(task.robot, policy), policy, budget)
+        pool = Pool(self.layout, solver, task, start, forecast, budget, ceiling, traffic, self._fence(start, ()))
+        myopic = pool.add(Outcome.of(plan, optimal=False), task.goal, Condition())
+        return self._sample(pool, policy, myopic) if myopic else []
+
+    def counted(self, robot: str, policy: Policy) -> tuple[str, ...]:
+        """Whose future counts in this robot's choice."""
+        return policy.planner.counts(robot, policy.team) if policy.horizon > 0 or self.long_run(policy) else ()
+
+    def quick_pool(self, state: State, task: Task) -> Pool:
+        """With the first plan that is found, if any, and ranked by cost alone."""
+        budget, start, solver = Budget(), self.layout.begin(task.robot, state), self.solvers[task.robot]
+        pool = Pool(self.layout, solver, task, start, self.forecast((), Policy(Planner.MYOPIC, ()), budget), budget)
+        pool.add(solver.first_plan(start, task.goal), task.goal, Condition())
+        return pool
+
+    def future(self, state: State, team: Sequence[str], budget: Budget | None = None) -> dict[str, float]:
+        if not self.looks_ahead:
+            return {robot: self.estimator(robot)([state])[0] for robot in team}
+        budget = (budget or self.budget()).part()
+        return {robot: self.lookaheads[robot].label(state, Effort.RANK, budget).value for robot in team}
+
+    def rough_future(self, robot: str, states: Sequence[State], budget: Budget) -> Sequence[float]:
+        if self.looks_ahead:
+            return list(self.lookaheads[robot].estimates(states, budget)[0])
+        return self.estimator(robot)(states)
+
+    def worth(self, state: State, policy: Policy, budget: Budget) -> dict[str, float]:
+        """Each robot's part in a state's outlook, if its future counted."""
+        value, futures = self.long_run(policy), self.future(state, policy.team, budget)
+        if value is None:
+            return {robot: policy.horizon * future for robot, future in futures.items()}
+        tables = {robot: self._table(id(value), (robot,), value=value)[1] for robot in policy.team}
+        return {robot: value.weights[robot] * future + tables[robot](state) for robot, future in futures.items()}
+
+    def _fence(self, start: State, kept: Sequence[Goal]) -> Fence:
+        barred, subjects = self.layout.off_limits(start), self.subjects
+        atoms = union(subjects.about[name] for name in barred if name in subjects.whereabouts)
+        return Fence([goal for goal in kept if self.layout.grounding.meets(goal, start)], atoms, barred)
+
+    def _keep_clear(self, pool: Pool) -> list[Candidate]:
+        """A plan that does without the things that others are using, found by hiding those. There may be none."""
+        things = self.subjects.things(pool.traffic.busy) if pool.traffic else ()
+        hidden = pool.start & union(self.subjects.whereabouts[thing] for thing in things)
+        with pool.budget.share("keeping clear", 0.3), suppress(InvalidPlanError):
+            if hidden:
+                found = pool.solver.cost(pool.start & ~hidden, pool.task.goal, Effort.LABEL, pool.budget.part())
+                found = verified(found._replace(optimal=False), self.layout.grounding, pool.start, pool.task.goal)
+                pool.budget.note("keeping clear", found)
+                return [candidate] if (candidate := pool.add(found, pool.task.goal, Condition())) else []
+        return []
+
+    def forecast(self, counted: tuple[str, ...], policy: Policy, budget: Budget) -> Forecast:
+        value, stakes = self.long_run(policy), {}
+        for robot in counted:
+            weight = (value.weights[robot] if value else policy.horizon) / policy.work_weight
+            stakes[robot] = Stake(weight, self.lookaheads[robot], None if self.looks_ahead else self.estimator(robot))
+        table = self._table(id(value), counted, value=value)[1] if value else lambda _: 0.0
+        is_priced, actions = self.layout.scenario.file.failure_cost is not None, len(self.layout.grounding.actions)
+        return Forecast(stakes, lambda state: table(state) / policy.work_weight, is_priced, budget, actions)
+
+    def _sample(self, pool: Pool, policy: Policy, myopic: Candidate) -> list[Candidate]:
+        sampler = policy.sampling
+        if isinstance(sampler, SamplingSettings):
+            sampler = FocusedSampler(self.errands(pool.task.robot, pool.start), sampler)
+        with pool.budget.share("errands", 0.6):
+            sampler(pool)
+            pool.ranked()
+        candidates = pool.scored() or [myopic]
+        if policy.is_hasty:
+            return candidates
+        if pool.forecast.needs_close_look and sampler is not policy.sampling:
+            candidates = [*candidates[:_FINALISTS], myopic]
+        return self._rank(pool, candidates, myopic)
+
+    def _rank(self, pool: Pool, candidates: Sequence[Candidate], safe: Candidate) -> list[Candidate]:
+        """The cheapest for each state, by their close outlooks.
+
+        With no time for those the order stays, unless only they could tell whether `safe` is safer than the others.
+        """
+        distinct = list(map(pool.best_for, dict.fromkeys(candidate.state for candidate in candidates)))
+        if len(distinct) == 1:
+            return distinct
+        with pool.budget.share("ranking", 0.6):
+            distinct = ranked(distinct, [pool.forecast.close(candidate.state) for candidate in distinct])
+            pool.budget.note("ranking", f"{len(distinct)} candidates; the best costs {distinct[0].cost:.10g}")
+            return distinct
+        return distinct if pool.forecast.is_rough_safe else [pool.best_for(safe.state)]
+
+    def _build_table(self, _identity: int, robots: Sequence[str], value: LongRun) -> tuple[LongRun, Table]:
+        """The value comes with it, so that no other takes its `id`."""
+        return value, Table(value, robots, self.parts)
+
+    def _build_errands(self, regime: Regime) -> Errands:
+        return Errands(self.layout, self.subjects, self.layout.mutexes.groups(regime))

@@ -1,5 +1,0 @@
-"""From many plans for a task to the one that is best for the team."""
-
-from courteous.planners.choice.chooser import Chooser, Decision, Policy
-
-__all__ = ["Chooser", "Decision", "Policy"]

@@ -1,0 +1,47 @@
+"""Which goals can hold together, as far as the domain's mutex groups tell."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import reduce
+
+from courteous.domains.grounding.mutexes import rivals
+from courteous.domains.grounding.states import Condition, Goal, State, bits, union
+from courteous.domains.scenarios.layout import Layout
+from courteous.system.memo import Memo
+
+_TRIES = 2000  # partial choices of cases, in one search
+
+
+def conjunction(conditions: Iterable[Condition]) -> Condition:
+    return reduce(Condition.also, conditions, Condition())
+
+
+class Aims:
+    def __init__(self, layout: Layout, state: State) -> None:
+        excluded = rivals(layout.mutexes.groups(layout.mutexes.regime(state)))
+        self._denied = Memo(lambda case: case.false | union(excluded[atom] for atom in bits(case.true)), 2**16)
+        self.accord = Memo(self._accord, 4096)
+
+    def clash(self, one: Condition, other: Condition) -> bool:
+        return bool(self._denied(one) & other.true or self._denied(other) & one.true)
+
+    def keeping(self, goal: Goal, kept: Mapping[int, Condition]) -> Goal:
+        """The cases of `goal` that clash with the fewest of `kept`, each with all the rest."""
+        rests = [[each for each in kept.values() if not self.clash(case, each)] for case in goal.cases]
+        most = max(map(len, rests), default=0)
+        pairs = zip(goal.cases, rests, strict=True)
+        return Goal(tuple(conjunction([case, *rest]) for case, rest in pairs if len(rest) == most), goal.axioms)
+
+    def _accord(self, ways: tuple[Sequence[Condition], ...]) -> Condition | bool:
+        """One case of each, with no clash and the earlier cases preferred. Else whether there may yet be such."""
+        stack: list[tuple[Condition, Iterator[Condition]]] = [(Condition(), iter(ways[0]))]
+        for _ in range(_TRIES):
+            so_far, cases = stack[-1]
+            if (case := next((each for each in cases if not self.clash(each, so_far)), None)) is None:
+                stack.pop()
+            elif len(stack) == len(ways):
+                return so_far.also(case)
+            else:
+                stack.append((so_far.also(case), iter(ways[len(stack)])))
+            if not stack:
+                return False
+        return True

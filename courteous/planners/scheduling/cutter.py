@@ -1,0 +1,130 @@
+"""Cuts a task's plan into options.
+
+Each action that reads or changes the shared world is cut off by itself, so that a robot can set off while a colleague
+still has what it needs. Where that gains nothing, the timetable joins travel to the action after it. An initiation set
+is read off the states that the plan passes through, which settles conditional effects and derived predicates.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from courteous.domains.grounding.grounding import Effect
+from courteous.domains.grounding.registers import Test
+from courteous.domains.grounding.states import Action, Condition, Goal, Plan, State, bits, derive, union
+from courteous.domains.pddl.amounts import terms_in
+from courteous.domains.scenarios.layout import Layout, Task
+from courteous.planners.scheduling.footprints import Footprints
+from courteous.planners.scheduling.options import SEPARATION, TICKS, Option, ticks
+
+
+class _Change(NamedTuple):
+    classes: frozenset[str]
+    plan: Plan
+    reads: int
+    writes: int
+    before: State
+    after: State
+
+
+class Cutter:
+    def __init__(self, layout: Layout) -> None:
+        self._layout, self._grounding = layout, layout.grounding
+        self._footprints = Footprints(layout.grounding)
+        self._basic = self._footprints.basic
+        used: defaultdict[str | None, int] = defaultdict(int)
+        for action in self._grounding.actions:
+            used[layout.actor(action)] |= action.reads | action.writes
+        self._shared, seen = self._basic(used.pop(None, 0)), 0
+        for atoms in map(self._basic, used.values()):
+            self._shared, seen = self._shared | seen & atoms, seen | atoms
+
+    def cut(
+        self,
+        number: int | None,
+        task: Task,
+        state: State,
+        plan: Plan,
+        as_turn: bool,
+        is_begun: bool = False,
+        reset: int = -1,
+    ) -> list[Option]:
+        """The last option checks the goal.
+
+        With `as_turn`, the first option includes the robot's `given`. The last then includes the task's `after` and
+        the reset, and so holds every robot that the task used. A plan that `is_begun` has had its `given`.
+        """
+        layout, own, steps = self._layout, frozenset([task.robot]), list[_Change]()
+        if as_turn and not is_begun and layout.given[task.robot]:
+            reads, writes = self._footprint(layout.given[task.robot], state)
+            before, state = state, layout.begin(task.robot, state)
+            steps.append(_Change(own, (), reads, writes, before, state))
+        for action in plan:
+            derived = derive(self._grounding.strata, state)
+            writes = union(each.add | each.delete for each in action.effects if not each.condition.unmet(derived))
+            writes |= action.writes & self._grounding.registers
+            classes = frozenset(action.call[1:]).intersection(layout.bodies) or own
+            before, state = state, action.apply(state, derived)
+            steps.append(_Change(classes, (action,), self._basic(action.reads), writes, before, state))
+
+        held = own.union(*(step.classes for step in steps))
+        reads, writes = self._footprint(task.after if as_turn else (), state)
+        reads |= self._goal_reads(task, state, held, union(step.writes for step in steps))
+        left = layout.finish(task, state, reset) if as_turn else state
+        closing = _Change(held if as_turn else own, (), reads, writes | left ^ state, state, left)
+        return [self._option(number, stretch) for stretch in (*self._stretches(steps), [closing])]
+
+    def _stretches(self, steps: Sequence[_Change]) -> Iterator[Sequence[_Change]]:
+        first = 0
+        for last, step in enumerate(steps, 1):
+            pair = steps[last - 1 : last + 1]
+            is_shared = any((each.reads | each.writes) & self._shared for each in pair)
+            if last == len(steps) or is_shared or steps[last].classes != step.classes:
+                yield steps[first:last]
+                first = last
+
+    def _option(self, number: int | None, steps: Sequence[_Change]) -> Option:
+        reads = writes = 0
+        for step in steps:
+            reads, writes = reads | step.reads & ~writes, writes | step.writes
+        before, after = steps[0].before, steps[-1].after
+        plan: tuple[Action, ...] = tuple(action for step in steps for action in step.plan)
+        durations = [self._layout.duration(action) for action in plan]
+        duration = lead = round(TICKS * sum(durations))
+        if self._layout.problem.is_durative:  # each action is written out, with a pause after it
+            lead = sum(map(ticks, durations)) + SEPARATION * len(plan)
+            duration = lead - SEPARATION
+        meanwhile = [self._footprints.meanwhile(action) for action in plan]
+        return Option(
+            number,
+            steps[0].classes,
+            plan,
+            Condition.of(before, reads),
+            writes & after,
+            writes & ~after,
+            max(SEPARATION, duration),
+            watched=union(read for read, _ in meanwhile),
+            touched=union(written for _, written in meanwhile),
+            lead=None if writes & self._shared else lead,
+        )
+
+    def _goal_reads(self, task: Task, end: State, held: frozenset[str], written: int) -> int:
+        """`every_goal` covers only the robots that the task holds, and the atoms that it wrote."""
+        grounding = self._grounding
+        general = self.witness(grounding.goal(self._layout.every_goal), end)
+        own = union(1 << atom for atom in bits(general) if held.intersection(grounding.atoms[atom][1:]))
+        return self.witness(grounding.goal(task.formula), end) | general & (own | written)
+
+    def _footprint(self, effect: Effect, state: State) -> tuple[int, int]:
+        derived = derive(self._grounding.strata, state)
+        writes = union(add | delete for condition, add, delete, _ in effect if condition.holds(derived))
+        terms = terms_in(*(stroke.shift.amount for stroke in effect if stroke.shift))
+        reads = union(self._grounding.numbers.get(term, 0) for term in terms)
+        return reads | union(self.witness(condition, state) for condition, *_ in effect), writes
+
+    def witness(self, goal: Goal, state: State) -> int:
+        """Basic atoms whose values settle whether `goal` holds."""
+        derived = derive(self._grounding.strata, state)
+        met = [] if goal.axioms else [case for case in goal.cases if not case.unmet(derived)][:1]
+        cases: Sequence[Condition | Test] = met or [*goal.cases, *(body for _, body in goal.axioms)]
+        return self._basic(union(case.atoms for case in cases) & ~union(head for head, _ in goal.axioms))

@@ -1,0 +1,200 @@
+"""The order of given options that ends first, by CP-SAT.
+
+Each pair that excludes each other has a literal for its order. Each literal that an option needs has a supporter,
+which is another option or the start state, and nothing that would undo it comes in between.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from itertools import combinations
+from typing import NamedTuple
+
+from ortools.sat.python import cp_model
+
+from courteous.domains.grounding.states import Condition, State, bits, union
+from courteous.planners.budget import Budget
+from courteous.planners.scheduling.operators import Schedule, Slot, Timetable, fuse, in_rounds
+from courteous.planners.scheduling.options import SEPARATION, Option
+from courteous.planners.termination import Termination
+
+_WHOLE = 90  # the most options in one model. More are ordered a window at a time, which proves nothing
+_WINDOW = 44
+_WORK = 0.6  # for a whole model, in CP-SAT's deterministic seconds
+_WINDOW_WORK = 0.05
+
+
+class Ordered(NamedTuple):
+    schedule: Schedule
+    bound: int  # no order of its options ends sooner
+    is_proven: bool  # that its order is the best
+
+
+def ordered(
+    options: Sequence[Option], start: State, end: Condition, termination: Termination, budget: Budget
+) -> Ordered:
+    """`options` come in an order in which they run from `start` and leave `end` true, which stands if none is better.
+
+    Under `any`, options run as under `continue` but for the separations, which the bound and the proof leave out.
+    """
+    if len(options) > _WHOLE:
+        schedule, bound = fuse(_by_windows(options, start, budget), termination), busiest(options)
+        return Ordered(schedule, bound, schedule.makespan <= bound)
+    is_fused = termination is Termination.ALL
+    known, bound = fuse(options, termination if is_fused else Termination.CONTINUE), busiest(options)
+    if known.makespan > bound and budget.seconds:
+        began = {member.option: operator.start for operator in known.operators for member in operator.members}
+        spans = [_Span(0, began[number], 0) for number in range(len(options))]
+        options, starts, least = _Model(options, spans, start, end, is_fused).solved(_WORK, budget)
+        known, bound = (
+            in_rounds(options, starts) if is_fused else fuse(options, Termination.CONTINUE),
+            max(bound, least),
+        )
+    schedule = fuse(known.options, termination) if termination is Termination.ANY else known
+    return Ordered(schedule, bound, known.makespan <= bound)
+
+
+class _Span(NamedTuple):
+    """Of one option in a model."""
+
+    release: int  # the earliest that the options before the model let it start
+    start: int  # in the order that is known
+    tail: int  # how long the options after the model take once it has ended
+
+
+def _by_windows(options: Sequence[Option], state: State, budget: Budget) -> list[Option]:
+    """Each window overlaps the last by half, and leaves the state that it left before."""
+    options, done = [slot.option for slot in sorted(_slots(options), key=lambda slot: slot.start)], Timetable()
+    for first in range(0, len(options) - _WINDOW // 2, _WINDOW // 2):
+        if not budget.seconds:
+            break
+        window, rest = (
+            options[first : first + _WINDOW],
+            Timetable().add(options[first + _WINDOW :][::-1], joins=False)[0],
+        )
+        spans = [
+            _Span(done.add([each], joins=False)[1][0].start, slot.start, rest.add([each], joins=False)[1][0].start)
+            for each, slot in zip(window, done.add(window, joins=False)[1], strict=True)
+        ]
+        end = Condition.of(_after(window, state), union(option.writes for option in window))
+        options[first : first + _WINDOW] = _Model(window, spans, state, end, False).solved(_WINDOW_WORK, budget)[0]
+        passed = options[first : first + _WINDOW // 2]
+        state, done = _after(passed, state), done.add(passed, joins=False)[0]
+    return options
+
+
+def _slots(options: Sequence[Option]) -> list[Slot]:
+    return Timetable().add(options, joins=False)[1]
+
+
+def _after(options: Sequence[Option], state: State) -> State:
+    return reduce(lambda before, option: before & ~option.delete | option.add, options, state)
+
+
+def _cliques(options: Sequence[Option]) -> set[tuple[int, ...]]:
+    """Sets of options that run one at a time: those of a robot, and those that write one atom."""
+    users = defaultdict[object, list[int]](list)
+    for number, option in enumerate(options):
+        for resource in (*option.classes, *bits(option.writes)):
+            users[resource].append(number)
+    return set(map(tuple, users.values()))
+
+
+def busiest(options: Sequence[Option]) -> int:
+    """A lower bound on their makespan: the working time of the busiest robot or atom."""
+    return max(sum(options[number].duration + SEPARATION for number in each) for each in _cliques(options)) - SEPARATION
+
+
+class _Model:
+    def __init__(
+        self, options: Sequence[Option], spans: Sequence[_Span], start: State, end: Condition, is_fused: bool
+    ) -> None:
+        self._model = model = cp_model.CpModel()
+        self._options, self._spans, self._order = options, spans, dict[tuple[int, int], cp_model.LiteralT]()
+        known = max(span.start + option.duration + span.tail for option, span in zip(options, spans, strict=True))
+        self._starts, makespan, intervals = list[cp_model.IntVar](), model.new_int_var(0, known, ""), []
+        model.add_hint(makespan, known)
+        for option, span in zip(options, spans, strict=True):
+            self._starts.append(at := model.new_int_var(span.release, known - option.duration - span.tail, ""))
+            model.add_hint(at, span.start)
+            model.add(makespan >= at + option.duration + span.tail)
+            intervals.append(model.new_fixed_size_interval_var(at, option.duration + SEPARATION, ""))
+        for clique in sorted(_cliques(options)):
+            model.add_no_overlap([intervals[number] for number in clique])
+        for one, other in combinations(range(len(options)), 2):
+            self._relate(one, other, is_fused)
+        self._writers = defaultdict[int, tuple[list[int], list[int]]](lambda: ([], []))
+        for number, option in enumerate(options):
+            for atom in bits(option.writes):
+                self._writers[atom][option.add >> atom & 1].append(number)
+        for number, needs in enumerate([*(option.initiation for option in options), end]):
+            for need in dict.fromkeys(self._needs(number, needs, start)):
+                self._support(number, *need)
+        model.minimize(makespan)
+
+    def solved(self, work: float, budget: Budget) -> tuple[list[Option], list[int], int]:
+        """The options by their starts, those starts, and a lower bound."""
+        solver, starts, bound = cp_model.CpSolver(), [span.start for span in self._spans], 0
+        settings = solver.parameters
+        settings.max_deterministic_time, settings.max_time_in_seconds = work, budget.seconds
+        settings.num_workers, settings.catch_sigint_signal = 1, False
+        # On models this small, preparing the search takes longer than the search.
+        settings.linearization_level = settings.symmetry_level = settings.cp_model_probing_level = 0
+        settings.cp_model_presolve = False
+        if solver.solve(self._model) in (cp_model.OPTIMAL, cp_model.FEASIBLE):
+            starts, bound = list(map(solver.value, self._starts)), round(solver.best_objective_bound)
+        order = sorted(range(len(starts)), key=starts.__getitem__)
+        return [self._options[number] for number in order], sorted(starts), bound
+
+    def _relate(self, one: int, other: int, is_fused: bool) -> None:
+        """A task's options come before the one that closes it, and a robot closes its tasks in the order planned."""
+        first, second = self._options[one], self._options[other]
+        if not first.excludes(second):
+            if is_fused:  # they start together, or one ends before the other
+                lead = self._spans[other].start - self._spans[one].start
+                apart = [self._precedes(one, other, lead > 0), self._precedes(other, one, lead < 0)]
+                self._model.add(self._starts[one] == self._starts[other]).only_enforce_if([~each for each in apart])
+        elif not second.plan and (first.task == second.task or (not first.plan and first.classes == second.classes)):
+            self._order[one, other], self._order[other, one] = True, False
+            self._model.add(self._gap(one, other) >= 0)
+        else:
+            is_first = self._precedes(one, other, True)
+            self._order[one, other], self._order[other, one] = is_first, ~is_first
+            self._model.add(self._gap(other, one) >= 0).only_enforce_if(~is_first)
+
+    def _gap(self, one: int, other: int) -> cp_model.LinearExpr:
+        return self._starts[other] - self._starts[one] - self._options[one].duration - SEPARATION
+
+    def _precedes(self, one: int, other: int, hint: bool) -> cp_model.IntVar:
+        literal = self._model.new_bool_var("")
+        self._model.add(self._gap(one, other) >= 0).only_enforce_if(literal)
+        self._model.add_hint(literal, hint)
+        return literal
+
+    def _needs(
+        self, number: int, needs: Condition, start: State
+    ) -> Iterator[tuple[bool, tuple[int, ...], tuple[int, ...]]]:
+        """For each literal: whether it holds at the start, who brings it about, and who undoes it."""
+        for atom in (atom for atom in bits(needs.atoms) if atom in self._writers):
+            value = needs.true >> atom & 1
+            sides = (self._writers[atom][side] for side in (value, 1 - value))
+            supporters, threats = (tuple(each for each in side if each != number) for side in sides)
+            yield start >> atom & 1 == value, supporters, threats
+
+    def _support(self, number: int, is_given: bool, supporters: Sequence[int], threats: Sequence[int]) -> None:
+        """The end of the schedule has the number after the last option's."""
+        if is_given and not threats:
+            return
+        is_end, choices = number == len(self._options), []
+        actual = max((each for each in supporters if each < number), default=None)
+        for supporter in [*[None] * is_given, *supporters]:
+            clauses = [] if supporter is None or is_end else [[self._order[supporter, number]]]
+            for threat in threats:
+                before = False if supporter is None else self._order[threat, supporter]
+                clauses.append([before, False if is_end else self._order[number, threat]])
+            if not any(all(each is False for each in clause) for clause in clauses):
+                choices.append(choice := self._model.new_bool_var(""))
+                self._model.add_hint(choice, supporter == actual)
+                for clause in (clause for clause in clauses if not any(each is True for each in clause)):
+                    self._model.add_bool_or([~choice, *(each for each in clause if each is not False)])
+        self._model.add_bool_or(choices)

@@ -1,0 +1,67 @@
+"""A plan of the user's durative actions, with those that are independent overlapped."""
+
+from collections.abc import Collection, Sequence
+from fractions import Fraction
+from itertools import accumulate
+from typing import NamedTuple
+
+from courteous.domains.grounding.grounding import Grounding
+from courteous.domains.grounding.states import Action, Condition, Plan, plain_number
+from courteous.planners.scheduling.footprints import Footprints
+from courteous.planners.scheduling.operators import Schedule, Timetable
+from courteous.planners.scheduling.options import SEPARATION, TICKS, Option, ticks
+
+
+class TimedPlan(NamedTuple):
+    plan: Plan
+    starts: Sequence[Fraction]
+    durations: Sequence[Fraction]
+
+    @classmethod
+    def of(cls, grounding: Grounding, plan: Plan, robots: Collection[str] = ()) -> "TimedPlan":
+        """Each action waits for the earlier ones that it is not coherent with, or shares one of `robots` with."""
+        footprints, durations = Footprints(grounding), [action.duration or Fraction(0) for action in plan]
+        options = [
+            Option(
+                0,
+                frozenset(a.call[1:]).intersection(robots),
+                (a,),
+                Condition(),
+                0,
+                0,
+                ticks(length),
+                *footprints.meanwhile(a),
+            )
+            for a, length in zip(plan, durations, strict=True)
+        ]
+        return cls(plan, [Fraction(slot.start, TICKS) for slot in Timetable().add(options)[1]], durations)
+
+    @classmethod
+    def within(cls, schedule: Schedule) -> "TimedPlan":
+        """Each option's actions follow each other from its start, with no stop at a checkpoint."""
+        plan, starts = list[Action](), []
+        for operator in schedule.operators:
+            for option in (schedule.options[number] for number, resumes, _ in operator.members if not resumes):
+                lengths = (ticks(action.duration or 0) + SEPARATION for action in option.plan)
+                starts += list(accumulate(lengths, initial=operator.start))[:-1]
+                plan += option.plan
+        durations = [action.duration or Fraction(0) for action in plan]
+        return cls(tuple(plan), [Fraction(start, TICKS) for start in starts], durations)
+
+    @property
+    def makespan(self) -> float:
+        return float(max(map(sum, zip(self.starts, self.durations, strict=True)), default=0))
+
+    @property
+    def record(self) -> dict[str, object]:
+        """For JSON, beside the plan."""
+        starts, durations = ([plain_number(float(time)) for time in times] for times in self[1:])
+        return {"makespan": plain_number(self.makespan), "starts": starts, "durations": durations}
+
+    def __str__(self) -> str:
+        """As POPF prints it. A duration has more than three decimals only if it needs them."""
+        steps = sorted(zip(self.starts, self.plan, self.durations, strict=True), key=lambda step: step[0])
+        return "".join(
+            f"{float(start):.3f}: {action}  [{float(length):.{3 if (length * TICKS).denominator == 1 else 9}f}]\n"
+            for start, action, length in steps
+        )

@@ -1,0 +1,1 @@
+"""Optimal plans by counterexample-guided abstraction refinement (CEGAR) over projections."""
