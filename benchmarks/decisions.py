@@ -34,7 +34,7 @@ def problems(scenario: Scenario, run: Run) -> Iterator[str]:
     for step in steps:
         if step.status is Status.SOLVED and step.plan:
             goals = [step.goal, scenario.file.every_goal or "(and)"]
-            yield write_problem(grounding, "task", layout.begin(step.robot, state), goals)
+            yield write_problem(grounding, "task", layout.dynamics.begin(step.robot, state), goals)
         state = state & ~grounding.state(map(unspell, step.removed)) | grounding.state(map(unspell, step.added))
 
 

@@ -18,9 +18,10 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import dijkstra
 
 from courteous.domains.grounding.states import State, derive
-from courteous.domains.scenarios.layout import Layout, Task
+from courteous.domains.scenarios.layout import Layout
 from courteous.domains.scenarios.scenario import Scenario
 from courteous.domains.scenarios.sequences import draw_tasks
+from courteous.domains.scenarios.tasks import Task
 from courteous.evaluation.runs import Run
 
 SEQUENCES, TASKS = 80, 30
@@ -31,7 +32,7 @@ class Graph:
     """The states that one robot's actions reach, from wherever its tasks may start."""
 
     def __init__(self, layout: Layout, robot: str) -> None:
-        self.layout, self.robot, self.actions = layout, robot, layout.actions(robot)
+        self.layout, self.robot, self.actions = layout, robot, layout.fleet.actions(robot)
         self.number, self.edges = dict[State, int](), dict[tuple[int, int], float]()
 
     def extend(self, start: State) -> list[State]:
@@ -59,11 +60,13 @@ class Optimum:
         """For each node that meets the task, the state that the next task finds."""
         for state in self.states:
             for robot, graph in self.graphs.items():
-                for end in graph.extend(layout.begin(robot, state)):
+                for end in graph.extend(layout.dynamics.begin(robot, state)):
                     for task in layout.tasks[robot]:
                         if layout.grounding.meets(task.goal, end):
-                            self.exits[task][graph.number[end]] = self._numbered(layout.finish(task, end))
-        self.starts = {r: [g.number[layout.begin(r, state)] for state in self.states] for r, g in self.graphs.items()}
+                            self.exits[task][graph.number[end]] = self._numbered(layout.dynamics.finish(task, end))
+        self.starts = {
+            r: [g.number[layout.dynamics.begin(r, state)] for state in self.states] for r, g in self.graphs.items()
+        }
         self.arrays = {r: (np.array(list(g.edges)).T, np.array(list(g.edges.values()))) for r, g in self.graphs.items()}
 
         self.values, change = np.zeros(len(self.states)), np.inf

@@ -41,7 +41,9 @@ def sequence(assembly: Assembly, planner: Planner, size: int, batches: int, numb
         scheduler = Scheduler(chooser, [{task.robot: task} for task in tasks], state)
         together = scheduler.schedule(policy, Termination.CONTINUE, chooser.budget())
         after = sum((task.after for n, task in enumerate(tasks) if n not in together.undone), ())
-        state = layout.finish(tasks[0]._replace(after=after), layout.grounding.replay(together.start, together.plan))
+        state = layout.dynamics.finish(
+            tasks[0]._replace(after=after), layout.grounding.replay(together.start, together.plan)
+        )
         makespan, proven = makespan + together.schedule.makespan / TICKS, proven + together.is_proven
     return makespan, time.perf_counter() - began, proven
 

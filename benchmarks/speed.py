@@ -17,8 +17,9 @@ from measuring import COURTEOUS, DRIVER, Usage, measure
 from courteous.domains.grounding.states import State
 from courteous.domains.grounding.writer import write_problem
 from courteous.domains.pddl.atoms import unspell
-from courteous.domains.scenarios.layout import Layout, Task
+from courteous.domains.scenarios.layout import Layout
 from courteous.domains.scenarios.scenario import Scenario
+from courteous.domains.scenarios.tasks import Task
 from courteous.domains.worlds import restaurant, world_files
 from courteous.estimators.datasets import Dataset
 from courteous.planners.anticipation import Chooser
@@ -44,7 +45,7 @@ def solves(folder: Path) -> Iterator[tuple[Layout, Task, State]]:
         records = Dataset.read(folder / robot).records
         for number in range(len(layouts[records[0].problem].tasks[robot])):
             layout = layouts[(record := rng.choice(records)).problem]
-            state = layout.begin(robot, layout.grounding.state(map(unspell, record.state)))
+            state = layout.dynamics.begin(robot, layout.grounding.state(map(unspell, record.state)))
             yield layout, layout.tasks[robot][number], state
 
 

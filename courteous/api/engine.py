@@ -117,12 +117,15 @@ class CourteousEngine(Engine, OneshotPlannerMixin):  # type: ignore[misc]
 
     def _choose(self, latest: Chooser, problem: Problem, budget: Budget) -> tuple[Outcome, dict[str, float]]:
         """The scenario gives the future tasks, and the problem everything else."""
-        self._chooser = chooser = latest if latest.layout.shows(problem) else self._assembly.around(problem)
+        start = latest.layout.state_in(problem)
+        dynamics = latest.layout.dynamics
+        is_at_home = start is not None and start & dynamics.reset == dynamics.home
+        self._chooser = chooser = latest if is_at_home else self._assembly.around(problem)
         if chooser.misfit:
             warnings.warn(chooser.misfit, stacklevel=4)
         layout = chooser.layout
         start = layout.grounding.state(problem.facts_of(layout.changeable))
-        decision = chooser.choose(start, layout.task(self._robot, problem.goal), self._policy, budget)
+        decision = chooser.choose(start, layout.tasks.for_goal(self._robot, problem.goal), self._policy, budget)
         if not decision.myopic:
             return decision.outcome, {}
         future = chooser.future(decision.chosen.state, self._policy.team, budget)

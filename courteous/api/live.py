@@ -15,8 +15,8 @@ from courteous.domains.grounding.states import State
 from courteous.domains.pddl.atoms import unspell
 from courteous.domains.pddl.syntax import Source, fold
 from courteous.domains.scenarios.keeping import Kept, one_task_later
-from courteous.domains.scenarios.layout import Task
 from courteous.domains.scenarios.scenario import Scenario
+from courteous.domains.scenarios.tasks import Task
 from courteous.estimators.assembly import Assembly
 from courteous.planners.anticipation import Decision, Policy
 from courteous.planners.budget import Budget
@@ -108,7 +108,7 @@ class LivePlanner:
         """`goal` is any PDDL goal formula. The robot's pending plan is taken to have run no further than reported."""
         budget = self._budget(time_limit)
         with self._lock:
-            task = self._station.layout.task(self._scenario.robot(robot), Source("goal", goal))
+            task = self._station.layout.tasks.for_goal(self._scenario.robot(robot), Source("goal", goal))
             return self._propose(task, goal, self._policy, float("inf"), budget)
 
     def prepare(
@@ -119,7 +119,7 @@ class LivePlanner:
             raise InputError("the budget cannot be negative, and the idle weight must be positive")
         spending, policy = self._budget(time_limit), self._policy._replace(planner=Planner.COURTEOUS)
         with self._lock:
-            task = self._station.layout.idle(self._scenario.robot(robot))
+            task = self._station.layout.tasks.idle(self._scenario.robot(robot))
             return self._propose(task, None, policy.for_idle(idle_weight), budget, spending)
 
     def progress(self, executed: int, robot: str | None = None) -> tuple[str, ...]:
@@ -161,7 +161,7 @@ class LivePlanner:
             station, state = earlier.observed(self._state, Observation(true, false, numbers or {}, objects or {}, gone))
             after = set(station.layout.grounding.spell(state))
             # What only follows for a robot, such as a free hand, is no sign of how far it has got.
-            unseen = station.layout.bodies.difference(
+            unseen = station.layout.fleet.members.difference(
                 re.split(r"[\s()]", fold(" ".join([*true, *false, *(numbers or ())])))
             )
             changes = [{a for a in side if unseen.isdisjoint(unspell(a))} for side in (after - before, before - after)]
@@ -249,10 +249,12 @@ class LivePlanner:
         station, used, state = self._station, {task.robot}, prospect.state
         kept, traffic = station.kept_goals(self._saved.kept, prospect.plans), station.roster.traffic(prospect, task)
         while True:
-            own = station.layout.excusing(task, state, used)
+            own = station.layout.duties.excusing(task, state, used)
             decision = station.chooser.choose(state, own, policy, budget, ceiling, traffic, kept)
-            used |= {name for action in decision.outcome.plan for name in action.call[1:]} & station.layout.bodies
-            if station.layout.excusing(task, state, used).goal == own.goal:
+            used |= {
+                name for action in decision.outcome.plan for name in action.call[1:]
+            } & station.layout.fleet.members
+            if station.layout.duties.excusing(task, state, used).goal == own.goal:
                 return own, decision
 
     def _settle(

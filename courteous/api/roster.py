@@ -14,9 +14,10 @@ from courteous.domains.grounding.grounding import InvalidPlanError
 from courteous.domains.grounding.states import Condition, Plan, State, union
 from courteous.domains.pddl.atoms import unspell
 from courteous.domains.pddl.syntax import Source
-from courteous.domains.scenarios.layout import Layout, Task
+from courteous.domains.scenarios.layout import Layout
+from courteous.domains.scenarios.tasks import Task
 from courteous.planners.anticipation.candidates import Traffic
-from courteous.planners.diagnosis.state_completion import Sightings
+from courteous.planners.diagnosis.state_completion import StateCompletion
 from courteous.planners.scheduling.cutter import Cutter
 from courteous.planners.scheduling.options import TICKS, Option
 from courteous.system.errors import InputError
@@ -39,13 +40,13 @@ class Prospect(NamedTuple):
 class Roster:
     def __init__(self, layout: Layout) -> None:
         self._layout, self._grounding, self._cutter = layout, layout.grounding, Cutter(layout)
-        self.sightings = Sightings(layout)
+        self.completion = StateCompletion(layout)
 
     def task(self, pending: Pending) -> Task | None:
         """None if its goal names what is gone."""
         with suppress(InputError):
             goal = pending.goal and Source("goal", pending.goal)
-            return self._layout.task(pending.robot, goal) if goal else self._layout.idle(pending.robot)
+            return self._layout.tasks.for_goal(pending.robot, goal) if goal else self._layout.tasks.idle(pending.robot)
         return None
 
     def prospect(self, state: State, plans: Sequence[Pending]) -> Prospect:
@@ -57,10 +58,12 @@ class Roster:
                 reset = self._reset(pending, plans[number + 1 :])
                 options = self._cutter.cut(0, task, start, plan, as_turn=True, is_begun=True, reset=reset)
                 if len(plan) == len(pending.plan):
-                    options += self._cutter.cut(0, self._layout.idle(task.robot), state, (), as_turn=True, reset=0)[:-1]
+                    options += self._cutter.cut(
+                        0, self._layout.tasks.idle(task.robot), state, (), as_turn=True, reset=0
+                    )[:-1]
                 waited = max((each.end for each in ahead if each.robot in pending.waits_for), default=0)
                 ahead.append(Ahead(pending.robot, options, waited + sum(option.duration for option in options)))
-                state = self._layout.finish(task, end, reset)
+                state = self._layout.dynamics.finish(task, end, reset)
             else:
                 pending = pending.model_copy(update={"is_broken": True})
             checked.append(pending)
@@ -93,14 +96,14 @@ class Roster:
         """Once so many of its actions have run. If what was observed since contradicts them, that has the last word."""
         if executed <= pending.executed:
             return state
-        start = state if pending.executed else self._layout.begin(pending.robot, state)
+        start = state if pending.executed else self._layout.dynamics.begin(pending.robot, state)
         with suppress(InvalidPlanError):
             return self._end(start, self._grounding.plan(start, pending.plan[pending.executed : executed]))
         if pending.waits_for or len(pending.course) < executed:
             why = f"it waits for {', '.join(pending.waits_for)}" if pending.waits_for else "of what was observed"
             raise InputError(f"the plan of {pending.robot} cannot have got that far, because {why}")
         forced, off_course = self._forced(pending, state, executed)
-        return self.sightings.reconciled(state, forced, off_course)
+        return self.completion.reconciled(state, forced, off_course)
 
     def done(self, pending: Pending, state: State, others: Sequence[Pending]) -> State:
         if not (rest := self._rest(pending, state, is_sure=False)):
@@ -108,20 +111,22 @@ class Roster:
                 f"the plan of {pending.robot} is not applicable after what was observed; report that it failed, "
                 "with the number of actions that ran"
             )
-        task = self.task(pending) or self._layout.idle(pending.robot)
-        return self._layout.finish(task, self._end(*rest), self._reset(pending, others))
+        task = self.task(pending) or self._layout.tasks.idle(pending.robot)
+        return self._layout.dynamics.finish(task, self._end(*rest), self._reset(pending, others))
 
     def stopped(self, pending: Pending, state: State, others: Sequence[Pending]) -> State:
         """The robots stay where they are, and keep what they hold. Only marks, such as being on duty, are reset."""
         if not pending.executed:
             return state
-        bodily = union(self._grounding.mutex_groups) | self._grounding.numeric
-        return self._layout.finish(self._layout.idle(pending.robot), state, self._reset(pending, others) & ~bodily)
+        bodily = union(self._layout.mutexes.all.sets) | self._grounding.numeric
+        return self._layout.dynamics.finish(
+            self._layout.tasks.idle(pending.robot), state, self._reset(pending, others) & ~bodily
+        )
 
     def _awaited(self, prospect: Prospect, task: Task, plan: Plan) -> list[Ahead]:
         if not prospect.ahead:
             return []
-        reset = self._layout.resets_of(self._robots(task.robot, map(str, plan)))
+        reset = self._layout.dynamics.resets_of(self._robots(task.robot, map(str, plan)))
         own = self._cutter.cut(0, task, prospect.state, plan, as_turn=True, reset=reset)
         return [each for each in prospect.ahead if any(one.excludes(other) for one in own for other in each.options)]
 
@@ -130,7 +135,7 @@ class Roster:
 
         Someone else may have put a thing where the plan would, so only a sight of the robot itself `is_sure`.
         """
-        starts = [(pending.executed, state if pending.executed else self._layout.begin(pending.robot, state))]
+        starts = [(pending.executed, state if pending.executed else self._layout.dynamics.begin(pending.robot, state))]
         robots = self._robots(pending.robot, pending.plan)
         for step, changes in enumerate(pending.course if any(pending.seen) else (), 1):
             signs = [atom for side, seen in zip(changes, pending.seen, strict=True) for atom in side if atom in seen]
@@ -146,10 +151,10 @@ class Roster:
         """The state with the planned effects of so many actions, and the observations that none of them explains."""
         grounding, forced = self._grounding, state
         for added, deleted in pending.course[pending.executed : executed]:
-            forced = forced & ~(self._set(deleted) & ~grounding.registers) & ~self._numbers(added) | self._set(added)
-        read = self._numbers(pending.seen[0]) & grounding.registers  # a meter knows better than the plan
+            forced = forced & ~(self._set(deleted) & ~grounding.numeric) & ~self._numbers(added) | self._set(added)
+        read = self._numbers(pending.seen[0]) & grounding.numeric  # a meter knows better than the plan
         true, false = (
-            self._set(set(seen).difference(*(step[side] for step in pending.course[:executed]))) & ~grounding.registers
+            self._set(set(seen).difference(*(step[side] for step in pending.course[:executed]))) & ~grounding.numeric
             for side, seen in enumerate(pending.seen)
         )
         return forced & ~read | state & read, Condition(true & state, false & ~state)
@@ -160,8 +165,8 @@ class Roster:
         return union(each for each in self._grounding.numbers.values() if each & own)
 
     def _clashes(self, forced: State, state: State) -> bool:
-        groups = self._grounding.mutex_groups
-        return any((group & forced).bit_count() > 1 >= (group & state).bit_count() for group in groups)
+        groups = self._layout.mutexes.all
+        return bool(((groups.counts(forced) > 1) & (groups.counts(state) <= 1)).any())
 
     def _end(self, start: State, plan: Plan) -> State:
         return self._grounding.replay(start, plan)
@@ -169,12 +174,12 @@ class Roster:
     def _reset(self, pending: Pending, others: Iterable[Pending]) -> int:
         """That of its robots, and of the world but for what plans under way have brought about."""
         theirs = (atom for each in others for step in each.course[: each.executed] for side in step for atom in side)
-        return self._layout.resets_of(self._robots(pending.robot, pending.plan)) & ~(
-            self._set(theirs) & ~self._grounding.registers
+        return self._layout.dynamics.resets_of(self._robots(pending.robot, pending.plan)) & ~(
+            self._set(theirs) & ~self._grounding.numeric
         )
 
     def _robots(self, robot: str, plan: Iterable[str]) -> frozenset[str]:
-        return self._layout.bodies.intersection(name for call in plan for name in unspell(call)[1:]) | {robot}
+        return self._layout.fleet.members.intersection(name for call in plan for name in unspell(call)[1:]) | {robot}
 
     def _set(self, atoms: Iterable[str]) -> int:
         return self._grounding.state(filter(self._grounding.knows, map(unspell, atoms)))

@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from courteous.domains.pddl.amounts import exact
 from courteous.domains.pddl.atoms import Atom, is_reading, measured, reading, spell, symbol
 from courteous.domains.pddl.model import Problem
 from courteous.system.errors import InputError
@@ -18,14 +17,13 @@ class Site(NamedTuple):
 
     @classmethod
     def of(cls, problem: Problem) -> "Site":
-        readings = (reading(term, exact(value)) for term, value in problem.numbers.items())
+        readings = (reading(term, value) for term, value in problem.numbers.items())
         return cls(problem.vocabulary.objects, problem.init.union(readings))
 
     def problem(self, written: Problem) -> Problem:
         """The problem that is `written` in the file, with this site in place of its own."""
-        values = (measured(atom) for atom in sorted(self.facts) if is_reading(atom))
-        numbers = {term: float(value) for term, value in values if exact(float(value)) == value}
-        init = frozenset(atom for atom in self.facts if not (is_reading(atom) and measured(atom)[0] in numbers))
+        numbers = dict(measured(atom) for atom in sorted(self.facts) if is_reading(atom))
+        init = frozenset(atom for atom in self.facts if not is_reading(atom))
         gone = frozenset(written.vocabulary.objects.keys() - self.objects.keys())
         vocabulary = replace(written.vocabulary, objects=self.objects, gone=gone)
         return replace(written, vocabulary=vocabulary, init=init, numbers=numbers)

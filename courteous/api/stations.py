@@ -19,7 +19,7 @@ from courteous.domains.scenarios.keeping import Kept
 from courteous.domains.scenarios.layout import Layout
 from courteous.planners.anticipation import Chooser
 from courteous.planners.anticipation.choosers import Choosers
-from courteous.planners.diagnosis.state_completion import Sightings
+from courteous.planners.diagnosis.state_completion import StateCompletion
 from courteous.system.building import building
 from courteous.system.errors import InputError, suggestion
 
@@ -35,24 +35,28 @@ class Observation(NamedTuple):
 class Station:
     def __init__(self, choosers: Choosers, written: Problem, layout: Layout, earlier: "Station | None" = None) -> None:
         """`written` is the problem as its file has it."""
-        self._choosers, self._written, self.layout, layout.is_live = choosers, written, layout, True
+        self._choosers = choosers
+        self._written = written
+        self.layout = layout
         self._site = Site.of(layout.problem)
-        earlier = earlier if earlier and earlier._checked.is_like(self._site, layout.changeable) else None
-        self._checked: Site = earlier._checked if earlier else self._site
+        is_fit_known = earlier is not None and earlier._checked.is_like(self._site, layout.changeable)
+        self._checked: Site = earlier._checked if earlier and is_fit_known else self._site
         """The site in which the estimators were last checked."""
-        self.chooser: Chooser = choosers.new(layout, earlier.chooser if earlier else None)
+        self.chooser: Chooser = choosers.new(layout, earlier.chooser if earlier else None, is_fit_known)
         self.roster, self.saved = Roster(layout), SavedSite.of(self._site)
 
     @classmethod
     def opened(cls, choosers: Choosers, name: str) -> tuple["Station", Saved]:
-        station = cls(choosers, written := choosers.scenario.problem(name), Layout(choosers.scenario, written))
+        station = cls(
+            choosers, written := choosers.scenario.problem(name), Layout(choosers.scenario, written, is_live=True)
+        )
         state = tuple(station.layout.grounding.spell(station.layout.start))
         return station, Saved(domain=written.domain, layout=name, written=station.saved, state=state)
 
     @classmethod
     def resumed(cls, choosers: Choosers, saved: Saved, path: Path) -> tuple["Station", Saved]:
         """It takes in any edit to the problem file since."""
-        layout = Layout(choosers.scenario, written := choosers.scenario.problem(saved.layout))
+        layout = Layout(choosers.scenario, written := choosers.scenario.problem(saved.layout), is_live=True)
         if saved.domain != written.domain:
             raise InputError(f"{path} was saved for another domain or layout")
         new = Site.of(written)
@@ -65,10 +69,10 @@ class Station:
         site = _in_state(grounded, state, layout)
         try:
             if new != old:
-                grounded = site = site.edited(old, new, layout.changeable, layout.reset_symbols)
+                grounded = site = site.edited(old, new, layout.changeable, layout.dynamics.reset_symbols)
                 wider, added = _ground(layout, written, site), site.facts & new.facts - old.facts
                 before, seen = _known(wider, new.facts), Condition(_known(wider, added))
-                state_now = Sightings(wider).reconciled(before, wider.start, seen)
+                state_now = StateCompletion(wider).reconciled(before, wider.start, seen)
                 grounded = site = _in_state(site, wider.grounding.facts_in(state_now), layout)
         except InputError as error:
             raise InputError(f"{written.origin} was edited since {path} was saved: {error}") from None
@@ -102,11 +106,11 @@ class Station:
         if len({(symbol(atom), *atom[1:]) for atom in seen}) < len(seen):
             raise InputError("a number is observed to have two values")
 
-        site, wider, sightings = known.changed(seen, denied), layout, self.roster.sightings
+        site, wider, completion = known.changed(seen, denied), layout, self.roster.completion
         moving = [atom for atom in seen if symbol(atom) in layout.changeable]
         if observation.objects or not all(map(layout.grounding.knows, moving)):
-            sightings = Sightings(wider := _ground(layout, written, known.changed(seen)))
-        grounding, registers = wider.grounding, wider.grounding.registers
+            completion = StateCompletion(wider := _ground(layout, written, known.changed(seen)))
+        grounding, registers = wider.grounding, wider.grounding.numeric
         lost = (
             _known(
                 wider,
@@ -116,7 +120,7 @@ class Station:
             else 0
         )
         before, said = _known(wider, known.facts), Condition(_known(wider, moving), _known(wider, denied))
-        after = sightings.reconciled(before & ~registers, before & ~registers, said.within(~registers), lost)
+        after = completion.reconciled(before & ~registers, before & ~registers, said.within(~registers), lost)
         after |= _known(wider, site.facts) & registers
         site = _in_state(site, grounding.facts_in(after), layout).changed(gone=gone)
         if _fits(layout, written, site):
@@ -177,10 +181,12 @@ def _fits(layout: Layout, written: Problem, site: Site) -> bool:
 
 def _ground(like: Layout, written: Problem, site: Site) -> Layout:
     """An object that the file does not have is at home as it was first seen."""
-    problem, own, docked = site.problem(written), Site.of(written), like.grounding.facts_in(like.home)
+    problem, own, docked = site.problem(written), Site.of(written), like.grounding.facts_in(like.dynamics.home)
     newcomers = site.objects.keys() - own.objects.keys()
     docks = [atom for atom in docked if newcomers.intersection(atom[1:2]) and site.objects.keys() >= set(atom[1:])]
     newcomers -= like.problem.vocabulary.objects.keys()
-    docks += [atom for atom in site.facts if newcomers.intersection(atom[1:2]) and symbol(atom) in like.reset_symbols]
+    docks += [
+        atom for atom in site.facts if newcomers.intersection(atom[1:2]) and symbol(atom) in like.dynamics.reset_symbols
+    ]
     home = own.changed(docks, gone=problem.vocabulary.gone)
-    return Layout(like.scenario, problem, home.problem(written), like)
+    return Layout(like.scenario, problem, home.problem(written), like, is_live=True)

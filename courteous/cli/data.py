@@ -50,7 +50,7 @@ def data(
     labelled = scenario.team([robot]) if robot else team
     with progress("states", states) as advance:
         write_datasets(
-            out, Walker(Choosers.of(scenario, solver, team), team, labelled, tasks, seed), states, workers, advance
+            out, Walker(Choosers(scenario, solver, team), team, labelled, tasks, seed), states, workers, advance
         )
     for name in labelled:
         records = Dataset.read(out / name).records

@@ -14,8 +14,8 @@ from courteous.domains.grounding.writer import spell_formula, spell_plan, write_
 from courteous.domains.pddl.atoms import spell
 from courteous.domains.pddl.model import Problem
 from courteous.domains.pddl.syntax import Source
-from courteous.domains.scenarios.layout import Task
 from courteous.domains.scenarios.scenario import Scenario
+from courteous.domains.scenarios.tasks import Task
 from courteous.estimators.assembly import Assembly
 from courteous.evaluation.tables import amount
 from courteous.planners.anticipation import Decision, Policy
@@ -95,12 +95,12 @@ class Situation:
     def export(self, decision: Decision, task: Task, folder: Path) -> None:
         """Each goal fixes all that the plan changes for good, so another planner's plan ends the same way."""
         layout, grounding = self.layout, self.layout.grounding
-        start, files = layout.begin(self.robot, layout.start), {"domain.pddl": layout.scenario.domain.text}
+        start, files = layout.dynamics.begin(self.robot, layout.start), {"domain.pddl": layout.scenario.domain.text}
         for rank, candidate in enumerate(decision.candidates, 1):
-            changed = (start ^ candidate.end) & ~layout.reset
-            goals = [spell_formula(task.formula), spell_formula(layout.every_goal)]
+            changed = (start ^ candidate.end) & ~layout.dynamics.reset
+            goals = [spell_formula(task.formula), spell_formula(layout.tasks.every_goal)]
             goals += grounding.spell_condition(candidate.errands.also(Condition.of(candidate.end, changed)))
-            refilled = union(atoms for atoms in grounding.numbers.values() if atoms & changed & grounding.registers)
+            refilled = union(atoms for atoms in grounding.numbers.values() if atoms & changed & grounding.numeric)
             goals += grounding.spell(candidate.end & refilled)
             name = f"candidate-{rank:02}"
             files |= {
@@ -122,7 +122,8 @@ class Situation:
 
     def _errand(self, candidate: Candidate, other: Candidate) -> str:
         """A number says little of what is done, so an action that refills it is named too."""
-        refilling = {action.call for actions in refills(self.layout).values() for action in actions}
+        actions = self.layout.grounding.actions
+        refilling = {actions[row].call for rows in refills(self.layout, actions).values() for row in rows}
         calls = Counter(action.call for action in candidate.plan) - Counter(action.call for action in other.plan)
         named = "".join(f"{spell(call)}, " for call in calls if call in refilling)
         return f"{named}{'for ' * bool(named)}{self._difference(candidate, other)}"

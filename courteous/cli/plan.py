@@ -69,7 +69,7 @@ def plan(
 
     situation = Situation(scenario_name, domain, problem, robot, planning)
     policy = situation.assembly.policy(Planner(planner or Planner.COURTEOUS))
-    task = situation.layout.task(situation.robot, problem.goal)
+    task = situation.layout.tasks.for_goal(situation.robot, problem.goal)
     budget = situation.chooser.budget(trace)
     decision = situation.chooser.choose(situation.layout.start, task, policy, budget)
     future = situation.explain(decision, policy, budget)

@@ -31,14 +31,14 @@ class Assembly(NamedTuple):
         folder = None if settings.lookahead else settings.estimators or scenario.shipped_estimators
         estimators = Estimators.read(folder, scenario, team) if folder else None
         networks = estimators if estimators and estimators.trained else None
-        return cls(settings, team, estimators, Choosers.of(scenario, settings.solver, team, networks))
+        return cls(settings, team, estimators, Choosers(scenario, settings.solver, team, networks))
 
     @classmethod
     def for_schedule(cls, scenario: Scenario, settings: PlanningSettings) -> "Assembly":
         """A schedule's tasks are given, so its scenario need not list any. There is then no future to count."""
         if any(entry.tasks for entry in scenario.file.robots.values()):
             return cls.of(scenario, settings)
-        return cls(settings, (), None, Choosers.of(scenario, settings.solver, ()))
+        return cls(settings, (), None, Choosers(scenario, settings.solver, ()))
 
     @property
     def record(self) -> dict[str, object]:

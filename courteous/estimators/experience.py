@@ -15,15 +15,15 @@ from typing import NamedTuple
 import numpy as np
 
 from courteous.domains.grounding.states import Goal, State, union
-from courteous.domains.scenarios.layout import Task
 from courteous.domains.scenarios.sequences import draw_tasks
+from courteous.domains.scenarios.tasks import Task
 from courteous.planners.anticipation import Chooser, Policy
 from courteous.planners.anticipation.candidates import Pool, total
 from courteous.planners.anticipation.choosers import Choosers
 from courteous.planners.anticipation.sampling import FocusedSampler
 from courteous.planners.budget import Budget
 from courteous.planners.settings import SamplingSettings
-from courteous.system.kernels import Floats
+from courteous.system.arrays import Floats
 
 _COPIES = 5  # of each state on the way
 _ALL_TASKS = 12  # with no more than these, every pair gets them all
@@ -99,9 +99,11 @@ class _Recorder:
             dict[tuple[State, int], int](),
             Counter[int](),
         )
-        agendas = [(robot, chooser.lookaheads[name].agenda()) for robot, name in enumerate(policy.team)]
-        self._tasks = [(robot, task) for robot, (tasks, _) in agendas for task in tasks]
-        self._chances = np.concatenate([weights for _, (_, weights) in agendas]) / len(policy.team)
+        comings = [chooser.lookaheads[name].coming for name in policy.team]
+        self._tasks = [
+            (robot, own.tasks[number]) for robot, own in enumerate(comings) for number in own.sample.tolist()
+        ]
+        self._chances = np.concatenate([own.sample_weights[own.sample] for own in comings]) / len(policy.team)
         self._named = [_atoms(chooser.layout.grounding.goal(task.formula)) for _, task in self._tasks]
 
     def ends(self, state: State, task: Task) -> dict[State, float]:
@@ -174,8 +176,10 @@ class _Recorder:
         return self._asked[state, number]
 
     def _task_costs(self, states: Sequence[State]) -> Floats:
-        lookaheads = map(self._chooser.lookaheads.__getitem__, self._policy.team)
-        costs = np.hstack([lookahead.costs(states, Budget())[0] for lookahead in lookaheads])
+        comings = (self._chooser.lookaheads[robot].coming for robot in self._policy.team)
+        costs = np.hstack(
+            [own.plan_sample(states, states[0], Budget(), corrects=False).costs[:, own.sample] for own in comings]
+        )
         return np.where(np.isinf(costs), self._chooser.failure_cost, costs)
 
     def _changes(self, state: State, others: Sequence[State]) -> list[Difference]:

@@ -10,7 +10,7 @@ from courteous.estimators.cards import Card
 from courteous.estimators.walks import RandomErrands
 from courteous.planners.anticipation import Chooser
 from courteous.planners.budget import Budget
-from courteous.system.kernels import Floats
+from courteous.system.arrays import Floats
 
 _TASKS = 4
 _SLACK = 3.0  # how many times its own held-out error an estimator may err

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
 from courteous.estimators.graphs import SUM_SCALE, SceneGraph, Truth
-from courteous.system.kernels import Ints, kernel
+from courteous.system.arrays import Ints
+from courteous.system.kernels import kernel
 
 _Array = NDArray[np.float32]
 _THREADS = ThreadpoolController()

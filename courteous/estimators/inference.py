@@ -1,7 +1,6 @@
 """A trained network as the estimator of one layout."""
 
 from collections.abc import Callable, Mapping, Sequence
-from fractions import Fraction
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +21,7 @@ class NetworkEstimator:
     def __init__(self, card: Card, weights: Mapping[str, NDArray[np.generic]], layout: Layout) -> None:
         robot = card.fingerprint["robot"]
         self._card, self._grounding, levels = card, layout.grounding, card.features.levels
-        tops = [reading(term, Fraction(levels[term[0]][-1])) for term in layout.grounding.numbers if term[0] in levels]
+        tops = [reading(term, levels[term[0]][-1]) for term in layout.grounding.numbers if term[0] in levels]
         atoms = [*layout.grounding.atoms, *(mark for atom in tops for mark in marks(atom, levels))]
         self._atoms, self._column = len(atoms), {atom: number for number, atom in enumerate(atoms)}
         self._graph = SceneGraph(Scene.of(layout, robot), card.features, atoms)

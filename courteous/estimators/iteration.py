@@ -17,7 +17,7 @@ from scipy.sparse.linalg import splu
 from courteous.estimators.experience import Difference, Experience
 from courteous.planners.anticipation.long_run import LongRun
 from courteous.planners.settings import Planner
-from courteous.system.kernels import Floats, Ints
+from courteous.system.arrays import Floats, Ints
 
 _SWEEPS = 120
 _STEP = 0.7  # of the way to each sweep's fit. A selfish team's values need not converge without it

@@ -27,14 +27,14 @@ class Scene(NamedTuple):
             **problem.vocabulary.predicates,
             **{f"={f}": own for f, own in problem.vocabulary.functions.items()},
         }
-        facts = layout.facts(layout.home & layout.reset)
+        facts = layout.facts(layout.dynamics.home & layout.dynamics.reset)
         return cls(
             objects,
             [name for name in layout.robots if name in objects],
             sorted((problem.constants | _words(scenario, robot)) & objects.keys()),
             sorted(spell(atom) for atom in facts if not is_reading(atom)),
             {spell(atom): value for atom, value in sorted(problem.numbers.items())},
-            sorted(layout.reset_symbols),
+            sorted(layout.dynamics.reset_symbols),
             {name: len(signatures[name]) for name in sorted(layout.changeable)},
         )
 

@@ -62,7 +62,7 @@ class Walker:
 
         state, samples = layout.start, [sample(-1, 0.0, layout.start)]
         for step, task in enumerate(draw_tasks(layout, self.team, self.tasks, "training", self.seed, walk.number)):
-            sampler = RandomErrands(chooser.errands(task.robot, layout.begin(task.robot, state)), rng)
+            sampler = RandomErrands(chooser.errands(task.robot, layout.dynamics.begin(task.robot, state)), rng)
             planner = Planner.COURTEOUS if step in labelled else Planner.MYOPIC
             decision = chooser.choose(state, task, Policy(planner, self.robots, horizon, sampler, is_hasty=True))
             if decision.candidates:
@@ -92,9 +92,11 @@ class RandomErrands:
         if kind < 2:
             touched = subjects.things(union(action.writes for action in base.plan))
             things = sorted(touched if kind and touched else subjects.whereabouts)
-            return errands.woven(pool, base, self.rng.sample(things, min(1, len(things))), math.inf)
-        wants = pool.forecast.wants(base.state, 2 * subjects.everything.bit_length())
-        options = list(errands.wanted(base.end, wants)) if kind == 2 else errands.undone(base.end)
+            return errands.replanned(pool, base, self.rng.sample(things, min(1, len(things))), math.inf, work=0)
         placements = union(subjects.whereabouts.values())
-        options = [errand for errand in options if not errand.literals.true & placements] or options
+        if kind == 2:
+            options = list(errands.wanted(base.end, pool.forecast.wants(base.state, 2 * subjects.atom_count)))
+            options = [errand for errand in options if not errand.literals.true & placements] or options
+        else:
+            options = errands.undone(base.end, ~placements) or errands.undone(base.end)
         return errands.appended(pool, base, self.rng.sample(options, len(options)), most=1)

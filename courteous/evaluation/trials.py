@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from courteous.domains.grounding.states import Goal, Plan, plain_number
 from courteous.domains.scenarios.keeping import Kept, one_task_later
-from courteous.domains.scenarios.layout import Task
 from courteous.domains.scenarios.scenario import Split
 from courteous.domains.scenarios.sequences import draw_tasks
+from courteous.domains.scenarios.tasks import Task
 from courteous.evaluation.steps import Step
 from courteous.planners.anticipation import Chooser, Decision, Policy
 from courteous.planners.anticipation.choosers import Choosers
@@ -112,7 +112,7 @@ class _Trial:
     def _helpers(self, task: Task, robots: Iterable[str]) -> list[str]:
         """Those of these others that its cheapest plan would call on now."""
         plan = self._chooser.choose(self._state, task, Policy(Planner.MYOPIC, (), is_hasty=True)).outcome.plan
-        return [robot for robot in robots if robot != task.robot and robot in map(self._layout.actor, plan)]
+        return [robot for robot in robots if robot != task.robot and robot in map(self._layout.fleet.actor, plan)]
 
     def _fill(self, floor: Floor, robot: str, now: int, waiting: Mapping[str, Sequence[Task]]) -> None:
         """The errands must be likely to end before the last task starts."""
@@ -122,7 +122,7 @@ class _Trial:
         if ceiling and (
             plan := self._take(robot, None, partial(self._chooser.prepare, before, robot, policy, ceiling))
         ):
-            self._time(*floor.commit(self._layout.idle(robot), before, plan, now))
+            self._time(*floor.commit(self._layout.tasks.idle(robot), before, plan, now))
 
     def _take(self, robot: str, task: Task | None, decide: Callable[..., Decision]) -> Plan | None:
         """Decide, record the step, and move on. A task with no plan leaves the state as it was."""
@@ -136,7 +136,7 @@ class _Trial:
         if not task and not (chosen and (chosen.plan or not self.arm.concurrent)):
             return None
         self._state, grounding = chosen.state if chosen else before, self._layout.grounding
-        changed = (before ^ self._state) | grounding.registers
+        changed = (before ^ self._state) | grounding.numeric
         old, new = (set(grounding.spell(state & changed)) for state in (before, self._state))
         step = Step(
             planner=self.arm.name,

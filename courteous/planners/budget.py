@@ -6,11 +6,12 @@ any machine. The deadline is a cap on top of that.
 
 import itertools
 import math
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import IntEnum
 from typing import NamedTuple
+
+from courteous.system.loading import free_of_limits, now, watched
 
 
 class Effort(IntEnum):
@@ -36,11 +37,6 @@ class Entry(NamedTuple):
 Trace = Callable[[Entry], None]
 
 
-def now() -> float:
-    """By the clock that compiled searches read."""
-    return time.clock_gettime(time.CLOCK_MONOTONIC)
-
-
 _numbers = itertools.count(1)
 
 
@@ -60,13 +56,22 @@ class Budget:
     def elapsed(self) -> float:
         return now() - self._began
 
+    def spend(self, work: float) -> None:
+        self.work += int(work)
+
     def check(self) -> None:
         if now() >= self.deadline:
             raise OutOfTimeError
 
-    def leave_out(self, since: float) -> None:
-        """The time from then until now went on loading or grounding, which no limit covers."""
-        self.deadline += now() - since
+    @contextmanager
+    def loading(self) -> Iterator[None]:
+        """Reading and grounding within this raise `LoadingTimeoutError` at the deadline. Compiling puts that off."""
+        before = free_of_limits.seconds
+        try:
+            with watched(self.deadline):
+                yield
+        finally:
+            self.deadline += free_of_limits.seconds - before
 
     def part(self, share: float = 1.0) -> "Budget":
         """With a share of the time that is left, and a count of work and a trace of its own."""

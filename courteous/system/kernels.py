@@ -1,58 +1,90 @@
 """What compiled loops share: how they are compiled, a clock, a heap and a hash table, all on plain arrays."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
-from itertools import accumulate, chain
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numba import njit, types
+from numba.core import event
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
-Ints = NDArray[np.int64]
-Floats = NDArray[np.float64]
+from courteous.system.arrays import Floats, Ints, Lists
+from courteous.system.kernel_cache import KernelCache
+from courteous.system.loading import free_of_limits
+
+Slots = NDArray[np.int32]
 _Function = TypeVar("_Function", bound=Callable[..., object])
 
 _MONOTONIC = time.CLOCK_MONOTONIC
 _clock_gettime = types.ExternalFunction("clock_gettime", types.intc(types.intc, types.CPointer(types.int64)))
 
 
-def compiled(function: _Function, **options: bool) -> _Function:
+def compiled(function: _Function, **options: object) -> _Function:
     """Compiled on first use, and kept on disk where there is a folder that may be written."""
-    try:
-        result: _Function = njit(function, cache=True, **options)
-    except RuntimeError:
-        result = njit(function, **options)
+    dispatcher: Any = njit(function, **options)
+    dispatcher._cache = KernelCache(dispatcher.py_func, allocates=options.get("_nrt", True) is True)
+    result: _Function = dispatcher
     return result
 
 
 def kernel(function: _Function) -> _Function:
     """It cannot allocate. That spares it counting references to its arrays, which would cost more than its work."""
-    return compiled(function, _nrt=False, no_cfunc_wrapper=True)
+    return compiled(function, _nrt=False, no_cfunc_wrapper=True, error_model="numpy")
 
 
-class Lists(NamedTuple):
-    """List `n` is `items[starts[n] : starts[n + 1]]`."""
-
-    starts: Ints
-    items: Ints
-
-    @classmethod
-    def of(cls, lists: Sequence[Sequence[int]]) -> "Lists":
-        return cls(ints(accumulate(map(len, lists), initial=0)), ints(chain.from_iterable(lists)))
+def subroutine(function: _Function, **options: object) -> _Function:
+    """A kernel that only other kernels may call. Doing without a way in from Python halves the time to compile."""
+    return compiled(
+        function, _nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True, error_model="numpy", **options
+    )
 
 
-@njit(inline="always")  # type: ignore[untyped-decorator]
+def inlined(function: _Function) -> _Function:
+    """A subroutine that does less work than it would take to pass its arrays."""
+    return subroutine(function, forceinline=True)
+
+
+def slicing(function: _Function) -> _Function:
+    """A subroutine that returns part of an array. Without an allocator it can only be written into its callers."""
+    return subroutine(function, inline="always")
+
+
+class _CompilerClock(event.Listener):  # type: ignore[misc]
+    """Compiling happens once after installing, and should not cost that run its plan."""
+
+    def on_start(self, _: object) -> None:
+        free_of_limits.start()
+
+    def on_end(self, _: object) -> None:
+        free_of_limits.stop()
+
+
+event.register("numba:compiler_lock", _CompilerClock())
+
+
+@slicing
 def listed(lists: Lists, number: int) -> Ints:
     return lists.items[lists.starts[number] : lists.starts[number + 1]]
 
 
-def ints(values: Iterable[int]) -> Ints:
-    return np.fromiter(values, np.int64)
+@inlined
+def lowest_bit(word: int) -> int:
+    """The place of the lowest bit that is set. `word & (word - 1)` clears it."""
+    place: int = trailing_zeros(word)
+    return place
+
+
+@inlined
+def copy(source: Ints, target: Ints) -> None:
+    """numba's own assignment to a slice may allocate."""
+    for place in range(len(source)):
+        target[place] = source[place]
 
 
 class Heap(NamedTuple):
-    """Its user keeps the size."""
+    """A binary heap with the least key first. Its user keeps the size."""
 
     keys: Floats
     items: Ints
@@ -62,34 +94,42 @@ class Heap(NamedTuple):
         return cls(np.empty(capacity), np.empty(capacity, np.int64))
 
 
-@kernel
+@inlined
 def push(heap: Heap, size: int, key: float, item: int) -> int:
     """Returns the new size."""
     keys, items = heap
     hole = size
     while hole and keys[(hole - 1) >> 1] > key:
         parent = (hole - 1) >> 1
-        keys[hole], items[hole], hole = keys[parent], items[parent], parent
-    keys[hole], items[hole] = key, item
+        keys[hole] = keys[parent]
+        items[hole] = items[parent]
+        hole = parent
+    keys[hole] = key
+    items[hole] = item
     return size + 1
 
 
-@kernel
+@inlined
 def pop(heap: Heap, size: int) -> int:
-    """Drops the least entry, which is the first. Returns the new size."""
+    """Drops the first entry. Returns the new size."""
     keys, items = heap
     size -= 1
-    hole, child = 0, 1
-    while child < size:
-        child += child + 1 < size and keys[child + 1] < keys[child]
+    hole = 0
+    while 2 * hole + 1 < size:
+        child = 2 * hole + 1
+        if child + 1 < size and keys[child + 1] < keys[child]:
+            child += 1
         if keys[child] >= keys[size]:
             break
-        keys[hole], items[hole], hole, child = keys[child], items[child], child, 2 * child + 1
-    keys[hole], items[hole] = keys[size], items[size]
+        keys[hole] = keys[child]
+        items[hole] = items[child]
+        hole = child
+    keys[hole] = keys[size]
+    items[hole] = items[size]
     return size
 
 
-@kernel
+@inlined
 def mix(code: int) -> int:
     """Spreads a number over 64 bits, so that sums of mixed numbers make good hashes."""
     code = (code ^ code >> 32 & 0xFFFFFFFF) * 0x2545F4914F6CDD1D + 0x632BE59BD9B4E019
@@ -97,38 +137,63 @@ def mix(code: int) -> int:
     return code ^ code >> 32 & 0xFFFFFFFF
 
 
-@kernel
-def slot_of(rows: Ints, row: int, width: int, slots: NDArray[np.int32], size: int) -> int:
-    """Where the first `size` slots hold a row that equals this one in its first `width` columns, or else would."""
+def mixed(codes: Ints) -> Ints:
+    """`mix` for an array."""
+    result: Ints = mix.py_func(codes)  # type: ignore[attr-defined]
+    return result
+
+
+class RowSet(NamedTuple):
+    """Rows of words, laid end to end, with an open-addressing hash table of their numbers.
+
+    Two rows are the same if they agree in their first `key_width` words. Its user keeps the number of rows, and the
+    number of slots in use, which `rehash` gives.
+    """
+
+    words: Ints
+    width: int
+    key_width: int
+    slots: Slots
+
+
+@slicing
+def row_at(rows: RowSet, number: int) -> Ints:
+    return rows.words[number * rows.width : (number + 1) * rows.width]
+
+
+@inlined
+def slot_of(rows: RowSet, number: int, size: int) -> int:
+    """Where the first `size` slots hold a row that is the same as this one, or else would."""
+    words, width, key_width, slots = rows
     code = 0
-    for column in range(width):
-        code = (code ^ rows[row, column]) * 0x2545F4914F6CDD1D
-        code ^= code >> 29
+    for column in range(key_width):
+        code = (code ^ words[number * width + column]) * 0x2545F4914F6CDD1D
+        code ^= code >> 29 & 0x7FFFFFFFF
     slot = (code * 0x2545F4914F6CDD1D >> 32) & (size - 1)
     while slots[slot] >= 0:
         column = 0
-        while column < width and rows[slots[slot], column] == rows[row, column]:
+        while column < key_width and words[slots[slot] * width + column] == words[number * width + column]:
             column += 1
-        if column == width:
+        if column == key_width:
             break
         slot = (slot + 1) & (size - 1)
     return slot
 
 
-@kernel
-def index_rows(rows: Ints, count: int, width: int, slots: NDArray[np.int32]) -> int:
-    """Hashes the first `count` rows afresh. Returns a size that leaves room for four times as many."""
-    size = 256
-    while size < 8 * count and size < len(slots):
+@subroutine
+def rehash(rows: RowSet, count: int) -> int:
+    """Hashes the first `count` rows afresh. Returns a number of slots that leaves room for four times as many."""
+    size = 64
+    while size < 8 * count and size < len(rows.slots):
         size *= 2
     for slot in range(size):
-        slots[slot] = -1
-    for row in range(count):
-        slots[slot_of(rows, row, width, slots, size)] = row
+        rows.slots[slot] = -1
+    for number in range(count):
+        rows.slots[slot_of(rows, number, size)] = number
     return size
 
 
-@kernel
+@inlined
 def is_late(deadline: float, scratch: Ints) -> bool:
     """Whether `now` has passed `deadline`. It overwrites two numbers of `scratch`."""
     _clock_gettime(_MONOTONIC, scratch.ctypes)

@@ -17,7 +17,7 @@ def test_labels_are_what_brute_force_finds(ward_dataset):
         found = records(ward_dataset / robot)
         assert len(found) == len({tuple(record["state"]) for record in found}) == 1200
         for record in found[::400]:
-            costs = reachable(grounding, layout.actions(robot), grounding.state(map(unspell, record["state"])))
+            costs = reachable(grounding, layout.fleet.actions(robot), grounding.state(map(unspell, record["state"])))
             least = [next(c for end, c in costs.items() if task.goal.holds(end)) for task in layout.tasks[robot]]
             assert record["value"] == pytest.approx(sum(least) / len(least))
 

@@ -21,11 +21,14 @@ def assert_replays_in_turns(world, steps):
     layout = first_layout(world)
     grounding, state = layout.grounding, layout.start
     for step in steps:
-        task = layout.task(step["robot"], Source("goal", step["goal"] or "(and)"))
-        start = layout.begin(task.robot, state)
+        task = layout.tasks.for_goal(step["robot"], Source("goal", step["goal"] or "(and)"))
+        start = layout.dynamics.begin(task.robot, state)
         problem = write_problem(grounding, "step", start, [task.goal_text, layout.scenario.file.every_goal])
         assert validated_cost(layout.scenario.domain.text, problem, step["plan"]) == step["cost"]
-        before, state = state, layout.finish(task, grounding.replay(start, grounding.plan(start, step["plan"])))
+        before, state = (
+            state,
+            layout.dynamics.finish(task, grounding.replay(start, grounding.plan(start, step["plan"]))),
+        )
         assert set(grounding.spell(state)) == set(grounding.spell(before)) - set(step["removed"]) | set(step["added"])
 
 

@@ -64,8 +64,8 @@ def test_candidates_are_real_plans_with_distinct_ends_ranked_by_the_rule(bistro)
         assert len(set(ends)) == len(ends) and decision.myopic.state in ends
         totals = []
         for candidate in decision.candidates:
-            end = grounding.replay(layout.begin(task.robot, state), candidate.plan)
-            assert grounding.meets(task.goal, end) and layout.finish(task, end) == candidate.state
+            end = grounding.replay(layout.dynamics.begin(task.robot, state), candidate.plan)
+            assert grounding.meets(task.goal, end) and layout.dynamics.finish(task, end) == candidate.state
             assert candidate.cost >= decision.myopic.cost
             totals.append(candidate.cost + 2 * sum(bistro.future(candidate.state, layout.robots).values()))
         assert totals == pytest.approx(sorted(totals))

@@ -21,10 +21,13 @@ def along(world, length=8):
     layout = first_layout(WORLDS / world)
     chooser, state = Chooser(layout, 1000), layout.start
     for task in draw_tasks(layout, layout.robots, length, "training", 0, 0):
-        costs, ends = reachable(layout.grounding, layout.actions(task.robot), layout.begin(task.robot, state)), {}
+        costs, ends = (
+            reachable(layout.grounding, layout.fleet.actions(task.robot), layout.dynamics.begin(task.robot, state)),
+            {},
+        )
         for end, cost in costs.items():
             if task.goal.holds(end):
-                ends.setdefault(layout.finish(task, end), cost)
+                ends.setdefault(layout.dynamics.finish(task, end), cost)
         yield chooser, state, task, ends
         state = chooser.choose(state, task, Policy(Planner.COURTEOUS, layout.robots)).chosen.state
 
@@ -96,7 +99,7 @@ def test_when_time_is_up_the_best_plan_so_far_is_returned_and_no_more_work_is_do
 
     decision = chooser.choose(layout.start, task, Policy(Planner.COURTEOUS, layout.robots), Expiring(trace=trace))
     assert late and not any(entry.work for entry in late[1:])
-    end = layout.grounding.replay(layout.begin("cook", layout.start), decision.chosen.plan)
+    end = layout.grounding.replay(layout.dynamics.begin("cook", layout.start), decision.chosen.plan)
     assert layout.grounding.meets(task.goal, end)
 
 

@@ -45,7 +45,10 @@ def test_optimal_costs_are_those_of_fast_downwards_blind_search(seed):
     solvers = [solver_for(layout, name=name) for name in ("auto", "fast-downward")]
     for _ in range(2):
         text = world.goal()
-        expected, goal = blind_cost(world.domain, world.problem(text)), layout.task("r0", Source("goal", text)).goal
+        expected, goal = (
+            blind_cost(world.domain, world.problem(text)),
+            layout.tasks.for_goal("r0", Source("goal", text)).goal,
+        )
         assert [proven_cost(solver.solve(layout.start, goal, Effort.PROVE, Budget())) for solver in solvers] == [
             expected
         ] * 2
@@ -59,7 +62,7 @@ def test_every_effort_agrees_with_brute_force_from_many_states(seed):
     world = RandomWorld(1000 + seed)
     layout = world.layout()
     grounding, solver = layout.grounding, solver_for(layout)
-    goals = [layout.task("r0", Source("goal", world.goal())).goal for _ in range(8)]
+    goals = [layout.tasks.for_goal("r0", Source("goal", world.goal())).goal for _ in range(8)]
     states = list(reachable(grounding, grounding.actions, layout.start))
     for state in world.rng.choices(states, k=2 + min(10, 10_000 // len(states))):
         for goal, least in zip(goals, least_costs(layout, state, goals), strict=True):
@@ -74,7 +77,7 @@ def test_every_effort_agrees_with_brute_force_from_many_states(seed):
 def test_each_stage_is_honest_on_its_own_however_little_work_it_gets(seed, work, monkeypatch):
     world = RandomWorld(2000 + seed)
     layout = world.layout()
-    goals = [layout.task("r0", Source("goal", world.goal())).goal for _ in range(6)]
+    goals = [layout.tasks.for_goal("r0", Source("goal", world.goal())).goal for _ in range(6)]
     first, *others = (stage._replace(work=(work,) * len(Effort)) for stage in stages.IN_PROCESS)
     monkeypatch.setattr(refinement, "_GLANCE_WORK", min(work, 1000))
     expected = least_costs(layout, layout.start, goals)
@@ -90,7 +93,7 @@ def test_remembered_estimates_are_those_of_fresh_searches_and_woven_ends_are_rea
     world = RandomWorld(3000 + seed)
     layout = world.layout()
     grounding, solver = layout.grounding, solver_for(layout)
-    goals = [layout.task("r0", Source("goal", world.goal())).goal for _ in range(6)]
+    goals = [layout.tasks.for_goal("r0", Source("goal", world.goal())).goal for _ in range(6)]
     for state in world.rng.choices(list(reachable(grounding, grounding.actions, layout.start)), k=40):
         for goal in goals:
             searcher, [own] = solver.views.searcher(state, [goal])
@@ -104,7 +107,11 @@ def test_remembered_estimates_are_those_of_fresh_searches_and_woven_ends_are_rea
 
 def test_a_search_that_the_clock_cut_short_is_not_remembered():
     layout = first_layout(BISTRO)
-    solver, start, task = solver_for(layout, "cook"), layout.begin("cook", layout.start), layout.tasks["cook"][0]
+    solver, start, task = (
+        solver_for(layout, "cook"),
+        layout.dynamics.begin("cook", layout.start),
+        layout.tasks["cook"][0],
+    )
     assert solver.solve(start, task.goal, Effort.PROVE, Budget(0)).status is Status.TIMEOUT
     assert solver.solve(start, task.goal, Effort.PROVE, Budget()).optimal
 
@@ -120,8 +127,8 @@ def test_future_costs_at_the_start_of_the_bistro():
 def test_a_state_that_breaks_a_mutex_is_still_solved_rightly():
     layout = first_layout(BISTRO)
     grounding, solver = layout.grounding, solver_for(layout, "cleaner")
-    goal = layout.task("cleaner", Source("goal", "(at salt cart)")).goal
-    start = layout.begin("cleaner", layout.start)
+    goal = layout.tasks.for_goal("cleaner", Source("goal", "(at salt cart)")).goal
+    start = layout.dynamics.begin("cleaner", layout.start)
     nowhere = start & ~layout.places["salt"]
     solve = partial(solver.solve, goal=goal, effort=Effort.PROVE, budget=Budget())
     assert solve(nowhere).status is Status.UNSOLVABLE

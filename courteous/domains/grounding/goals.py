@@ -3,70 +3,94 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from courteous.domains.grounding.assembler import Assembler
-from courteous.domains.grounding.calls import Check, Clause, Values
-from courteous.domains.grounding.quantities import Quantities
-from courteous.domains.grounding.registers import Test
+from courteous.domains.grounding.numeric import NumericCondition, postfix
+from courteous.domains.grounding.relations import MAX_GROUND_SIZE
 from courteous.domains.grounding.states import Axiom, Condition, Goal, conjoin
-from courteous.domains.grounding.translator import MAX_GROUND_SIZE
+from courteous.domains.pddl.amounts import Amount, Arithmetic, UndefinedError, reduced
+from courteous.domains.pddl.arithmetic import sign
 from courteous.domains.pddl.atoms import Atom, Binding, bind
-from courteous.domains.pddl.model import Comparison, Formula, Literal, Problem, Vocabulary, junctions
+from courteous.domains.pddl.model import Comparison, Formula, Junction, Literal, Problem, Vocabulary, junctions
 from courteous.system.errors import InputError
 
-MAX_CASES = 512
+_MAX_CASES = 512  # each is a search of its own
+
+Cases = list[Condition]
 
 
 class GoalMaker:
     """For one goal."""
 
-    def __init__(
-        self,
-        problem: Problem,
-        index: Mapping[Atom, int],
-        quantities: Quantities,
-        values: Values,
-        tests: Sequence[Axiom],
-    ) -> None:
-        """`tests` are the domain's, whose heads follow the atoms of `index`."""
-        self._problem, self._index, self._quantities, self._values = problem, index, quantities, values
-        self._heads, self._first_head = {test: head for head, test in tests}, 1 << len(index) + len(tests)
+    def __init__(self, problem: Problem, index: Mapping[Atom, int], fluents: Mapping[Atom, int]) -> None:
+        self._problem = problem
+        self._index = index
+        self._fluents = fluents
         self._axioms: list[Axiom] = []
 
     def goal(self, formula: Formula, binding: Binding) -> Goal:
         cases = tuple(self._cases(formula, binding))
         return Goal(cases, tuple(self._axioms))
 
-    def _cases(self, formula: Formula, binding: Binding) -> list[Condition]:
+    def _cases(self, formula: Formula, binding: Binding) -> Cases:
         if isinstance(formula, Comparison):
-            if isinstance(check := Check.of(formula, binding, self._values), bool):
-                return [Condition()] * check
-            return Assembler(self._index, self._quantities, self._head_of).cases(Clause((), (check,)))
+            return self._comparison(formula, binding)
         if isinstance(formula, Literal):
             return self._literal(bind(formula.atom, binding), formula.positive)
+        if formula.universal:
+            return self._conjunction(self._conjuncts(formula, binding))
         bindings = self._problem.vocabulary.bindings(formula.variables, binding)
         parts = (self._cases(part, inner) for inner in bindings for part in formula.parts)
-        if not formula.universal:
-            cases = list(dict.fromkeys(case for part in parts for case in part))
-            return [Condition()] if Condition() in cases else cases
+        cases = list(dict.fromkeys(case for part in parts for case in part))
+        return [Condition()] if Condition() in cases else cases
+
+    def _conjuncts(self, formula: Formula, binding: Binding) -> list[Cases]:
+        if not (isinstance(formula, Junction) and formula.universal):
+            return [self._cases(formula, binding)]
+        bindings = self._problem.vocabulary.bindings(formula.variables, binding)
+        return [cases for inner in bindings for part in formula.parts for cases in self._conjuncts(part, inner)]
+
+    def _conjunction(self, parts: Sequence[Cases]) -> Cases:
+        """All parts multiplied out if that gives few cases. Else the cases are those of the largest part alone."""
+        if len(parts) == 1:
+            return parts[0]
         cases = [Condition()]
         for part in parts:
-            too_many = len(part) > 1 and len(cases) * len(part) > MAX_CASES
-            cases = conjoin(cases, [Condition(self._named(part))] if too_many else part)
-        return cases
+            cases = conjoin(cases, part)
+            if len(cases) > max(_MAX_CASES, len(part)):
+                break
+        else:
+            return cases
 
-    def _literal(self, atom: Atom, positive: bool) -> list[Condition]:
+        largest = max(parts, key=len)
+        rest = [Condition()]
+        for part in parts:
+            if part is not largest:
+                rest = conjoin(rest, [self._named(part)] if len(part) > 1 else part)
+        return conjoin(rest, largest)
+
+    def _literal(self, atom: Atom, positive: bool) -> Cases:
         if atom in self._index:
             bit = 1 << self._index[atom]
-            return [Condition(bit, 0) if positive else Condition(0, bit)]
+            return [Condition(true=bit) if positive else Condition(false=bit)]
         return [Condition()] if self._problem.satisfies(Literal(atom, positive), {}) else []
 
-    def _head_of(self, test: Test) -> int:
-        return self._heads.get(test) or self._heads.setdefault(test, self._named([test]))
+    def _comparison(self, comparison: Comparison, binding: Binding) -> Cases:
+        try:
+            difference = reduced_to_fluents(comparison.difference, binding, self._problem, self._fluents)
+        except UndefinedError:
+            difference = math.nan
+        if isinstance(difference, tuple | Arithmetic):
+            return [self._named([NumericCondition(postfix(difference, self._fluents), comparison.signs)])]
+        return [Condition()] if sign(difference) & comparison.signs else []
 
-    def _named(self, bodies: Sequence[Condition | Test]) -> int:
-        head = self._axioms[-1].head << 1 if self._axioms else self._first_head
+    def _named(self, bodies: Sequence[Condition | NumericCondition]) -> Condition:
+        head = self._axioms[-1].head << 1 if self._axioms else 1 << len(self._index)
         self._axioms += [Axiom(head, body) for body in bodies]
-        return head
+        return Condition(true=head)
+
+
+def reduced_to_fluents(amount: Amount, binding: Binding, problem: Problem, fluents: Mapping[Atom, int]) -> Amount:
+    """Ground, and worked out as far as the fixed numbers allow."""
+    return reduced(amount, binding, lambda term: term if term in fluents else problem.numbers.get(term))
 
 
 def check_size(formula: Formula, problem: Problem) -> None:

@@ -1,51 +1,38 @@
-"""A problem made ground once, for every state and goal that will be asked about."""
+"""A problem made ground once, for every state and goal that will be asked about.
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from contextlib import suppress
-from fractions import Fraction
+Grounding has four steps, each in a module of its own: `normal_form`, `reachability`, `instantiation` and `pricing`.
+Only the last depends on costs, so it alone is run again when a distance changes.
+"""
+
+import math
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
-from typing import NamedTuple
 
-from courteous.domains.grounding.assembler import Assembler
-from courteous.domains.grounding.calls import Calls, Shift
+import numpy as np
+
 from courteous.domains.grounding.goals import GoalMaker, check_size
-from courteous.domains.grounding.ground_groups import ground_groups
-from courteous.domains.grounding.quantities import FEW_VALUES, Quantities
-from courteous.domains.grounding.registers import WIDTH, Test, applied, fetched, fits, span, stored
+from courteous.domains.grounding.mutex_groups import find_groups
+from courteous.domains.grounding.numeric import WIDTH, span, value_of, with_value
+from courteous.domains.grounding.pricing import Pricing
 from courteous.domains.grounding.states import (
     Action,
-    Axiom,
     Condition,
     Goal,
     Plan,
     State,
-    Strata,
+    atoms_at,
     bits,
     derive,
-    derive_for,
+    truth_table,
     union,
 )
-from courteous.domains.grounding.translator import Translation
-from courteous.domains.pddl.amounts import Amount, UndefinedError, reduced
+from courteous.domains.grounding.structure import GroundStructure
+from courteous.domains.pddl.amounts import evaluated
 from courteous.domains.pddl.atoms import Atom, Binding, bind, is_reading, measured, reading, spell, symbol, unspell
 from courteous.domains.pddl.model import Change, Formula, Junction, Problem, Update
-from courteous.system.building import building
-from courteous.system.errors import CourteousError, InputError
-
-MAX_ACTIONS_TIMES_ATOMS = 4 * 10**9  # each action holds a few bits per atom
-
-
-class Stroke(NamedTuple):
-    """One part of an effect from outside the domain."""
-
-    condition: Goal
-    add: int
-    delete: int  # for a shift, both have all the atoms of its number
-    shift: Shift | None = None
-
-
-Effect = tuple[Stroke, ...]
+from courteous.system.arrays import Lists
+from courteous.system.errors import CourteousError
+from courteous.system.loading import checkpoint
 
 
 class InvalidPlanError(CourteousError):
@@ -53,255 +40,186 @@ class InvalidPlanError(CourteousError):
 
 
 class Grounding:
-    """`outside` lists the changes that may happen besides actions, and `seeds` further atoms that may hold.
-
-    The symbols in `reset` may go back to their seeds. No finite variable has more than `most_values`.
-    `like` is a grounding of the same domain, whose translation serves again as far as it can.
-    """
-
-    @building()
     def __init__(
         self,
         problem: Problem,
         outside: Sequence[Change] = (),
         seeds: Collection[Atom] = (),
-        reset: Collection[str] = (),
-        most_values: int = FEW_VALUES,
         like: "Grounding | None" = None,
     ) -> None:
+        """`outside` lists the changes that may happen besides actions, and `seeds` further atoms that may hold.
+
+        `like` is a grounding of the same domain, whose structure serves again if it can.
+        """
         self.changeable = changeable_symbols(problem, outside)
         self.problem = problem = problem.with_readings(self.changeable)
-        for variables, condition, literal in outside:
-            check_size(Junction(True, (condition, literal), variables), problem)
-        strokes = [(e.literal, each) for e in outside for each in problem.vocabulary.bindings(e.variables, {})]
-        added = {bind(e.atom, each) for e, each in strokes if e.positive and not isinstance(e, Update)}
-        facts = frozenset(atom for atom in (*problem.init, *added, *seeds) if not is_reading(atom))
-        translation = like._translation if like else None
-        if not (translation and translation.covers(problem.vocabulary, facts)):
-            translation = Translation(problem, self.changeable, facts, translation)
-        self._translation: Translation = translation
-        if len(translation.actions) * len(translation.atoms) > MAX_ACTIONS_TIMES_ATOMS:
-            raise InputError(
-                f"{problem.origin}: {len(translation.actions):,} ground actions times {len(translation.atoms):,} "
-                f"atoms passes the limit of {MAX_ACTIONS_TIMES_ATOMS:,}"
-            )
-        self._calls = Calls(problem, translation, self.changeable)
-        calls, shifts = list(self._calls), [self._shift(e, each) for e, each in strokes if isinstance(e, Update)]
-        meddled = {*reset, *(change.symbol for change in outside if change.literal.positive)}
-        restored = (atom for atom in seeds if symbol(atom) in reset)
-        self.quantities = quantities = Quantities(problem, calls, shifts, restored, meddled, most_values)
+        facts, valued = _given_or_set(problem, outside, seeds)
+        if like and like._structure.serves(problem, facts, valued):
+            self._structure: GroundStructure = like._structure
+        else:
+            self._structure = GroundStructure(problem, self.changeable, facts, valued)
 
-        # Atoms with few arguments come first, which keeps most sets of atoms small numbers.
-        readings = (atom for term in quantities.terms for atom in quantities.readings(term))
-        atoms = [*quantities.bit_atoms(), *sorted([*translation.atoms, *readings], key=len)]
-        self.index = {atom: position for position, atom in enumerate(atoms)}
-        self.registers = (1 << WIDTH * len(quantities.registers)) - 1
-        tests, is_durative = dict[Test, int](), problem.is_durative
-        assembler = Assembler(self.index, quantities, lambda test: tests.setdefault(test, 1 << len(atoms) + len(tests)))
-        self.actions = tuple(sorted({action for call in calls for action in assembler.actions(call, is_durative)}))
-        self.strata = self._strata(translation, assembler, tests)
-        self.tests = union(tests.values())
-        """The derived atoms that stand for comparisons of registers."""
-        self.atoms: Sequence[Atom] = atoms + [(f"(test {number})",) for number in range(len(tests))]
-        self.derived = self.atoms_of(translation.derived) | self.tests
+        structure = self._structure
+        self.atom_table = structure.atoms
+        self.atoms: Sequence[Atom] = structure.atoms.atoms
+        self.index = structure.atoms.index
+        self.derived = structure.derived
+        self.fluents = structure.fluents
+        """The number of each numeric fluent: a ground function that can change, and has a value or can get one."""
+        self.numbers = {term: span(number) for term, number in self.fluents.items()}
+        """The bits of each numeric fluent."""
+        self.numeric = (1 << WIDTH * len(self.fluents)) - 1
+
+        pricing = Pricing(problem, structure.reachability, structure.skeleton, structure.atoms, self.fluents)
+        self.actions = pricing.table
+        self.strata = structure.strata(pricing.axioms)
+        self.notes = pricing.notes
+        """Which actions cannot be used for want of a value, for the user to see."""
         self.start: State = self.state(problem.facts_of(self.changeable))
-        self.numbers = {term: self._atoms_of_number(term) for term in quantities.terms}
-        """The atoms of each number that can change."""
-        self.numeric = union(self.numbers.values())
-        self._is_timed = is_durative
+        self._is_durative = problem.is_durative
 
-    @cached_property
-    def mutex_groups(self) -> tuple[int, ...]:
-        """Sets of atoms of which no action makes two true, if at most one was."""
-        lifted = list(map(self.state, self._translation.mutex_groups))
-        lifted += [atoms for atoms in self.numbers.values() if not atoms & self.registers and atoms.bit_count() > 1]
-        found = [group for group in ground_groups(self.atoms, self.actions, lifted) if not group & self.derived]
-        return tuple(dict.fromkeys(lifted + found))
+    def differs_only_in_numbers(self, other: "Grounding") -> bool:
+        """Whether both have the same atoms and actions, with the same indices."""
+        if self._structure is not other._structure or self.strata != other.strata:
+            return False
+        return np.array_equal(self.actions.call, other.actions.call)
+
+    def find_mutex_groups(self) -> Lists:
+        checkpoint("finding the domain's invariants")
+        reachability = self._structure.reachability
+        invariants = reachability.form.invariants(reachability.distinct_parameters())
+        return find_groups(invariants, self.atom_table, self.actions, truth_table(self.derived, len(self.atoms)))
 
     @cached_property
     def static(self) -> frozenset[Atom]:
         """The facts that nothing changes."""
         return frozenset(atom for atom in self.problem.init if symbol(atom) not in self.changeable)
 
-    @cached_property
-    def _by_call(self) -> dict[Atom, list[Action]]:
-        by_call = defaultdict(list)
-        for action in self.actions:
-            by_call[action.call].append(action)
-        return dict(by_call)
-
     def behaviour(self) -> set[object]:
         """What the actions need, do and cost, in terms that two spellings of one domain share."""
-
-        tests = self.strata[0] if self.tests else ()
 
         def named(*sets: int) -> tuple[object, ...]:
             return tuple(frozenset(self.atoms_in(atoms & ~self.derived)) for atoms in sets)
 
-        def numeric(a: Action) -> object:
-            return a.price, tuple(write[:3] for write in a.updates), frozenset(t for h, t in tests if h & a.reads)
+        def described(action: Action) -> object:
+            effects = frozenset(named(*when, add, delete) for when, add, delete in action.effects)
+            numeric = action.price, frozenset(action.tests), tuple(update[:3] for update in action.updates)
+            return action.call, round(action.cost, 9), named(*action.precondition), effects, numeric
 
-        return {
-            (
-                a.call,
-                round(a.cost, 9),
-                named(*a.precondition),
-                frozenset(named(*w, *r) for w, *r in a.effects),
-                numeric(a),
-            )
-            for a in self.actions
-        }
+        return set(map(described, self.actions))
 
     def knows(self, atom: Atom) -> bool:
         """Whether a state can have it."""
-        if atom in self.index or not is_reading(atom):
-            return atom in self.index
-        term, value = measured(atom)
-        return term in self.quantities.registers and fits(value)
+        return measured(atom)[0] in self.fluents if is_reading(atom) else atom in self.index
 
     def state(self, atoms: Iterable[Atom]) -> State:
-        """The set of these atoms, each of which it must know."""
-        state = 0
+        """The set of these atoms and readings, each of which it must know."""
+        numbers = 0
+        positions = []
         for atom in atoms:
             if atom in self.index:
-                state |= 1 << self.index[atom]
+                positions.append(self.index[atom])
             else:
                 term, value = measured(atom)
-                state = stored(state, self.quantities.registers[term], value)
-        return state
+                numbers = with_value(numbers, self.fluents[term], value)
+        return numbers | atoms_at(positions)
 
     def atoms_in(self, atoms: int) -> list[Atom]:
-        """Registers are left out, since a part of one means nothing."""
-        return [self.atoms[position] for position in bits(atoms & ~self.registers)]
+        """Numeric fluents are left out, since a part of one means nothing."""
+        return [self.atoms[position] for position in bits(atoms ^ atoms & self.numeric)]
 
     def facts_in(self, state: State) -> list[Atom]:
-        """With the registers' readings."""
-        values = ((term, fetched(state, number)) for term, number in self.quantities.registers.items())
-        return self.atoms_in(state) + [reading(term, value) for term, value in values if value is not None]
+        """With the readings of the numeric fluents."""
+        numbers = state & self.numeric
+        values = ((term, value_of(numbers, number)) for term, number in self.fluents.items())
+        return self.atoms_in(state) + [reading(term, value) for term, value in values if not math.isnan(value)]
 
     def atoms_of(self, symbols: Collection[str]) -> int:
-        return union(1 << position for atom, position in self.index.items() if symbol(atom) in symbols)
+        numbers = union(own for term, own in self.numbers.items() if f"={term[0]}" in symbols)
+        return self.atom_table.of_predicates(symbols) | numbers
 
     def spell(self, state: State) -> list[str]:
         return sorted(map(spell, self.facts_in(state)))
 
-    def value(self, state: State, term: Atom) -> Fraction | float | None:
-        if term not in self.numbers:
-            return self.problem.numbers.get(term)
-        if (register := self.quantities.registers.get(term)) is not None:
-            return fetched(state, register)
-        return next((measured(atom)[1] for atom in self.atoms_in(state & self.numbers[term])), None)
-
-    def amount(self, state: State, amount: Amount, binding: Binding) -> Fraction | None:
-        """None if it is undefined."""
-        with suppress(UndefinedError):
-            return reduced(amount, binding, lambda term: self.value(state, term))  # type: ignore[return-value]
-        return None
-
     def spell_condition(self, condition: Condition) -> list[str]:
-        true, false = (self.spell(atoms & ~self.registers) for atoms in condition)
+        true = self.spell(condition.true & ~self.numeric)
+        false = self.spell(condition.false & ~self.numeric)
         return true + [f"(not {atom})" for atom in false]
 
+    def value(self, state: State, term: Atom) -> float | None:
+        if term not in self.fluents:
+            return self.problem.numbers.get(term)
+        value = value_of(state, self.fluents[term])
+        return None if math.isnan(value) else value
+
+    def goal(self, formula: Formula, binding: Binding | None = None) -> Goal:
+        check_size(formula, self.problem)
+        return GoalMaker(self.problem, self.index, self.fluents).goal(formula, binding or {})
+
     def meets(self, goal: Goal, state: State) -> bool:
-        is_basic = not goal.axioms and not any(case.atoms & self.derived for case in goal.cases)
+        is_basic = not self.derived or not (goal.axioms or any(case.atoms & self.derived for case in goal.cases))
         return goal.holds(state if is_basic else derive(self.strata, state))
 
     def replay(self, state: State, plan: Iterable[Action]) -> State:
         """The state that `plan` leads to."""
         for action in plan:
-            derived = derive_for(self.strata, state, action)
-            if action.precondition.unmet(derived):
+            after = action.successor(state, derive(self.strata, state))
+            if after is None:
                 raise InvalidPlanError(f"{action} is not applicable")
-            state = action.apply(state, derived)
+            state = after
         return state
 
     def plan(self, state: State, calls: Iterable[Atom | str]) -> Plan:
         """The actions that these calls, such as `"(take cook mug1 sink)"`, are when run from `state`."""
+        return self.run(state, calls)[0]
+
+    def run(self, state: State, calls: Iterable[Atom | str]) -> tuple[Plan, State]:
+        """The same, with the state that they lead to."""
         plan = []
-        for each in calls:
-            call = unspell(each) if isinstance(each, str) else each
-            for action in self._by_call.get(call, ()):
-                if not action.precondition.unmet(derived := derive_for(self.strata, state, action)):
-                    break
-            else:
-                raise InvalidPlanError(f"{spell(call)} is not applicable")
-            plan.append(self._timed(action.priced(state), state) if self._is_timed else action.priced(state))
-            state = action.apply(state, derived)
-        return tuple(plan)
+        for call in calls:
+            action, after = self._step(state, unspell(call) if isinstance(call, str) else call)
+            action = action.priced(state)
+            plan.append(self._timed(action, state) if self._is_durative else action)
+            state = after
+        return tuple(plan), state
 
-    def goal(self, formula: Formula, binding: Binding | None = None) -> Goal:
-        check_size(formula, self.problem)
-        tests = self.strata[0] if self.tests else ()
-        maker = GoalMaker(self.problem, self.index, self.quantities, self._calls.value, tests)
-        return maker.goal(formula, binding or {})
-
-    def effect(self, changes: Iterable[Change]) -> Effect:
-        """`changes` must be among those given as `outside`."""
-        parts = []
-        for variables, condition, literal in changes:
-            for binding in self.problem.vocabulary.bindings(variables, {}):
-                if isinstance(literal, Update):
-                    atoms = self.numbers[(shift := self._shift(literal, binding)).term]
-                    parts.append(Stroke(self.goal(condition, binding), atoms, atoms, shift))
-                elif (atom := bind(literal.atom, binding)) in self.index:
-                    bit = 1 << self.index[atom]
-                    parts.append(Stroke(self.goal(condition, binding), *((bit, 0) if literal.positive else (0, bit))))
-        return tuple(parts)
-
-    def apply(self, effect: Effect, state: State) -> State:
-        if not effect:
-            return state
-        derived, added, deleted, after = derive(self.strata, state), 0, 0, state
-        for condition, add, delete, shift in effect:
-            if not condition.holds(derived):
-                continue
-            if shift is None:
-                added, deleted = added | add, deleted | delete
-                continue
-            value = applied(shift.operator, self.amount(after, shift.term, {}), self.amount(state, shift.amount, {}))
-            if value is None:
-                raise InputError(f"{self.problem.origin}: a scenario's effect leaves {spell(shift.term)} undefined")
-            after = after & ~delete | self.state([reading(shift.term, value)])
-        return after & ~deleted | added
-
-    def _shift(self, update: Update, binding: Binding) -> Shift:
-        try:
-            amount = reduced(update.amount, binding, self._calls.value)
-        except UndefinedError as missing:
-            what = f"needs {spell(missing.term)}, which has no value" if missing.term else "divides by 0"
-            raise InputError(f"{self.problem.origin}: a scenario's effect {what}") from None
-        return Shift(bind(update.target, binding), update.operator, amount, ())
-
-    def _atoms_of_number(self, term: Atom) -> int:
-        register = self.quantities.registers.get(term)
-        return self.state(self.quantities.readings(term)) if register is None else span(register)
+    def _step(self, state: State, call: Atom) -> tuple[Action, State]:
+        derived = derive(self.strata, state)
+        for action in self.actions.named(call):
+            after = action.successor(state, derived)
+            if after is not None:
+                return action, after
+        raise InvalidPlanError(f"{spell(call)} is not applicable")
 
     def _timed(self, action: Action, state: State) -> Action:
         schema = self.problem.schema(action.call[0])
-        duration = self.amount(state, schema.timing.duration, schema.binding(action.call)) if schema.timing else 0
-        return action._replace(duration=Fraction(duration or 0))
-
-    def _strata(self, translation: Translation, assembler: Assembler, tests: Mapping[Test, int]) -> Strata:
-        """`tests` come first, with those that the axioms add."""
-        level = dict.fromkeys(translation.derived, 0)
-        uses = {(h[0], a[0], true) for h, body in translation.axioms for a, true in body if a[0] in level}
-        for _ in range(len(level) ** 2 + 1):
-            late = [(head, level[used] + (not true)) for head, used, true in uses]
-            if not (raised := {head: needed for head, needed in sorted(late) if needed > level[head]}):
-                break
-            level |= raised
-        else:
-            culprit = max(self.problem.definitions, key=lambda definition: level[definition.predicate])
-            raise InputError(f"{culprit.where}: '{culprit.predicate}' is derived from its own negation")
-        layers = defaultdict(set)
-        for head, body in translation.axioms:
-            for case in assembler.cases(clause) if (clause := self._calls.clause(body)) is not None else ():
-                layers[level[head[0]]].add(Axiom(1 << self.index[head], case))
-        if tests:
-            layers[-1] = {Axiom(head, test) for test, head in tests.items()}
-        return tuple(tuple(sorted(layers[number])) for number in sorted(layers))
+        if not schema.timing:
+            return action._replace(duration=0.0)
+        if schema.timing.duration == schema.cost:
+            return action._replace(duration=action.cost)
+        binding = schema.binding(action.call)
+        return action._replace(
+            duration=evaluated(schema.timing.duration, binding, lambda term: self.value(state, term))
+        )
 
 
 def changeable_symbols(problem: Problem, outside: Iterable[Change]) -> frozenset[str]:
     changes = [*outside, *(change for schema in problem.schemas for change in schema.changes)]
     return frozenset(change.symbol for change in changes)
+
+
+def _given_or_set(
+    problem: Problem, outside: Sequence[Change], seeds: Collection[Atom]
+) -> tuple[frozenset[Atom], frozenset[Atom]]:
+    """The atoms that may hold, and the numeric fluents that may have a value, without an action's doing."""
+    given = [*problem.init, *seeds]
+    facts = {atom for atom in given if not is_reading(atom)}
+    valued = {measured(atom)[0] for atom in given if is_reading(atom)}
+    for variables, condition, literal in outside:
+        check_size(Junction(True, (condition, literal), variables), problem)
+        bindings = problem.vocabulary.bindings(variables, {})
+        if isinstance(literal, Update):
+            valued.update(bind(literal.target, binding) for binding in bindings)
+        elif literal.positive:
+            facts.update(bind(literal.atom, binding) for binding in bindings)
+    return frozenset(facts), frozenset(valued)

@@ -1,23 +1,69 @@
-"""States and ground actions. A set of atoms is an int whose bit `i` stands for atom `i` of a grounding."""
+"""States, conditions, ground actions and goals, one at a time.
+
+A set of atoms is an int whose bit `i` stands for atom `i` of a grounding. In arrays, a literal is a fact: twice the
+atom's index, plus one if the atom is true.
+"""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from fractions import Fraction
 from typing import NamedTuple
 
-from courteous.domains.grounding.registers import Program, Test, applied, computed, fetched, span, spans, stored
+import numpy as np
+
+from courteous.domains.grounding.numeric import (
+    Expression,
+    NumericCondition,
+    bits_read,
+    evaluate,
+    span,
+    value_of,
+    with_value,
+)
+from courteous.domains.pddl.arithmetic import calculate
 from courteous.domains.pddl.atoms import Atom, spell
+from courteous.system.arrays import Bools, Ints, marked
 
 State = int
-"""The changeable atoms that are true, above any registers. Derived atoms are never stored."""
+"""The changeable atoms that are true, above the numeric fluents. Derived atoms are never stored."""
+
+_FEW_BITS = 12  # for more, numpy is quicker than an operation on the whole int for each
 
 
 def bits(atoms: int) -> Iterator[int]:
     """The indices in a set of atoms, in rising order."""
+    if atoms.bit_count() > _FEW_BITS:
+        yield from indices(atoms).tolist()
+        return
+    found = []
     while atoms:
-        lowest = atoms & -atoms
-        yield lowest.bit_length() - 1
-        atoms ^= lowest
+        found.append(atoms.bit_length() - 1)
+        atoms ^= 1 << found[-1]
+    yield from reversed(found)
+
+
+def indices(atoms: int) -> Ints:
+    """The same as an array."""
+    return np.flatnonzero(truth_table(atoms, atoms.bit_length()))
+
+
+def truth_table(atoms: int, size: int) -> Bools:
+    """For each of the first `size` atoms, whether the set has it."""
+    content = (atoms & (1 << size) - 1).to_bytes(size // 8 + 1, "little")
+    return np.unpackbits(np.frombuffer(content, np.uint8), count=size, bitorder="little").view(np.bool_)
+
+
+def atoms_where(table: Bools) -> int:
+    """The inverse of `truth_table`."""
+    return int.from_bytes(np.packbits(table, bitorder="little").tobytes(), "little")
+
+
+def atoms_at(positions: Sequence[int] | Ints) -> int:
+    """The inverse of `bits`."""
+    if len(positions) <= _FEW_BITS:
+        return union([1 << int(position) for position in positions])
+    array = np.asarray(positions)
+    first = int(array.min())
+    return atoms_where(marked(int(array.max()) - first + 1, array - first)) << first
 
 
 def union(sets: Iterable[int]) -> int:
@@ -38,13 +84,31 @@ class Condition(NamedTuple):
         """That `atoms` have the values that they have in `state`."""
         return cls(atoms & state, atoms & ~state)
 
+    @classmethod
+    def of_facts(cls, facts: Iterable[int]) -> "Condition":
+        true = 0
+        false = 0
+        for fact in facts:
+            if fact & 1:
+                true |= 1 << (fact >> 1)
+            else:
+                false |= 1 << (fact >> 1)
+        return cls(true, false)
+
     @property
     def atoms(self) -> int:
         return self.true | self.false
 
+    @property
+    def facts(self) -> list[int]:
+        return [2 * atom for atom in bits(self.false)] + [2 * atom + 1 for atom in bits(self.true)]
+
+    def holds(self, state: State) -> bool:
+        return self.true & state == self.true and not self.false & state
+
     def unmet(self, state: State) -> int:
         """The atoms that have the wrong value in `state`."""
-        return self.true & ~state | self.false & state
+        return self.true & state ^ self.true | self.false & state
 
     def also(self, other: "Condition") -> "Condition":
         return Condition(self.true | other.true, self.false | other.false)
@@ -67,13 +131,16 @@ class When(NamedTuple):
     delete: int
 
 
-class Write(NamedTuple):
-    """A change to a register, if any of the cases holds."""
+class NumericEffect(NamedTuple):
+    """Those of one action take hold in their order. Each amount is as it was before the action."""
 
-    register: int
-    operator: str
-    amount: Program
-    cases: tuple[Condition, ...] = (Condition(),)
+    fluent: int
+    operator: int
+    amount: Expression
+    condition: Condition = Condition()
+
+    def result(self, before: State, so_far: State) -> float:
+        return calculate(self.operator, value_of(so_far, self.fluent), evaluate(self.amount, before))
 
 
 class Action(NamedTuple):
@@ -85,9 +152,10 @@ class Action(NamedTuple):
     delete: int
     cost: float
     conditional: tuple[When, ...] = ()
-    updates: tuple[Write, ...] = ()
-    price: Program = ()  # its cost, if that depends on registers. `cost` is then 0, except within a plan
-    duration: Fraction | None = None  # within a plan, if it is durative
+    tests: tuple[NumericCondition, ...] = ()  # the numeric part of the precondition
+    updates: tuple[NumericEffect, ...] = ()
+    price: Expression = ()  # its cost, if that depends on the state. `cost` is then 0, except within a plan
+    duration: float | None = None  # within a plan, if it is durative
 
     def __str__(self) -> str:
         return spell(self.call)
@@ -98,41 +166,53 @@ class Action(NamedTuple):
         return (When(Condition(), self.add, self.delete), *self.conditional)
 
     @property
-    def may_add(self) -> int:
-        return self.add | union(effect.add for effect in self.conditional) if self.conditional else self.add
-
-    @property
-    def may_delete(self) -> int:
-        return self.delete | union(effect.delete for effect in self.conditional) if self.conditional else self.delete
-
-    @property
     def reads(self) -> int:
-        atoms = self.precondition.atoms
+        atoms = self.precondition.atoms | bits_read(self.price)
         for effect in self.conditional:
             atoms |= effect.condition.atoms
-        for write in self.updates:
-            atoms |= span(write.register) | spans(write.amount) | union(case.atoms for case in write.cases)
-        return atoms | spans(self.price) if self.price else atoms
+        for test in self.tests:
+            atoms |= test.atoms
+        for update in self.updates:
+            atoms |= span(update.fluent) | bits_read(update.amount) | update.condition.atoms
+        return atoms
 
     @property
     def writes(self) -> int:
-        atoms = self.may_add | self.may_delete if self.conditional else self.add | self.delete
-        return atoms | union(span(write.register) for write in self.updates) if self.updates else atoms
+        atoms = self.add | self.delete
+        for effect in self.conditional:
+            atoms |= effect.add | effect.delete
+        for update in self.updates:
+            atoms |= span(update.fluent)
+        return atoms
 
     def priced(self, state: State) -> "Action":
         """With the cost that it has in this state."""
-        return self._replace(cost=float(computed(self.price, state) or 0)) if self.price else self
+        return self._replace(cost=evaluate(self.price, state)) if self.price else self
 
-    def apply(self, state: State, derived: int = 0) -> State:
-        """The next state, given the derived atoms that hold in this one. Adding wins over deleting."""
-        add, delete = self.add, self.delete
+    def applied(self, state: State, derived: int) -> State:
+        """With its changes to atoms. `derived` is `state` with its derived atoms. Adding wins over deleting."""
+        add = self.add
+        delete = self.delete
         for effect in self.conditional:
-            if not effect.condition.unmet(state | derived):
-                add, delete = add | effect.add, delete | effect.delete
-        after = state & ~delete | add
-        for register, operator, amount, cases in self.updates:
-            if any(not case.unmet(state | derived) for case in cases):
-                after = stored(after, register, applied(operator, fetched(after, register), computed(amount, state)))
+            if effect.condition.holds(derived):
+                add |= effect.add
+                delete |= effect.delete
+        return state ^ state & delete | add
+
+    def successor(self, state: State, derived: int) -> State | None:
+        """The next state; None if its precondition fails, or if it would leave a number undefined."""
+        if not self.precondition.holds(derived):
+            return None
+        for test in self.tests:
+            if not test.holds(state):
+                return None
+        after = self.applied(state, derived)
+        for update in self.updates:
+            if update.condition.holds(derived):
+                value = update.result(state, after)
+                if math.isnan(value):
+                    return None
+                after = with_value(after, update.fluent, value)
         return after
 
 
@@ -152,19 +232,11 @@ def plain_number(value: float) -> int | float:
 
 class Axiom(NamedTuple):
     head: int  # a set of one derived atom
-    body: Condition | Test
+    body: Condition | NumericCondition
 
 
 Strata = tuple[tuple[Axiom, ...], ...]
 """Axioms in layers: one may negate only the heads of earlier layers."""
-
-
-def derive_for(strata: Strata, state: State, action: Action) -> int:
-    """Like `derive`, but where tests are all there is to derive, it spares those that the action does not read."""
-    if len(strata) != 1 or not isinstance(strata[0][0].body, Test):
-        return derive(strata, state)
-    read = action.reads
-    return state | union(head for head, test in strata[0] if head & read and not test.unmet(state))
 
 
 def derive(strata: Strata, state: State) -> int:
@@ -174,13 +246,17 @@ def derive(strata: Strata, state: State) -> int:
         while state != before:
             before = state
             for head, body in layer:
-                if not body.unmet(state):
+                if body.holds(state):
                     state |= head
     return state
 
 
 class Goal(NamedTuple):
-    """A disjunction of cases. A formula too large for that names its parts with axioms of its own."""
+    """A disjunction of cases.
+
+    It names with axioms of its own each comparison, and each disjunction that would make too many cases. Their heads
+    follow the grounding's atoms, are never negated, and are defined before they are used.
+    """
 
     cases: tuple[Condition, ...]
     axioms: tuple[Axiom, ...] = ()
@@ -188,8 +264,17 @@ class Goal(NamedTuple):
     def also(self, condition: Condition) -> "Goal":
         return Goal(tuple(conjoin(self.cases, [condition])), self.axioms)
 
+    def only(self, case: Condition) -> "Goal":
+        return Goal((case,), self.axioms)
+
+    def derive(self, state: int) -> int:
+        """`state`, which includes the domain's derived atoms, with this goal's own."""
+        for head, body in self.axioms:
+            if body.holds(state):
+                state |= head
+        return state
+
     def holds(self, state: int) -> bool:
         """`state` includes the domain's derived atoms."""
-        if self.axioms:
-            state = derive((self.axioms,), state)
-        return any(not case.unmet(state) for case in self.cases)
+        state = self.derive(state)
+        return any(case.holds(state) for case in self.cases)

@@ -1,17 +1,13 @@
-"""Numeric expressions, and exact arithmetic on them."""
+"""Numeric expressions as a domain writes them."""
 
-import operator
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from fractions import Fraction
-from functools import lru_cache, reduce
-from typing import Any
 
+from courteous.domains.pddl.arithmetic import OPERATORS, calculate
 from courteous.domains.pddl.atoms import Atom, Binding, bind, spell, spell_number
 
-ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
-SIGNS = {"<": (-1,), "<=": (-1, 0), "=": (0,), ">=": (0, 1), ">": (1,), "/=": (-1, 1), "defined": (-1, 0, 1)}
-"""For each comparison, the signs of the left side less the right that meet it."""
+ARITHMETIC = ("+", "-", "*", "/")
 
 
 @dataclass(frozen=True)
@@ -25,8 +21,14 @@ class Arithmetic:
     operator: str
     operands: tuple["Amount", ...]
 
+    @property
+    def chain(self) -> tuple["Amount", ...]:
+        """The operands to combine from left to right. A lone minus subtracts from 0, and an empty sum is 0."""
+        is_negation = self.operator == "-" and len(self.operands) == 1
+        return (0.0, *self.operands) if is_negation or not self.operands else self.operands
 
-Amount = float | Fraction | Atom | Arithmetic
+
+Amount = float | Atom | Arithmetic
 
 
 class UndefinedError(Exception):
@@ -36,43 +38,46 @@ class UndefinedError(Exception):
         self.term = term
 
 
-@lru_cache(4096, typed=True)  # reading a float as a decimal is slow, and a world has few
-def exact(number: float | Fraction) -> Fraction:
-    """The decimal that was written, and not the float nearest to it."""
-    return number if isinstance(number, Fraction) else Fraction(repr(number))
-
-
-def compares(comparison: str, difference: Fraction) -> bool:
-    return (difference.numerator > 0) - (difference.numerator < 0) in SIGNS[comparison]
-
-
-def reduced(
-    amount: Amount, binding: Binding, value: Callable[[Atom], Amount | None], number: Callable[[Any], Any] = exact
-) -> Amount:
+def reduced(amount: Amount, binding: Binding, value: Callable[[Atom], Amount | None]) -> Amount:
     """Made ground, and worked out as far as `value` gives numbers for functions. It may also leave one as it is."""
     if isinstance(amount, tuple):
-        if (known := value(term := bind(amount, binding))) is None:
+        term = bind(amount, binding)
+        known = value(term)
+        if known is None:
             raise UndefinedError(term)
-        return known if isinstance(known, tuple) else number(known)
+        return known
     if not isinstance(amount, Arithmetic):
-        return number(amount)  # type: ignore[no-any-return]
-    name, operands = amount.operator, amount.operands
-    if name == "same":
-        one, other = (bind(term, binding) for term in operands[:2] if isinstance(term, tuple))
-        return reduced(operands[2 if one == other else 3], binding, value, number)
-    parts = [reduced(operand, binding, value, number) for operand in operands]
-    if not parts or (len(parts) == 1 and name == "-"):
-        parts.insert(0, number(0))
-    return reduce(lambda left, right: combined(name, left, right), parts)
+        return amount
+    if amount.operator == "same":
+        one, other, if_same, otherwise = amount.operands
+        is_same = bound(one, binding) == bound(other, binding)
+        return reduced(if_same if is_same else otherwise, binding, value)
+    result, *rest = (reduced(operand, binding, value) for operand in amount.chain)
+    for operand in rest:
+        result = combined(amount.operator, result, operand)
+    return result
 
 
-def combined(name: str, left: Amount, right: Amount) -> Amount:
+def combined(operator: str, left: Amount, right: Amount) -> Amount:
     """Of two reduced amounts."""
-    if name == "/" and right == 0:
+    if operator == "/" and right == 0:
         raise UndefinedError
     if isinstance(left, tuple | Arithmetic) or isinstance(right, tuple | Arithmetic):
-        return Arithmetic(name, (left, right))
-    return ARITHMETIC[name](left, right)  # type: ignore[no-any-return]
+        return Arithmetic(operator, (left, right))
+    result = calculate(OPERATORS[operator], left, right)
+    if math.isnan(result):
+        raise UndefinedError
+    return result
+
+
+def evaluated(amount: Amount, binding: Binding, value: Callable[[Atom], float | None]) -> float:
+    """NaN if it is undefined."""
+    try:
+        result = reduced(amount, binding, value)
+    except UndefinedError:
+        return math.nan
+    assert not isinstance(result, tuple | Arithmetic)
+    return result
 
 
 def bound(amount: Amount, binding: Binding) -> Amount:
@@ -90,11 +95,20 @@ def terms_in(*amounts: Amount) -> Iterator[Atom]:
             yield from terms_in(*amount.operands)
 
 
+def terms_read(amount: Amount) -> Iterator[Atom]:
+    """Like `terms_in`, less those that `same` only compares."""
+    if isinstance(amount, tuple):
+        yield amount
+    elif isinstance(amount, Arithmetic):
+        for operand in amount.operands[2:] if amount.operator == "same" else amount.operands:
+            yield from terms_read(operand)
+
+
 def functions_in(*amounts: Amount) -> set[str]:
-    return {term[0] for term in terms_in(*amounts)}
+    return {term[0] for amount in amounts for term in terms_read(amount)}
 
 
 def spell_amount(amount: Amount) -> str:
     if isinstance(amount, Arithmetic):
         return f"({' '.join([amount.operator, *map(spell_amount, amount.operands)])})"
-    return spell(amount) if isinstance(amount, tuple) else spell_number(exact(amount))
+    return spell(amount) if isinstance(amount, tuple) else spell_number(amount)

@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from decimal import Decimal, localcontext
-from fractions import Fraction
+from decimal import Decimal
 
 Atom = tuple[str, ...]
 """A predicate or function and its arguments; those that start with `?` are variables."""
@@ -11,25 +10,26 @@ Atom = tuple[str, ...]
 Binding = Mapping[str, str]
 
 READING = re.compile(r"\(= \(([^()]+)\) (?:(-?\d+(?:\.\d+)?)|\(/ (-?\d+) ([1-9]\d*)\))\)")
+"""Stored states of format version 2 may have a quotient."""
 
 
 def bind(atom: Atom, binding: Binding) -> Atom:
     return tuple([binding.get(term, term) for term in atom])
 
 
-def reading(term: Atom, value: Fraction) -> Atom:
+def reading(term: Atom, value: float) -> Atom:
     """The value is part of the predicate, so that every argument is an object."""
-    return (f"={term[0]} {value}", *term[1:])
+    return (f"={term[0]} {value + 0.0!r}", *term[1:])
 
 
 def is_reading(atom: Atom) -> bool:
     return atom[0][0] == "=" and len(atom[0]) > 1
 
 
-def measured(atom: Atom) -> tuple[Atom, Fraction]:
+def measured(atom: Atom) -> tuple[Atom, float]:
     """The inverse of `reading`."""
     function, value = atom[0][1:].split(" ")
-    return (function, *atom[1:]), Fraction(value)
+    return (function, *atom[1:]), float(value)
 
 
 def symbol(atom: Atom) -> str:
@@ -47,12 +47,11 @@ def spell(atom: Atom) -> str:
 def unspell(text: str) -> Atom:
     """The inverse of `spell`."""
     if found := text.startswith("(= ") and READING.fullmatch(text):
-        return reading(tuple(found[1].split()), Fraction(found[2] or f"{found[3]}/{found[4]}"))
+        value = float(found[2]) if found[2] else int(found[3]) / int(found[4])
+        return reading(tuple(found[1].split()), value)
     return tuple(text[1:-1].split())
 
 
-def spell_number(value: Fraction) -> str:
-    """Exactly: as a decimal where there is one, and with no exponent, which PDDL lacks."""
-    with localcontext(prec=400):
-        decimal = (Decimal(value.numerator) / value.denominator).normalize()
-    return f"{decimal:f}" if decimal == value else f"(/ {value.numerator} {value.denominator})"
+def spell_number(value: float) -> str:
+    """The shortest decimal that reads back as this double, with no exponent, which PDDL lacks."""
+    return f"{Decimal(repr(value + 0.0)).normalize():f}"

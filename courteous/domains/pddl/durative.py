@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from courteous.domains.pddl.amounts import Amount, Arithmetic, functions_in
 from courteous.domains.pddl.atoms import Atom
 from courteous.domains.pddl.formulas import FormulaReader, Scope, comparison, update
+from courteous.domains.pddl.happenings import commuting
 from courteous.domains.pddl.model import (
     FALSE,
     TRUE,
@@ -21,6 +22,7 @@ from courteous.domains.pddl.model import (
     Timing,
     Update,
     Variable,
+    joined,
     junctions,
     negated,
     symbols_read,
@@ -28,7 +30,8 @@ from courteous.domains.pddl.model import (
 from courteous.domains.pddl.syntax import Group, Node, expected, fault, group, show
 from courteous.system.errors import UnsupportedError
 
-_TIMES = {("at", "start"): 0, ("over", "all"): 1, ("at", "end"): 1}
+_START, _OVER_ALL, _END = range(3)
+_TIMES = {("at", "start"): _START, ("over", "all"): _OVER_ALL, ("at", "end"): _END}
 
 
 class DurativeReader:
@@ -44,8 +47,9 @@ class DurativeReader:
         reader, self._node = self._reader, duration
         least, bounds = self._duration(duration)
         reader.duration, reader.taken = least, set(self._variables)
-        at_start, later = (self._condition(condition, self._scope, time) for time in (0, 1))
-        first, last = (list(self._effect(effect, self._scope, (), TRUE, TRUE, time)) for time in (0, 1))
+        at_start, over_all, at_end = (self._condition(condition, self._scope, time) for time in _TIMES.values())
+        later = _all(over_all, at_end)
+        first, last = (list(self._effect(effect, self._scope, (), TRUE, TRUE, time)) for time in (_START, _END))
         reader.duration = reader.taken = None
         for _, when, (variables, inner, _) in (*first, *last):
             self._declare(variables, when, inner)
@@ -61,9 +65,10 @@ class DurativeReader:
             for early, late, (variables, inner, literal) in last
         ]
         changes = [*(self._unless_undone(change, ends) for change in self._first), *ends]
-        at_start = _all(at_start, *bounds)
-        timing = Timing(least, at_start, later, (tuple(self._first), tuple(written)))
-        return _all(at_start, self._regressed(later)), tuple(c for c in changes if c.condition != FALSE), timing
+        at_start = _all(at_start, *bounds, commuting(self._first, duration.where))
+        timing = Timing(least, at_start, over_all, at_end, (tuple(self._first), tuple(written)))
+        precondition = _all(at_start, self._regressed(later), commuting(ends, duration.where))
+        return precondition, tuple(change for change in changes if change.condition != FALSE), timing
 
     def _duration(self, node: Node) -> tuple[Amount, list[Formula]]:
         """The least that is allowed, and the conditions that it meets the other bounds."""
@@ -83,14 +88,14 @@ class DurativeReader:
         return lower[0], [comparison(sign, lower[0], amount, self._scope.values()) for sign, amount in others]
 
     def _condition(self, node: Node, scope: Scope, time: int) -> Formula:
-        """Its parts for the start, at time 0, or else for later."""
+        """Its parts for that time."""
         parts = group(node, "a condition in parentheses")
         if timed := _timed(parts):
             return self._reader.condition(timed[1], scope) if timed[0] == time else TRUE
         if parts.head == "forall":
             _, declared, body = group(node, "(forall (VARIABLES) CONDITION)", 3)
             variables, scope = self._reader.variables(group(declared, "variables in parentheses"), scope)
-            return _joined(True, [self._condition(body, scope, time)], variables)
+            return joined(True, [self._condition(body, scope, time)], variables)
         if parts and parts.head != "and":
             raise fault(node, f"in a durative action, {show(node)[:80]} needs 'at start', 'over all' or 'at end'")
         return _all(*(self._condition(part, scope, time) for part in parts[1:]))
@@ -101,7 +106,7 @@ class DurativeReader:
         """The changes at that time, each with what a `when` around it asks of the start and of later."""
         parts = group(node, "an effect in parentheses")
         if (timed := _timed(parts)) and parts.head == "at":
-            if timed[0] == time == 0 and late != TRUE:
+            if timed[0] == time == _START and late != TRUE:
                 raise fault(node, "an effect at the start cannot depend on a later condition")
             if timed[0] == time:
                 yield from ((early, late, change) for change in self._reader.effect(timed[1], scope, variables))
@@ -114,7 +119,8 @@ class DurativeReader:
             yield from self._effect(body, scope, variables + inner, early, late, time)
         elif parts.head == "when":
             _, premise, body = group(node, "(when CONDITION EFFECT)", 3)
-            early, late = (_all(each, self._condition(premise, scope, at)) for at, each in enumerate((early, late)))
+            early = _all(early, self._condition(premise, scope, _START))
+            late = _all(late, self._condition(premise, scope, _OVER_ALL), self._condition(premise, scope, _END))
             yield from self._effect(body, scope, variables, early, late, time)
         else:
             list(self._reader.effect(node, scope))  # which names #t, if that is why there is no time
@@ -134,7 +140,7 @@ class DurativeReader:
     def _regressed(self, formula: Formula) -> Formula:
         """What must hold before the start effects for `formula` to hold after them."""
         if isinstance(formula, Junction):
-            return _joined(formula.universal, map(self._regressed, formula.parts), formula.variables)
+            return joined(formula.universal, map(self._regressed, formula.parts), formula.variables)
         if isinstance(formula, Comparison):
             sides = self._amount(formula.left), self._amount(formula.right)
             return comparison(formula.operator, *sides, self._variables.values())
@@ -143,7 +149,7 @@ class DurativeReader:
             message = f"a later condition on '{name}', derived from what the action's start changes, is not supported"
             raise fault(self._node, message, UnsupportedError)
         added, deleted = (self._makes(self._first, formula.atom, positive) for positive in (True, False))
-        holds = _joined(False, [added, _all(Literal(formula.atom), negated(deleted))])
+        holds = joined(False, [added, _all(Literal(formula.atom), negated(deleted))])
         return holds if formula.positive else negated(holds)
 
     def _later(self, literal: Literal) -> Literal:
@@ -168,11 +174,11 @@ class DurativeReader:
     def _makes(self, changes: Iterable[Change], atom: Atom, positive: bool) -> Formula:
         """That one of these changes adds the atom, or else deletes it."""
         ways = (
-            _joined(False, [_all(condition, *map(self._equal, literal.atom[1:], atom[1:]))], variables)
+            joined(False, [_all(condition, *map(self._equal, literal.atom[1:], atom[1:]))], variables)
             for variables, condition, literal in changes
             if (literal.atom[0], literal.positive) == (atom[0], positive)
         )
-        return _joined(False, ways)
+        return joined(False, ways)
 
     def _equal(self, one: str, other: str) -> Formula:
         members = self._reader.vocabulary.members
@@ -207,14 +213,4 @@ def _uses_duration(literal: Literal) -> bool:
 
 
 def _all(*parts: Formula) -> Formula:
-    return _joined(True, parts)
-
-
-def _joined(universal: bool, parts: Iterable[Formula], variables: tuple[Variable, ...] = ()) -> Formula:
-    """Without the parts that say nothing."""
-    neutral, decisive = (TRUE, FALSE) if universal else (FALSE, TRUE)
-    kept = tuple(part for part in parts if part != neutral)
-    if not kept:
-        return neutral
-    body = decisive if decisive in kept else kept[0] if len(kept) == 1 else Junction(universal, kept)
-    return Junction(universal, (body,), variables) if variables else body
+    return joined(True, parts)

@@ -4,7 +4,6 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from fractions import Fraction
 from itertools import permutations
 
 from courteous.domains.pddl.amounts import (
@@ -12,10 +11,10 @@ from courteous.domains.pddl.amounts import (
     Amount,
     Arithmetic,
     UndefinedError,
-    combined,
     spell_amount,
     terms_in,
 )
+from courteous.domains.pddl.arithmetic import DIVIDE, calculate
 from courteous.domains.pddl.atoms import Atom, reading
 from courteous.domains.pddl.model import (
     TRUE,
@@ -249,7 +248,9 @@ class FormulaReader:
         terms = [word(part, "an object or variable") for part in parts[1:]]
         atom = (str(name), *(self._term(term, scope) for term in terms))
         for index, (term, wanted) in enumerate(zip(terms, signature, strict=True)):
-            if self._fits(term, wanted | self.also_takes.get((name, index), set()), scope):
+            if self._fits(term, wanted, scope) or self._fits(
+                term, wanted | self.also_takes.get((name, index), set()), scope
+            ):
                 continue
             message = f"in {show(node)}, '{name}' takes a {' or '.join(sorted(wanted))} where '{term}' stands"
             orders = permutations(terms) if len(terms) <= 6 else ()
@@ -286,13 +287,15 @@ class FormulaReader:
         return bool(self.vocabulary.objects.get(term, wanted) & wanted)
 
 
-def _constant(node: Node) -> Fraction:
-    """Exactly as written, since a quotient's digits may be too many for a float."""
+def _constant(node: Node) -> float:
+    """A number, or a quotient of two."""
     if isinstance(node, Group) and node.head == "/" and len(node) == 3:
-        return combined("/", _constant(node[1]), _constant(node[2]))  # type: ignore[return-value]
-    if (value := number(node)) is None:
+        value = calculate(DIVIDE, _constant(node[1]), _constant(node[2]))
+    else:
+        value = math.nan if (written := number(node)) is None else written
+    if math.isnan(value):
         raise UndefinedError
-    return Fraction(str(node)) if value and len(node) < 100 else Fraction(value)
+    return value
 
 
 def read_goal(source: Source, vocabulary: Vocabulary) -> Formula:

@@ -1,11 +1,13 @@
 """A checked PDDL problem with its domain, before grounding. All names are lower case."""
 
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
-from courteous.domains.pddl.amounts import Amount, UndefinedError, bound, compares, exact, functions_in, reduced
+from courteous.domains.pddl.amounts import Amount, Arithmetic, bound, evaluated, functions_in
+from courteous.domains.pddl.arithmetic import ANY_SIGN, SIGNS, sign
 from courteous.domains.pddl.atoms import Atom, Binding, bind, reading, symbol
 
 
@@ -28,6 +30,15 @@ class Comparison(Literal):
     left: Amount
     right: Amount
     variables: tuple[Variable, ...]
+
+    @property
+    def difference(self) -> Amount:
+        return Arithmetic("-", (self.left, self.right))
+
+    @property
+    def signs(self) -> int:
+        """Those of the difference for which this literal holds."""
+        return SIGNS[self.operator] if self.positive else ANY_SIGN & ~SIGNS[self.operator]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,8 +84,14 @@ class Timing(NamedTuple):
 
     duration: Amount
     at_start: Formula
-    later: Formula  # over all, and at the end
+    over_all: Formula
+    at_end: Formula
     changes: tuple[tuple[Change, ...], tuple[Change, ...]]  # at the start and at the end, as written
+
+    @property
+    def later(self) -> Formula:
+        """All that must hold once it has started."""
+        return joined(True, [self.over_all, self.at_end])
 
 
 class Schema(NamedTuple):
@@ -112,9 +129,18 @@ class Vocabulary:
     gone: frozenset[str] = frozenset()  # objects that a live planner has lost. Tasks that name one lapse
 
     def members(self, types: frozenset[str]) -> list[str]:
-        return [name for name, has in self.objects.items() if has & types]
+        if types not in self._members:
+            self._members[types] = [name for name, has in self.objects.items() if has & types]
+        return self._members[types]
+
+    @cached_property
+    def _members(self) -> dict[frozenset[str], list[str]]:
+        return {}
 
     def bindings(self, variables: tuple[Variable, ...], outer: Binding) -> Iterator[Binding]:
+        if not variables:
+            yield outer
+            return
         names = [variable.name for variable in variables]
         for values in product(*(self.members(variable.types) for variable in variables)):
             yield {**outer, **dict(zip(names, values, strict=True))}
@@ -125,7 +151,7 @@ class Problem:
     origin: str  # the problem's file
     domain: str  # its name
     objects_text: str  # the problem's own declarations
-    metric: str  # what is minimised, in PDDL; empty if that is the number of actions
+    metric: str  # in PDDL, with its direction; empty for the number of actions
     vocabulary: Vocabulary
     schemas: tuple[Schema, ...]
     definitions: tuple[Definition, ...]
@@ -135,6 +161,7 @@ class Problem:
     goal: Formula
     notes: tuple[str, ...]  # what was assumed in reading, for the user to see
     bars_undefined: bool = False  # an action whose cost has no value cannot be used; otherwise that is a fault
+    tally_values: Mapping[Atom, float] = field(default_factory=dict)  # at the start, for problems that are written out
 
     @property
     def is_durative(self) -> bool:
@@ -145,7 +172,7 @@ class Problem:
 
     def with_readings(self, changeable: Collection[str]) -> "Problem":
         """With the numbers that can change as facts of the start state."""
-        moved = {term: reading(term, exact(v)) for term, v in self.numbers.items() if f"={term[0]}" in changeable}
+        moved = {term: reading(term, v) for term, v in self.numbers.items() if f"={term[0]}" in changeable}
         if not moved:
             return self
         fixed = {term: value for term, value in self.numbers.items() if term not in moved}
@@ -157,16 +184,25 @@ class Problem:
     def satisfies(self, formula: Formula, binding: Binding) -> bool:
         """Whether the start's basic facts and `numbers` meet a formula."""
         if isinstance(formula, Comparison):
-            try:
-                left, right = (reduced(side, binding, self.numbers.get) for side in (formula.left, formula.right))
-            except UndefinedError:
-                return not formula.positive
-            return compares(formula.operator, left - right) == formula.positive  # type: ignore[operator,arg-type]
+            return bool(sign(evaluated(formula.difference, binding, self.numbers.get)) & formula.signs)
         if isinstance(formula, Literal):
             atom = bind(formula.atom, binding)
             return (atom[1] == atom[2] if atom[0] == "=" else atom in self.init) == formula.positive
         bindings = self.vocabulary.bindings(formula.variables, binding)
         return (all if formula.universal else any)(self.satisfies(p, each) for each in bindings for p in formula.parts)
+
+
+def joined(universal: bool, parts: Iterable[Formula], variables: tuple[Variable, ...] = ()) -> Formula:
+    """A junction without the parts that say nothing."""
+    neutral, decisive = (TRUE, FALSE) if universal else (FALSE, TRUE)
+    kept = tuple(part for part in parts if part != neutral)
+    if not kept:
+        return neutral
+    if decisive in kept:
+        body: Formula = decisive
+    else:
+        body = kept[0] if len(kept) == 1 else Junction(universal, kept)
+    return Junction(universal, (body,), variables) if variables else body
 
 
 def negated(formula: Formula) -> Formula:

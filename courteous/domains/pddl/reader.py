@@ -10,10 +10,12 @@ from dataclasses import replace
 from courteous.domains.pddl.atoms import Atom
 from courteous.domains.pddl.durative import DurativeReader
 from courteous.domains.pddl.formulas import FormulaReader, number, typed_list
+from courteous.domains.pddl.happenings import commuting
 from courteous.domains.pddl.metrics import TOTAL_COST, Metric
-from courteous.domains.pddl.model import Definition, Problem, Schema, Vocabulary, formulas_of, symbols_read
+from courteous.domains.pddl.model import Definition, Problem, Schema, Vocabulary, formulas_of, joined, symbols_read
 from courteous.domains.pddl.syntax import Group, Node, Source, Word, expected, fault, group, parse, show, word
 from courteous.system.errors import UnsupportedError, suggestion
+from courteous.system.loading import checkpoint
 
 _FIELDS = {
     ":action": (":parameters", ":precondition", ":effect"),
@@ -78,6 +80,7 @@ def _public(nodes: Sequence[Node]) -> Iterator[Node]:
 
 def read_problem(domain_source: Source, problem_source: Source, goal_source: Source | None = None) -> Problem:
     """`goal_source` replaces the problem's own goal."""
+    checkpoint(f"reading {problem_source.name}")
     domain, problem = _File(domain_source, "domain"), _File(problem_source, "problem")
     for named in problem.items(":domain"):
         if named != domain.name:
@@ -100,16 +103,26 @@ def read_problem(domain_source: Source, problem_source: Source, goal_source: Sou
         raise fault(problem.root, "the problem has no :goal; write (:goal (and)) if there is none")
     reader.finish()
 
-    functions = reader.vocabulary.functions
-    metric = Metric.read(problem.only(":metric"), schemas, [name for name in functions if not functions[name]])
+    metric = Metric.read(problem.only(":metric"), schemas, reader.vocabulary, numbers)
     read = {name for formula in (goal, *formulas_of(schemas, definitions)) for name in symbols_read(formula)}
     tallies = metric.tallies(schemas, read)
-    numbers = {term: value for term, value in {(TOTAL_COST,): 0.0, **numbers}.items() if term[0] not in tallies}
-    vocabulary = replace(_widened(reader.vocabulary, reader.also_takes), tallies=tallies)
-    notes = (*reader.notes, *[f"{problem_source.name} {metric.note}"] * bool(metric.note))
-    heading = problem_source.name, str(domain.name), " ".join(map(show, problem.items(":objects"))), metric.text
-    schemas = tuple(metric.priced(schemas, tallies))
-    return Problem(*heading, vocabulary, schemas, definitions, constants, init, numbers, goal, notes)
+    numbers = {(TOTAL_COST,): 0.0, **numbers}
+    metric_notes = [f"{problem_source.name} {metric.note}"] if metric.note else []
+    return Problem(
+        origin=problem_source.name,
+        domain=str(domain.name),
+        objects_text=" ".join(map(show, problem.items(":objects"))),
+        metric=metric.text,
+        vocabulary=replace(_widened(reader.vocabulary, reader.also_takes), tallies=tallies),
+        schemas=tuple(metric.priced(schemas, tallies)),
+        definitions=definitions,
+        constants=constants | {name for term in metric.weights for name in term[1:]},
+        init=init,
+        numbers={term: value for term, value in numbers.items() if term[0] not in tallies},
+        goal=goal,
+        notes=(*reader.notes, *metric_notes),
+        tally_values={term: value for term, value in numbers.items() if term[0] in tallies},
+    )
 
 
 def _vocabulary(domain: _File, problem: _File) -> Vocabulary:
@@ -120,10 +133,7 @@ def _vocabulary(domain: _File, problem: _File) -> Vocabulary:
             if name.startswith(("?", ":")):
                 raise expected(name, "the name of an object")
             has = frozenset().union(*(types[kind] for kind in declared))
-            before = objects.get(name, has)
-            if not (has <= before or before <= has):
-                raise fault(name, f"the object '{name}' is declared twice, with different types")
-            objects[str(name)] = has | before
+            objects[str(name)] = has.union(objects.get(name, ()))
     functions = _signatures(list(_functions(domain.items(":functions"))), types)
     functions.setdefault(TOTAL_COST, ())
     heads = (group(s, "(:derived (NAME VARIABLES) CONDITION)", 3)[1] for s in domain.sections[":derived"])
@@ -188,7 +198,8 @@ def _schemas(sections: Sequence[Group], reader: FormulaReader, definitions: Sequ
         parameters, scope = reader.variables(group(declared, "parameters in parentheses"), agents)
         if section.head == ":action":
             changes = tuple(reader.effect(parts[1], scope))
-            condition, timing = reader.condition(parts[0], scope), None
+            condition = joined(True, [reader.condition(parts[0], scope), commuting(changes, section.where)])
+            timing = None
         elif ":duration" in fields:
             condition, changes, timing = DurativeReader(reader, scope, definitions).read(*parts)
         else:

@@ -2,14 +2,16 @@
 
 import json
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
+from courteous.domains.grounding.actions import ActionTable
 from courteous.domains.grounding.grounding import Grounding
 from courteous.domains.grounding.mutexes import Mutexes
-from courteous.domains.grounding.states import Action, bits, union
+from courteous.domains.grounding.states import atoms_where, truth_table, union
 from courteous.domains.grounding.writer import spell_formula
 from courteous.domains.pddl.atoms import spell
 from courteous.domains.pddl.model import Formula, Literal, Problem, conjuncts, literals
+from courteous.domains.scenarios.fleet import first_among
 
 _ROBOT_WORDS = ("robot", "agent", "bot", "rover", "drone", "truck", "vehicle", "worker")
 
@@ -54,7 +56,7 @@ class _Guesses:
     def __init__(self, problem: Problem) -> None:
         self._problem, self._grounding = problem, Grounding(problem)
         mutexes = Mutexes(self._grounding)
-        self._groups = mutexes.groups(mutexes.regime(self._grounding.start))
+        self._groups = mutexes.holding_in(self._grounding.start).sets
         self._asked = [each.atom for each in literals(problem.goal)]
         self._positions = [group for group in self._groups if self._is_position(group)]
         named = {name for atom in self._asked for name in atom[1:]}
@@ -95,23 +97,30 @@ class _Guesses:
         """Each robot gets the goals that it can reach alone. If some goal takes several robots, all may act."""
         goals, robots = list(conjuncts(self._problem.goal)) or [self._problem.goal], self._robots or ["robot"]
         shared = {robot: [goal for goal in goals if self._concerns(goal) in (robot, None)] for robot in robots}
+        actions = self._grounding.actions
+        numbers = self._grounding.atom_table.objects.numbers
+        actors = first_among(actions, robots)
         alone = {}
         for robot in robots:
-            own = [a for a in self._grounding.actions if next((n for n in a.call[1:] if n in robots), robot) == robot]
-            reached = self._reached(own)
+            reached = self._reached(actions.where((actors < 0) | (actors == numbers.get(robot, -1))))
             alone[robot] = [
                 g for g in shared[robot] if any(not c.true & ~reached for c in self._grounding.goal(g).cases)
             ]
         is_covered = all(any(goal in own for own in alone.values()) for goal in goals)
         return ("own", alone) if is_covered else ("all", shared)
 
-    def _reached(self, actions: Sequence[Action]) -> int:
+    def _reached(self, actions: ActionTable) -> int:
         """The atoms that can come true if nothing is ever deleted. Derived ones, and a goal's own, are taken to."""
-        reached, before = self._grounding.start | self._grounding.derived | -1 << len(self._grounding.atoms), 0
-        while reached != before:
-            before = reached
-            reached |= union(a.may_add for a in actions if not a.precondition.true & ~reached)
-        return reached
+        count = len(self._grounding.atoms)
+        is_reached = truth_table(self._grounding.start | self._grounding.derived, count).copy()
+        needed = actions.precondition.where(actions.precondition.items & 1 == 1)
+        added = actions.possible_effects.where(actions.possible_effects.items & 1 == 1)
+        while True:
+            is_usable = ~needed.any(~is_reached[needed.items >> 1])
+            atoms = added.items[is_usable[added.owners]] >> 1
+            if is_reached[atoms].all():
+                return atoms_where(is_reached) | -1 << count
+            is_reached[atoms] = True
 
     def _concerns(self, goal: Formula) -> str | None:
         names = goal.atom[1:] if isinstance(goal, Literal) else ()
@@ -122,9 +131,10 @@ class _Guesses:
 
     def _is_position(self, group: int) -> bool:
         """Whether it is one relation, and each action that changes it changes nothing else."""
-        writers = [action for action in self._grounding.actions if action.writes & group]
-        names = {self._grounding.atoms[atom][0] for atom in bits(group)}
-        return len(names) == 1 and not any(action.writes & ~group for action in writers)
+        if len({atom[0] for atom in self._grounding.atoms_in(group)}) > 1:
+            return False
+        actions = self._grounding.actions
+        return not (actions.writing(group) & actions.writing(~group & ~self._grounding.numeric)).any()
 
     def _sounding(self) -> list[str]:
         """The objects of a type or property that sounds like a robot."""

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from courteous.domains.pddl.syntax import Source
-from courteous.domains.scenarios.layout import Layout, Task
+from courteous.domains.scenarios.layout import Layout
+from courteous.domains.scenarios.tasks import Task
 from courteous.system.errors import InputError
 
 Job = Mapping[str, Task]
@@ -21,7 +22,7 @@ def read_job(source: Source, layout: Layout, robots: Sequence[str]) -> Job:
         takers = [layout.scenario.robot(name)] if name else robots
     except InputError as error:
         raise InputError(f"{source.name}:{source.line}: {error}") from None
-    return {robot: layout.task(robot, Source(source.name, goal, source.line)) for robot in takers}
+    return {robot: layout.tasks.for_goal(robot, Source(source.name, goal, source.line)) for robot in takers}
 
 
 def split_jobs(file: Source) -> Iterator[Source]:

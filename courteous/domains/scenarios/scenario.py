@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -16,6 +16,8 @@ from courteous.system.documents import digest
 from courteous.system.errors import InputError, suggestion
 
 Split = Literal["training", "validation", "test"]
+
+_read_problem = lru_cache(1)(read_problem)  # the first layout is asked for again for the default failure_cost
 
 
 class _Generated(Mapping[str, Source]):
@@ -74,7 +76,7 @@ class Scenario:
     def problem(self, name: str) -> Problem:
         if name not in self.problems:
             raise InputError(f"{self.source.name} has no layout '{name}'{suggestion(name, self.problems)}")
-        return read_problem(self.domain, self.problems[name])
+        return _read_problem(self.domain, self.problems[name])
 
     def lookalikes(self, problem: Problem) -> Iterator[Problem]:
         """The layouts whose text has all of a problem's objects and numbers, which is quick to tell."""

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from random import Random
 
-from courteous.domains.scenarios.layout import Layout, Task
+from courteous.domains.scenarios.layout import Layout
 from courteous.domains.scenarios.scenario import Split
+from courteous.domains.scenarios.tasks import Task
 from courteous.system.errors import InputError
 
 

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable, Mapping
 from itertools import product
 from typing import NamedTuple
 
-from courteous.domains.grounding.translator import MAX_GROUND_SIZE
-from courteous.domains.pddl.formulas import read_effect, read_filter, read_goal
+from courteous.domains.grounding.relations import MAX_GROUND_SIZE
+from courteous.domains.pddl.formulas import read_effect, read_filter
 from courteous.domains.pddl.model import Change, Formula, Problem, symbols_read
 from courteous.domains.pddl.syntax import Source, fold
 from courteous.domains.scenarios.scenario import Scenario
@@ -18,19 +18,21 @@ MAX_TASKS = 100_000
 
 
 class WrittenTask(NamedTuple):
-    goal_text: str
+    goal: Source  # read only after grounding, so that a site that is too large is refused at once
     after_text: str | None
     weight: float
-    formula: Formula
     after: tuple[Change, ...]
-    keep: int | None
+    keep: int
 
 
 class TaskLists:
     """Call `check_filters` last, once it is known what the tasks' own `after` can change."""
 
     def __init__(self, scenario: Scenario, problem: Problem) -> None:
-        self._scenario, self._problem, self._vocabulary = scenario, problem, problem.vocabulary
+        self._scenario = scenario
+        self._problem = problem
+        self._vocabulary = problem.vocabulary
+        self._afters: dict[str, tuple[Change, ...]] = {}
         self._filtered_by: list[tuple[Key, str]] = []
 
     def of(self, robot: str) -> list[WrittenTask]:
@@ -38,18 +40,25 @@ class TaskLists:
         for number, entry in enumerate(self._scenario.file.robots[robot].tasks):
             key = ("robots", robot, "tasks", number)
             goal_source = self._scenario.quote(entry.goal, *key, "goal")
-            after_source = self._scenario.quote(entry.after or "()", *key, "after")
+            after_source = self._scenario.quote(entry.after or "", *key, "after")
+            keep = self._scenario.file.keep if entry.keep is None else entry.keep
             for binding in self._bindings(entry, key, room=MAX_TASKS - len(tasks)):
-                goal, after = _filled(goal_source, binding), _filled(after_source, binding)
-                if self._vocabulary.gone.intersection(re.findall(r"[^\s()]+", fold(f"{goal.text} {after.text}"))):
+                goal = _filled(goal_source, binding)
+                after = _filled(after_source, binding)
+                if self._names_what_is_gone(goal, after):
                     continue
-                formula, changes = read_goal(goal, self._vocabulary), read_effect(after, self._vocabulary)
-                tasks.append(
-                    WrittenTask(
-                        goal.text, after.text if entry.after else None, entry.weight, formula, changes, entry.keep
-                    )
-                )
+                changes = self._read_after(after) if entry.after else ()
+                tasks.append(WrittenTask(goal, after.text if entry.after else None, entry.weight, changes, keep))
         return tasks
+
+    def _read_after(self, source: Source) -> tuple[Change, ...]:
+        if source.text not in self._afters:
+            self._afters[source.text] = read_effect(source, self._vocabulary)
+        return self._afters[source.text]
+
+    def _names_what_is_gone(self, *sources: Source) -> bool:
+        gone = self._vocabulary.gone
+        return bool(gone) and any(gone.intersection(re.findall(r"[^\s()]+", fold(each.text))) for each in sources)
 
     def check_filters(self, changeable: Collection[str]) -> None:
         for key, name in self._filtered_by:
@@ -64,7 +73,7 @@ class TaskLists:
             raise self._scenario.fault(key, f"{key[1]} has {count:,} tasks or more, past the limit of {limit:,}")
         where = self._where(entry, ranges, (*key, "where"))
         combinations = (dict(zip(ranges, values, strict=True)) for values in product(*ranges.values()))
-        bindings = [binding for binding in combinations if self._problem.satisfies(where, binding)]
+        bindings = [binding for binding in combinations if not entry.where or self._problem.satisfies(where, binding)]
         if len(bindings) > room:
             raise self._scenario.fault(key, f"{key[1]} has more tasks than the limit of {MAX_TASKS:,}")
         return bindings

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from courteous.domains.grounding.states import Condition, Goal, Plan, State, union
-from courteous.domains.scenarios.layout import Layout, Task
+from courteous.domains.scenarios.layout import Layout
+from courteous.domains.scenarios.tasks import Task
 from courteous.planners.anticipation.forecasts import Forecast, Outlook
 from courteous.planners.budget import Budget, Effort
 from courteous.planners.outcomes import Outcome
@@ -102,7 +103,10 @@ class Pool:
         end = self.layout.grounding.replay(self.start, outcome.plan)
         if parent and not self.allows(parent, end, outcome.plan):
             return None
-        state, delay = self.layout.finish(self.task, end), self.traffic.delay(outcome.plan) if self.traffic else 0.0
+        state, delay = (
+            self.layout.dynamics.finish(self.task, end),
+            self.traffic.delay(outcome.plan) if self.traffic else 0.0,
+        )
         candidate = Candidate(outcome.plan, outcome.cost, outcome.optimal, goal, errands, end, state, delay, parent)
         known = self._by_state.get(state)
         if not known or (candidate.cost + delay, not candidate.optimal) < (known.cost + known.delay, not known.optimal):

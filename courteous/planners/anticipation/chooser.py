@@ -6,25 +6,25 @@ from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
-import numpy as np
-
 from courteous.domains.grounding.grounding import Grounding, InvalidPlanError
 from courteous.domains.grounding.mutexes import Regime
 from courteous.domains.grounding.states import Condition, Goal, Plan, State, union
-from courteous.domains.scenarios.layout import Layout, Task
+from courteous.domains.scenarios.layout import Layout
+from courteous.domains.scenarios.tasks import Task
 from courteous.planners.anticipation.candidates import Candidate, Fence, Pool, Traffic, ranked
 from courteous.planners.anticipation.errands import Errands
 from courteous.planners.anticipation.forecasts import Forecast, Stake
 from courteous.planners.anticipation.long_run import ANY_LAYOUT, LongRun, Parts, Table
 from courteous.planners.anticipation.lookahead import Estimator, Lookahead
 from courteous.planners.anticipation.sampling import FocusedSampler
+from courteous.planners.anticipation.solvers import Solvers
 from courteous.planners.budget import Budget, Effort, Trace
 from courteous.planners.outcomes import Outcome, Status
 from courteous.planners.search.classical import verified
 from courteous.planners.search.reasons import explained
-from courteous.planners.search.solver import Solver, solvers_for
-from courteous.planners.search.transforms.subjects import Subjects
+from courteous.planners.search.solver import Solver
 from courteous.planners.settings import Planner, SamplingSettings, SolverSettings
+from courteous.system.loading import checkpoint
 from courteous.system.memo import Memo
 
 Sampler = Callable[[Pool], None]
@@ -86,15 +86,20 @@ class Chooser:
         failure_cost: float,
         solver: SolverSettings = SolverSettings(),
         estimators: EstimatorSource | None = None,
+        solvers: Solvers | None = None,
     ) -> None:
-        """Future costs come from lookahead unless `estimators` are given."""
-        self.layout, self.failure_cost, self._settings = layout, failure_cost, solver
-        self.subjects = Subjects(layout)
-        self.solvers = solvers_for(layout, self.subjects, solver)
+        """Future costs come from lookahead unless `estimators` are given. `solvers` are the layout's, if at hand."""
+        self.layout = layout
+        self.failure_cost = failure_cost
+        self._settings = solver
+        self.solvers = solvers or Solvers(layout, solver)
+        self.subjects = self.solvers.analysis.subjects
         self.lookaheads: Mapping[str, Lookahead] = {
-            robot: Lookahead(layout, robot, self.solvers[robot], failure_cost) for robot in layout.robots
+            robot: Lookahead(coming, len(layout.tasks[robot]), self.solvers[robot], failure_cost)
+            for robot, coming in self.solvers.coming.items()
         }
-        self._source, self._estimators = estimators, dict[str, Estimator]()
+        self._source = estimators
+        self._estimators: dict[str, Estimator] = {}
         self.misfit: str | None = None
         """Why the estimators are set aside for lookahead, if they are."""
         self._table = Memo(self._build_table, 64)
@@ -122,13 +127,20 @@ class Chooser:
             self._estimators[robot] = self._source(self.layout, robot)
         return self._estimators[robot]
 
-    def warm_up(self, state: State, team: Sequence[str]) -> None:
-        """Loads and builds what decisions need, so that it comes out of no time limit. No task is solved."""
-        for robot in self.layout.robots:
-            self.solvers[robot].warm_up(start := self.layout.begin(robot, state))
-            self.errands(robot, start)
-        for robot in team:
-            self.lookaheads[robot].survey(state, np.zeros(2 * len(self.layout.grounding.atoms)))
+    def prepare_views(self, state: State, team: Sequence[str], is_first: bool = True) -> None:
+        """Builds what decisions need, so that none of them pays for it. No task is solved.
+
+        With `is_first`, the compiled loops are loaded as well.
+        """
+        for number, robot in enumerate(self.layout.robots):
+            start = self.layout.dynamics.begin(robot, state)
+            self.solvers[robot].prepare_views(start)
+            if is_first and number == 0:
+                self.solvers[robot].warm_up(start)
+        for robot in team if is_first else ():
+            checkpoint(f"preparing the tasks of {robot}")
+            if self.lookaheads[robot].coming.tasks:
+                self.lookaheads[robot].coming.survey(state)
 
     def budget(self, trace: Trace | None = None) -> Budget:
         """For a decision that starts now."""
@@ -152,14 +164,18 @@ class Chooser:
 
         It finds a plan, improves it, looks for errands, and proves last. When time is up, the best so far stands.
         """
-        budget, start, solver = budget or self.budget(), self.layout.begin(task.robot, state), self.solvers[task.robot]
+        budget, start, solver = (
+            budget or self.budget(),
+            self.layout.dynamics.begin(task.robot, state),
+            self.solvers[task.robot],
+        )
         counted = self.counted(task.robot, policy)
         pool = Pool(self.layout, solver, task, start, self.forecast(counted, policy, budget), budget, ceiling, traffic)
         pool.fence = self._fence(start, kept)
         first = solver.solve(start, task.goal, Effort.RANK if policy.is_hasty else Effort.IMPROVE, budget)
         if not (myopic := pool.add(first, task.goal, Condition())):
             if not policy.is_hasty:
-                first = explained(first, self.layout.grounding, solver.actions, start, self.layout.formula(task))
+                first = explained(first, self.layout.grounding, solver.actions, start, self.layout.tasks.formula(task))
             return Decision(Status.GAVE_UP if first.solved else first.status, reason=first.reason)
 
         others = self._keep_clear(pool) if myopic.delay else []
@@ -186,7 +202,7 @@ class Chooser:
         kept: Sequence[Goal] = (),
     ) -> Decision:
         """Errands for a robot with no task, which together cost at most `ceiling`."""
-        return self.choose(state, self.layout.idle(robot), policy, budget, ceiling, kept=kept)
+        return self.choose(state, self.layout.tasks.idle(robot), policy, budget, ceiling, kept=kept)
 
     def courtesies(
         self,
@@ -211,7 +227,7 @@ class Chooser:
 
     def quick_pool(self, state: State, task: Task) -> Pool:
         """With the first plan that is found, if any, and ranked by cost alone."""
-        budget, start, solver = Budget(), self.layout.begin(task.robot, state), self.solvers[task.robot]
+        budget, start, solver = Budget(), self.layout.dynamics.begin(task.robot, state), self.solvers[task.robot]
         pool = Pool(self.layout, solver, task, start, self.forecast((), Policy(Planner.MYOPIC, ()), budget), budget)
         pool.add(solver.first_plan(start, task.goal), task.goal, Condition())
         return pool
@@ -224,7 +240,7 @@ class Chooser:
 
     def rough_future(self, robot: str, states: Sequence[State], budget: Budget) -> Sequence[float]:
         if self.looks_ahead:
-            return list(self.lookaheads[robot].estimates(states, budget)[0])
+            return list(self.lookaheads[robot].estimates(states, budget).values)
         return self.estimator(robot)(states)
 
     def worth(self, state: State, policy: Policy, budget: Budget) -> dict[str, float]:
@@ -253,12 +269,14 @@ class Chooser:
         return []
 
     def forecast(self, counted: tuple[str, ...], policy: Policy, budget: Budget) -> Forecast:
-        value, stakes = self.long_run(policy), {}
+        value = self.long_run(policy)
+        stakes = []
         for robot in counted:
             weight = (value.weights[robot] if value else policy.horizon) / policy.work_weight
-            stakes[robot] = Stake(weight, self.lookaheads[robot], None if self.looks_ahead else self.estimator(robot))
+            stakes.append(Stake(weight, self.lookaheads[robot], None if self.looks_ahead else self.estimator(robot)))
         table = self._table(id(value), counted, value=value)[1] if value else lambda _: 0.0
-        is_priced, actions = self.layout.scenario.file.failure_cost is not None, len(self.layout.grounding.actions)
+        is_priced = self.layout.scenario.file.failure_cost is not None
+        actions = len(self.layout.grounding.actions)
         return Forecast(stakes, lambda state: table(state) / policy.work_weight, is_priced, budget, actions)
 
     def _sample(self, pool: Pool, policy: Policy, myopic: Candidate) -> list[Candidate]:
@@ -284,7 +302,7 @@ class Chooser:
         if len(distinct) == 1:
             return distinct
         with pool.budget.share("ranking", 0.6):
-            distinct = ranked(distinct, [pool.forecast.close(candidate.state) for candidate in distinct])
+            distinct = ranked(distinct, pool.forecast.close([candidate.state for candidate in distinct]))
             pool.budget.note("ranking", f"{len(distinct)} candidates; the best costs {distinct[0].cost:.10g}")
             return distinct
         return distinct if pool.forecast.is_rough_safe else [pool.best_for(safe.state)]

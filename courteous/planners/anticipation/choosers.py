@@ -6,15 +6,17 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
 
-import numpy as np
-
 from courteous.domains.scenarios.layout import Layout
 from courteous.domains.scenarios.scenario import Scenario
 from courteous.planners.anticipation.chooser import Chooser
 from courteous.planners.anticipation.lookahead import Estimator
+from courteous.planners.anticipation.solvers import Solvers
 from courteous.planners.settings import SolverSettings
 from courteous.system.building import building
 from courteous.system.documents import read_document
+from courteous.system.loading import checkpoint
+
+_FAILURE_FACTOR = 10  # times the dearest task, so that a failure stands out in any mean
 
 _latest = threading.local()
 
@@ -27,63 +29,70 @@ class Learnt(Protocol):
     def misfit(self, chooser: Chooser) -> str | None: ...
 
 
-@dataclass(frozen=True)
+@dataclass
 class Choosers:
     """A small value to send to workers. Each keeps only the last layout's chooser, so give them work by layout."""
 
     scenario: Scenario
     solver: SolverSettings
     team: tuple[str, ...]
-    failure_cost: float
     estimators: Learnt | None = None
+    _failure_cost: float | None = None  # found with the first chooser that is made, unless it is given
     _token: uuid.UUID = field(default_factory=uuid.uuid4, init=False)  # the same in every copy that is sent
 
-    @classmethod
-    def of(
-        cls,
-        scenario: Scenario,
-        solver: SolverSettings,
-        team: tuple[str, ...],
-        estimators: Learnt | None = None,
-    ) -> "Choosers":
-        return cls(scenario, solver, team, failure_cost(scenario), estimators)
+    @property
+    def failure_cost(self) -> float:
+        if self._failure_cost is None:
+            self._failure_cost = self.scenario.file.failure_cost or self[self._first_name].failure_cost
+        return self._failure_cost
 
     def resuming(self, manifest: Path) -> "Choosers":
         """Stored work goes on with the failure_cost that it began with, which another release may have worked out."""
         stored = read_document(manifest.stem, manifest) if manifest.exists() else {}
         is_ours = stored.get("scenario") == self.scenario.identity and isinstance(stored.get("failure_cost"), float)
-        return replace(self, failure_cost=stored["failure_cost"]) if is_ours else self
+        return replace(self, _failure_cost=stored["failure_cost"]) if is_ours else self
 
     def __getitem__(self, layout: str) -> Chooser:
         if getattr(_latest, "key", None) != (self._token, layout):
-            _latest.key = _latest.chooser = None
+            _latest.key = None
+            _latest.chooser = None
             _latest.chooser = self.new(Layout.named(self.scenario, layout))
             _latest.key = self._token, layout
         chooser: Chooser = _latest.chooser
         return chooser
 
     @building()
-    def new(self, layout: Layout, checked: Chooser | None = None) -> Chooser:
-        """`checked` is for a layout so like this one that what it found of the estimators' fit stands."""
-        chooser = Chooser(layout, self.failure_cost, self.solver, self.estimators)
-        chooser.warm_up(layout.start, self.team)
-        if checked:
-            chooser.misfit = checked.misfit
+    def new(self, layout: Layout, earlier: Chooser | None = None, is_fit_known: bool = False) -> Chooser:
+        """`earlier` is for another form of the same site. What it found of the estimators' fit may still be known."""
+        is_twin = earlier is not None and layout.differs_only_in_numbers(earlier.layout)
+        solvers = Solvers(layout, self.solver, earlier.solvers if earlier and is_twin else None)
+        if self._failure_cost is None:
+            self._failure_cost = self.scenario.file.failure_cost or self._default_failure_cost(solvers)
+
+        chooser = Chooser(layout, self._failure_cost, self.solver, self.estimators, solvers)
+        chooser.prepare_views(layout.start, self.team, is_first=earlier is None)
+        checkpoint("checking the estimators")
+        if earlier and is_fit_known:
+            chooser.misfit = earlier.misfit
         elif self.estimators and (reason := self.estimators.misfit(chooser)):
             chooser.misfit = f"in {layout.problem.origin}, {reason}; planning by lookahead"
-        for robot in () if chooser.looks_ahead else self.team:
-            chooser.estimator(robot)  # now, and not within a time limit
+        if not chooser.looks_ahead:
+            for robot in self.team:
+                chooser.estimator(robot)  # now, and not within a decision
         return chooser
 
+    @property
+    def _first_name(self) -> str:
+        return self.scenario.layout_names("training")[0]
 
-def failure_cost(scenario: Scenario) -> float:
-    """The scenario's own figure, or else ten times its first layout's dearest action or task, judged without search."""
-    if scenario.file.failure_cost is not None:
-        return scenario.file.failure_cost
-    layout = Layout.named(scenario, scenario.layout_names("training")[0])
-    wants, lookaheads = np.zeros(2 * len(layout.grounding.atoms)), Chooser(layout, 0.0).lookaheads.values()
-    costs = [
-        *(action.cost for action in layout.grounding.actions),
-        *(each.survey(layout.start, wants) for each in lookaheads),
-    ]
-    return 10 * (float(f"{max(costs):.2g}") or 1.0)
+    def _default_failure_cost(self, at_hand: Solvers) -> float:
+        """From the first layout's dearest action or task, judged without search. The layout at hand may be that one."""
+        problem = self.scenario.problem(self._first_name)
+        solvers = at_hand
+        start = at_hand.layout.state_in(problem)
+        if start is None:
+            solvers = Solvers(Layout(self.scenario, problem), self.solver)
+            start = solvers.layout.start
+        costs = [float(solvers.layout.grounding.actions.costs.max(initial=0))]
+        costs += [coming.survey(start).dearest for coming in solvers.coming.values() if coming.tasks]
+        return _FAILURE_FACTOR * (float(f"{max(costs):.2g}") or 1.0)

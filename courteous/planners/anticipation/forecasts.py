@@ -1,17 +1,20 @@
 """What the end states of one decision hold in store for the robots whose future counts."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from courteous.domains.grounding.states import State
 from courteous.planners.anticipation.lookahead import Estimator, Lookahead
-from courteous.planners.budget import Budget, Effort
-from courteous.system.kernels import Floats
+from courteous.planners.budget import Budget
+from courteous.system.arrays import Floats
 
-_WORK = 1_000_000  # for the searches within the rough outlooks of a decision's first round
-_WORK_PER_ACTION = 800  # and so much more for each ground action
+_WORK = 1_500_000  # for the searches within the rough outlooks of a decision's first round,
+_WORK_PER_ACTION = 1500  # and so much more for each ground action,
+_MOST_WORK = 30_000_000  # up to this, which takes about a fifth of a second
+_FIRST_BATCH = 2  # of states, before anything is known of what one takes
 _LARGEST_BATCH = 128  # the clock is read between batches
 
 
@@ -33,18 +36,22 @@ class Forecast:
 
     def __init__(
         self,
-        stakes: Mapping[str, Stake],
+        stakes: Sequence[Stake],
         table: Callable[[State], float],
         is_failure_priced: bool,
         budget: Budget,
         actions: int,
     ) -> None:
-        self._stakes, self._table, self._is_priced, self._budget = stakes.values(), table, is_failure_priced, budget
-        self._searches = any(stake.weight and not stake.estimator for stake in self._stakes)
+        self._stakes = stakes
+        self._table = table
+        self._is_priced = is_failure_priced
+        self._budget = budget
+        self._searches = any(stake.weight and not stake.estimator for stake in stakes)
+        self._allowance = min(_WORK + _WORK_PER_ACTION * actions, _MOST_WORK)
+        self._work = 0
+        self._anchor: State | None = None
         self.known: dict[State, Outlook] = {}
         """The rough outlooks so far."""
-        self._close: dict[State, Outlook] = {}
-        self._work, self._allowance = 0, _WORK + _WORK_PER_ACTION * actions
 
     @property
     def needs_close_look(self) -> bool:
@@ -56,48 +63,79 @@ class Forecast:
         return self._is_priced or all(stake.weight and not stake.estimator for stake in self._stakes)
 
     def rough(self, states: Sequence[State]) -> list[Outlook]:
-        if new := [state for state in dict.fromkeys(states) if state not in self.known]:
+        new = [state for state in dict.fromkeys(states) if state not in self.known]
+        if new:
             self._budget.check()
-            before, risks, later = self._budget.work, np.zeros(len(new)), np.array(list(map(self._table, new)))
-            for weight, lookahead, estimator in self._stakes:
-                if weight:
-                    values, risk = (estimator(new), 0.0) if estimator else lookahead.estimates(new, self._budget)
-                    later, risks = later + weight * np.asarray(values), risks + risk
-            self.known.update(zip(new, map(self._outlook, risks.tolist(), later.tolist()), strict=True))
+            before = self._budget.work
+            self.known.update(zip(new, self._rough(new), strict=True))
             self._work += self._budget.work - before
         return [self.known[state] for state in states]
 
-    def screen(self, states: Sequence[State], share: float) -> list[Outlook]:
+    def screen(self, states: Iterable[State], share: float) -> list[tuple[State, Outlook]]:
         """The rough outlooks of the first states, as many as this share of the decision's work pays for."""
-        outlooks, first_work, allowed = list[Outlook](), self._work, share * self._allowance
-        while len(outlooks) < len(states) and (spent := self._work - first_work) < allowed:
-            affordable = (allowed - spent) * len(outlooks) // spent if spent else 8 * len(outlooks)
-            size = min(_LARGEST_BATCH // 2, max(2, affordable)) if self._searches else _LARGEST_BATCH
-            outlooks += self.rough(states[len(outlooks) :][: int(size)])
-        return outlooks
+        screened: list[tuple[State, Outlook]] = []
+        waiting = iter(states)
+        first_work = self._work
+        allowed = share * self._allowance
+        while (spent := self._work - first_work) < allowed:
+            batch = list(islice(waiting, self._batch_size(len(screened), spent, allowed)))
+            if not batch:
+                break
+            screened += zip(batch, self.rough(batch), strict=True)
+        return screened
 
-    def close(self, state: State) -> Outlook:
+    def close(self, states: Sequence[State]) -> list[Outlook]:
         """With proofs where they come cheap. What is learnt cannot tell a failure from a cost, so lookahead does."""
-        if state not in self._close:
-            budget, risk = self._budget.part(), 0.0
-            later = self._table(state) if self._searches else self.rough([state])[0].later
-            for weight, lookahead, _ in self._stakes:
-                if weight and self._searches:
-                    label = lookahead.label(state, Effort.RANK, budget)
-                    risk, later = risk + label.risk, later + weight * label.value
-                elif not self._is_priced:
-                    risk += lookahead.estimates([state], budget)[1].item()
-            budget.check()
-            self._close[state] = self._outlook(risk, later)
-        return self._close[state]
+        budget = self._budget.part()
+        anchor = self._anchored(states)
+        risks = np.zeros(len(states))
+        if self._searches:
+            later = np.array(list(map(self._table, states)))
+        else:
+            later = np.array([outlook.later for outlook in self.rough(states)])
+        for weight, lookahead, _ in self._stakes:
+            if weight and self._searches:
+                estimates = lookahead.compared(states, budget, anchor)
+                later += weight * estimates.values
+                risks += estimates.risks
+            elif not self._is_priced:
+                risks += lookahead.estimates(states, budget, anchor).risks
+        budget.check()
+        return self._outlooks(risks, later)
 
     def wants(self, state: State, facts: int) -> Floats:
         """For each fact, a guess at what the outlook would gain if it held."""
         total = np.zeros(facts)
-        for stake in self._stakes:
-            stake.lookahead.survey(state, wants := np.zeros(facts))
-            total += (stake.weight or 1.0) * wants
+        for weight, lookahead, _ in self._stakes:
+            if lookahead.coming.tasks:
+                total += (weight or 1.0) * lookahead.coming.survey(state).wants
         return total
 
-    def _outlook(self, risk: float, later: float) -> Outlook:
-        return Outlook(0.0 if self._is_priced else round(risk, 12), later)
+    def _anchored(self, states: Sequence[State]) -> State:
+        """The first state that it was asked about, which is the myopic plan's."""
+        if self._anchor is None:
+            self._anchor = states[0]
+        return self._anchor
+
+    def _rough(self, states: Sequence[State]) -> list[Outlook]:
+        anchor = self._anchored(states)
+        risks = np.zeros(len(states))
+        later = np.array(list(map(self._table, states)))
+        for weight, lookahead, estimator in self._stakes:
+            if weight and estimator:
+                later += weight * np.asarray(estimator(states))
+            elif weight:
+                estimates = lookahead.estimates(states, self._budget, anchor)
+                later += weight * estimates.values
+                risks += estimates.risks
+        return self._outlooks(risks, later)
+
+    def _batch_size(self, done: int, spent: float, allowed: float) -> int:
+        if not self._searches:
+            return _LARGEST_BATCH
+        affordable = (allowed - spent) * done // spent if spent else 8 * done
+        return int(min(_LARGEST_BATCH // 2, max(_FIRST_BATCH, affordable)))
+
+    def _outlooks(self, risks: Floats, later: Floats) -> list[Outlook]:
+        counted = np.zeros(len(risks)) if self._is_priced else risks.round(12)
+        return list(map(Outlook, counted.tolist(), later.tolist()))

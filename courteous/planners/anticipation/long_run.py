@@ -2,25 +2,38 @@
 
 It is a weight times the robot's future cost, plus one number for the condition of each part of the world. An atom
 belongs to its first subject or, in the core, to its first argument. A part's condition is its true lasting atoms.
-Each number is a part of its own. A register's condition is its value, rounded down to an eighth of its usual size.
+Each number is a part of its own. Its condition is its value, rounded down to an eighth of its usual size, or to a
+whole number if it is a small count.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from fractions import Fraction
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, FiniteFloat
 
 from courteous.domains.grounding.grounding import Grounding
-from courteous.domains.grounding.registers import Test, fetched, span, spans, stored
-from courteous.domains.grounding.states import State, union
+from courteous.domains.grounding.numeric import (
+    CONSTANT,
+    Expression,
+    NumericCondition,
+    bits_read,
+    span,
+    value_of,
+    with_value,
+)
+from courteous.domains.grounding.states import State, atoms_at, union
+from courteous.domains.pddl.arithmetic import ASSIGN, DIVIDE, MULTIPLY, calculate
 from courteous.domains.pddl.atoms import spell
 from courteous.domains.scenarios.layout import Layout
 from courteous.planners.search.transforms.subjects import Subjects
+from courteous.system.arrays import Lists, distinct
 from courteous.system.documents import digest
 
 ANY_LAYOUT = "any"
 _LEVELS = 8
+_SMALL_COUNT = 12
 
 
 class LongRun(BaseModel):
@@ -40,43 +53,60 @@ class LongRun(BaseModel):
 class Parts:
     def __init__(self, layout: Layout, subjects: Subjects) -> None:
         self._grounding = grounding = layout.grounding
-        masks = defaultdict[str, int](int)
-        for index, (_, *names) in enumerate(grounding.atoms):
-            own = subjects.of(1 << index)
-            masks[next((name for name in names if name in own or not own), "")] |= 1 << index
+        owners = subjects.subjects_of_atom.firsts(-1)
+        if grounding.atom_table.arguments.size:
+            owners = np.where(owners < 0, grounding.atom_table.arguments[:, 0], owners)
+        atoms_of = Lists.grouped(len(subjects.names) + 1, owners + 1, np.arange(len(owners)))
+        masks = {
+            name: atoms_at(atoms_of.at(number)) & ~grounding.numeric
+            for number, name in enumerate(["", *subjects.names])
+        }
+        masks |= {spell(term): atoms for term, atoms in grounding.numbers.items()}
         self._steps = _steps(grounding)
-        numbers = {spell(term): atoms for term, atoms in grounding.numbers.items()}
-        masks = defaultdict(int, {name: atoms & ~grounding.numeric for name, atoms in masks.items()} | numbers)
-        lasting = ~layout.reset & ~grounding.derived & ~(grounding.registers & ~union(map(span, self._steps)))
+        untested = grounding.numeric & ~union(map(span, self._steps))
+        lasting = ~layout.dynamics.reset & ~grounding.derived & ~untested
         self.masks = {name: atoms & lasting for name, atoms in sorted(masks.items()) if atoms & lasting}
         problem = layout.problem
         objects = sorted((name, sorted(types)) for name, types in problem.vocabulary.objects.items())
-        fixed = sorted(layout.facts(layout.home & layout.reset)), sorted(problem.numbers.items())
+        fixed = sorted(layout.facts(layout.dynamics.home & layout.dynamics.reset)), sorted(problem.numbers.items())
         self.key = digest([objects, fixed, layout.scenario.file.failure_cost])
         """The same for every state of this layout, and for no other layout."""
 
     def coarse(self, state: State) -> State:
-        """With its registers rounded, so that its parts' bits are their conditions."""
-        for register, step in self._steps.items():
-            if (value := fetched(state, register)) is not None:
-                state = stored(state, register, step * max(-_LEVELS, min(2 * _LEVELS, value // step)))
+        """With its numbers rounded, so that its parts' bits are their conditions."""
+        for fluent, step in self._steps.items():
+            value = value_of(state, fluent)
+            if not math.isnan(value):
+                level = max(-_LEVELS, min(2 * _LEVELS, math.floor(calculate(DIVIDE, value, step))))
+                state = with_value(state, fluent, calculate(MULTIPLY, step, level))
         return state
 
     def spell(self, condition: int) -> str:
         return " ".join(self._grounding.spell(condition))
 
 
-def _steps(grounding: Grounding) -> dict[int, Fraction]:
-    """For each register that is tested. Its size is the greatest constant that it is set to or compared with."""
-    tests = [test.amount for _, test in grounding.strata[0] if isinstance(test, Test)] if grounding.tests else []
-    writes = {write for action in grounding.actions for write in action.updates if write.operator == "="}
+def _steps(grounding: Grounding) -> dict[int, float]:
+    """For each numeric fluent that is tested. Its size is the greatest constant that it is set to or compared with."""
+    source = grounding.actions.source
+    tests = [source.test(number).expression for number in distinct(grounding.actions.tests.items).tolist()]
+    tests += [body.expression for layer in grounding.strata for _, body in layer if isinstance(body, NumericCondition)]
+    updates = {source.update(number) for number in grounding.actions.updates.items.tolist()}
     steps = {}
-    for register in grounding.quantities.registers.values():
-        if own := [amount for amount in tests if spans(amount) & span(register)]:
-            own += [write.amount for write in writes if write.register == register]
-            size = max((abs(Fraction(n)) for amount in own for name, n in amount if name == "number"), default=0)
-            steps[register] = Fraction(f"{float(size) or _LEVELS:.3g}") / _LEVELS
+    for fluent in grounding.fluents.values():
+        compared = [expression for expression in tests if bits_read(expression) & span(fluent)]
+        if not compared:
+            continue
+        own = [update for update in updates if update.fluent == fluent]
+        assigned = [update.amount for update in own if update.operator == ASSIGN]
+        size = max(map(abs, _constants([*compared, *assigned])), default=0) or _LEVELS
+        is_count = all(len(update.amount) == 1 for update in own)
+        is_count &= all(number.is_integer() for number in _constants([update.amount for update in own]))
+        steps[fluent] = 1.0 if is_count and size <= _SMALL_COUNT else float(f"{size:.3g}") / _LEVELS
     return steps
+
+
+def _constants(expressions: Collection[Expression]) -> list[float]:
+    return [operand for expression in expressions for code, operand in expression if code == CONSTANT]
 
 
 class Table:

@@ -1,23 +1,40 @@
 """Finds the actions whose point is to change a number, as recharging or emptying a bin does."""
 
-from collections import defaultdict
+import numpy as np
 
-from courteous.domains.grounding.states import Action, union
+from courteous.domains.grounding.actions import ActionTable
+from courteous.domains.grounding.states import union
 from courteous.domains.pddl.atoms import Atom
 from courteous.domains.scenarios.layout import Layout
+from courteous.planners.search.numerics import FALLS, directions
+from courteous.system.arrays import Lists
 
 
-def refills(layout: Layout) -> dict[Atom, list[Action]]:
-    """By each lasting number: those that change it, and move no robot and no thing."""
-    grounding, found = layout.grounding, defaultdict[Atom, list[Action]](list)
-    if not grounding.numeric:
+def refills(layout: Layout, actions: ActionTable) -> dict[Atom, list[int]]:
+    """For each lasting number, the rows of the actions that change it and move no robot and no thing.
+
+    One that only uses the number up on the way to some other change does not count.
+    """
+    grounding = layout.grounding
+    if not len(actions.updates.items):
         return {}
-    whereabouts = union(
-        group for group in grounding.mutex_groups if not group & grounding.numeric and group.bit_count() > 2
+    positions = (group for group in layout.mutexes.all.sets if group.bit_count() > 2)
+    stays = ~actions.writing(union([*positions, *layout.places.values()]))
+    rows = actions.updates.owners
+    uses_up = (directions(actions.source)[actions.updates.items] == FALLS) & (
+        actions.possible_effects.lengths[rows] > 0
     )
-    whereabouts |= union(layout.places.values())
-    for action in grounding.actions:
-        if not action.writes & whereabouts:
-            for term, atoms in grounding.numbers.items():
-                found[term] += [action] * bool(action.writes & atoms & ~layout.reset)
-    return {term: actions for term, actions in found.items() if actions}
+    is_refill = stays[rows] & ~uses_up
+    by_fluent = Lists.sets(len(grounding.fluents), actions.fluents_written.items[is_refill], rows[is_refill])
+
+    terms = list(grounding.fluents)
+    found: dict[Atom, list[int]] = {}
+    for fluent in np.flatnonzero(by_fluent.lengths).tolist():
+        if not grounding.numbers[terms[fluent]] & layout.dynamics.reset:
+            found[terms[fluent]] = by_fluent.at(fluent)
+    # To fill a bottle empties the stock, which is the same errand.
+    return {
+        term: own
+        for term, own in found.items()
+        if not any(set(own) < set(other) or (own == other and name < term) for name, other in found.items())
+    }

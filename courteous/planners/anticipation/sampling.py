@@ -8,13 +8,16 @@ import math
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from courteous.domains.grounding.states import Condition, Goal, bits, union
+import numpy as np
+
+from courteous.domains.grounding.states import Condition, bits, union
 from courteous.planners.anticipation.candidates import Candidate, Pool, total
 from courteous.planners.anticipation.errands import Errands, Lead
+from courteous.planners.anticipation.forecasts import Outlook
 from courteous.planners.budget import Effort
 from courteous.planners.outcomes import is_below
 from courteous.planners.settings import SamplingSettings
-from courteous.system.kernels import Floats
+from courteous.system.arrays import Floats
 
 _CASES = 8  # ways to meet the goal that are tried
 _FOLLOW_UPS = 16  # errands in a round that are planned to follow the task
@@ -22,6 +25,7 @@ _KEPT = 3  # of a round's leads, as candidates
 _SHORTLIST = 16  # subjects that stay in play after the first round
 _RESCORED = 16  # leads in each later round: so many that did best before, and so many that are new
 _LEAST_RETURN = 0.3  # of its price, that a gamble must save
+_REPLANNING_WORK = 8_000_000  # in a round. It pays for about fifty things, the most wanted first
 
 
 class _Offer(NamedTuple):
@@ -32,97 +36,167 @@ class _Offer(NamedTuple):
 
 class FocusedSampler:
     def __init__(self, errands: Errands, settings: SamplingSettings) -> None:
-        self._errands, self._settings = errands, settings
+        self._errands = errands
+        self._settings = settings
 
     def __call__(self, pool: Pool) -> None:
-        goal, budget, first = pool.task.goal, pool.budget.part(), pool.first
-        if len(goal.cases) > 1:
-            cases = sorted(goal.cases, key=lambda case: case.unmet(pool.start).bit_count())
-            for case in cases[: min(_CASES, self._settings.candidates - 1)]:
-                own = Goal((case,), goal.axioms)
-                outcome = pool.solver.solve(pool.start, own, Effort.RANK, budget)
-                if pool.allows(first, pool.layout.grounding.replay(pool.start, outcome.plan), outcome.plan):
-                    pool.add(outcome, own, Condition())
-            pool.budget.work += budget.work
-            pool.budget.note("other ways to the goal", f"{len(pool) - 1} found")
-        _Climb(pool, self._errands, self._settings).run()
+        if len(pool.task.goal.cases) > 1:
+            self._try_other_cases(pool)
+        _HillClimb(pool, self._errands, self._settings).run()
+
+    def _try_other_cases(self, pool: Pool) -> None:
+        goal = pool.task.goal
+        budget = pool.budget.part()
+        myopic = pool.first
+        for case in self._nearest_cases(pool)[: min(_CASES, self._settings.candidates - 1)]:
+            outcome = pool.solver.solve(pool.start, goal.only(case), Effort.RANK, budget)
+            if pool.allows(myopic, pool.layout.grounding.replay(pool.start, outcome.plan), outcome.plan):
+                pool.add(outcome, goal.only(case), Condition())
+        pool.budget.spend(budget.work)
+        pool.budget.note("other ways to the goal", f"{len(pool) - 1} found")
+
+    def _nearest_cases(self, pool: Pool) -> list[Condition]:
+        """Those with the fewest unmet literals first, and one for each class of like things."""
+        subjects = self._errands.subjects
+        things = sorted(subjects.things(union(case.atoms for case in pool.task.goal.cases)))
+        classes = self._errands.like_things(pool, pool.start, things)
+        repeats = [{thing} for own in classes.values() for thing in own[1:]]
+        cases = (case for case in pool.task.goal.cases if subjects.things(case.unmet(pool.start)) not in repeats)
+        return sorted(cases, key=lambda case: case.unmet(pool.start).bit_count())
 
 
-class _Climb:
+class _HillClimb:
     def __init__(self, pool: Pool, errands: Errands, settings: SamplingSettings) -> None:
-        self._pool, self._errands, self._settings, self._subjects = pool, errands, settings, errands.subjects
+        self._pool = pool
+        self._errands = errands
+        self._settings = settings
+        self._subjects = errands.subjects
         self._current = pool.ranked()[0]
         self._touched = self._subjects.of(union(action.writes for action in self._current.plan))
         self._gains: dict[int, float] = {}  # by the atoms that a lead changes
+        self._like_things: dict[str, list[str]] = {}  # as in the latest round
+
+        self._in_play = {*self._subjects.about, ""} - pool.fence.subjects
+        if pool.traffic:
+            self._in_play -= self._subjects.things(pool.traffic.busy) - self._touched
 
     def run(self) -> None:
-        pool, served, in_play = self._pool, set[str](), {*self._subjects.about, ""} - self._pool.fence.subjects
-        in_play -= self._subjects.things(pool.traffic.busy) - self._touched if pool.traffic else set()
-        staked, may_gamble = set[str](), True  # the round after a gamble may not take it back
+        pool = self._pool
+        served: set[str] = set()
+        staked: set[str] = set()  # the round after a gamble may not take it back
+        may_gamble = True
         for number in range(1, self._settings.candidates + 1):
             if len(served) >= self._settings.errands:
-                in_play &= self._touched | served
-            leads = self._leads(in_play - staked)
-            offers = self._offers(self._likely(leads) if number > 1 else leads, share=1 / number**2)
+                self._in_play &= self._touched | served
+            offers = self._round(number, self._in_play - staked)
             room = max(0, min(_KEPT, self._settings.candidates - len(pool)))
-            found = [(self._errands.follow(pool, self._current, offer.lead), offer) for offer in offers[:room]]
-            pool.budget.note(f"errands, round {number}", f"{len(leads)} ends, of which {len(offers)} save something")
-            best, offer = min(found, key=lambda each: pool.total(each[0]), default=(None, None))
+            best, offer = self._best_of(offers[:room])
             staked = set()
             if pool.total(best) >= pool.total(self._current):
-                offer, may_gamble = _gamble(offers) if may_gamble and room else None, False
-                best = offer and self._errands.follow(pool, self._current, offer.lead)
-                staked = {offer.lead.subject} if offer else staked
-            if not (best and offer):
+                offer = _gamble(offers) if may_gamble and room else None
+                if offer is None:
+                    return
+                may_gamble = False
+                staked = {offer.lead.subject}
+                best = self._errands.follow(pool, self._current, offer.lead)
+            if best is None or offer is None:
                 return
+
             if number == 1:
-                ordered = (each.lead.subject for each in sorted(offers, key=lambda each: each.price / 2 - each.gain))
-                in_play &= {*list(dict.fromkeys(ordered))[:_SHORTLIST], *self._touched}
-            self._current, served = best, served | {offer.lead.subject} - self._touched
+                self._shortlist(offers)
+            self._current = best
+            served |= {offer.lead.subject} - self._touched
+
+    def _round(self, number: int, in_play: Collection[str]) -> list[_Offer]:
+        leads = self._leads(in_play)
+        offers = self._offers(self._likely(leads) if number > 1 else leads, share=1 / number**2)
+        self._pool.budget.note(f"errands, round {number}", f"{len(leads)} ends, of which {len(offers)} save something")
+        return offers
+
+    def _best_of(self, offers: Sequence[_Offer]) -> tuple[Candidate | None, _Offer | None]:
+        """Adds them all to the pool."""
+        found = [(self._errands.follow(self._pool, self._current, offer.lead), offer) for offer in offers]
+        return min(found, key=lambda each: self._pool.total(each[0]), default=(None, None))
+
+    def _shortlist(self, offers: Sequence[_Offer]) -> None:
+        ordered = sorted(offers, key=lambda offer: offer.price / 2 - offer.gain)
+        subjects = list(dict.fromkeys(offer.lead.subject for offer in ordered))[:_SHORTLIST]
+        alike = (thing for subject in subjects for thing in self._like_things.get(subject, ()))
+        self._in_play &= {*subjects, *alike, *self._touched}
 
     def _leads(self, in_play: Collection[str]) -> list[Lead]:
         """The most promising first, since there may not be work enough to score them all."""
-        pool, current, errands = self._pool, self._current, self._errands
+        pool = self._pool
+        current = self._current
         [outlook] = pool.forecast.rough([current.state])
         # An errand cannot save more than there is to pay, unless it averts a failure.
         ceiling = pool.ceiling if outlook.risk else min(pool.ceiling, current.cost + current.delay + outlook.later)
-        wants = pool.forecast.wants(current.state, 2 * self._subjects.everything.bit_length())
-        leads = errands.woven(pool, current, [name for name in self._subjects.whereabouts if name in in_play], ceiling)
+        wants = pool.forecast.wants(current.state, 2 * self._subjects.atom_count)
+
+        self._like_things = self._errands.like_things(pool, current.end, self._most_wanted(in_play, wants))
+        leads = self._errands.replanned(pool, current, list(self._like_things), ceiling, _REPLANNING_WORK)
         leads = [lead for lead in leads if lead.end != current.end or is_below(lead.cost, current.cost)]
         if self._settings.errands:
-            reached = Condition(union(lead.end for lead in leads), union(~lead.end for lead in leads))
-            wanted = (each for each in errands.wanted(current.end, wants) if each.subject in in_play)
-            left = (each for each in wanted if each.literals.also(reached) != reached)
-            leads += errands.appended(pool, current, left, _FOLLOW_UPS)
-            leads += errands.refilled(pool, current)
-            if not self._gains:
-                fixed = ~union(lead.end ^ current.end for lead in leads)
-                leads += errands.avoided(pool, current, fixed, _FOLLOW_UPS)
+            leads += self._further_leads(leads, in_play, wants)
             leads = [lead for lead in leads if lead.cost <= ceiling]
         else:
             leads = list(filter(self._only_moves, leads))
         leads = [lead for lead in leads if pool.allows(current, lead.end)]
-        return _by_promise(leads, current, wants)[: self._settings.edits]
+        return _by_promise(leads, current, wants, self._subjects.numeric)[: self._settings.edits]
+
+    def _most_wanted(self, in_play: Collection[str], wants: Floats) -> list[str]:
+        """The things in play: those that the plan touches, and then those on which coming tasks would spend most."""
+        subjects = self._subjects
+        facts = np.flatnonzero(wants)
+        things = subjects.things_of_atom.take(facts >> 1)
+        spent = np.bincount(things.items, wants[facts][things.owners], len(subjects.names)).tolist()
+        names = (name for name in subjects.whereabouts if name in in_play)
+        return sorted(names, key=lambda name: (name not in self._touched, -spent[subjects.numbers[name]]))
+
+    def _further_leads(self, found: Sequence[Lead], in_play: Collection[str], wants: Floats) -> list[Lead]:
+        """Those that planning one thing anew does not find."""
+        pool = self._pool
+        current = self._current
+        changed = union(lead.end ^ current.end for lead in found)
+        wanted = (each for each in self._errands.wanted(current.end, wants) if each.subject in in_play)
+        left = (each for each in wanted if not changed >> (each.fact >> 1) & 1)
+        leads = self._errands.appended(pool, current, left, _FOLLOW_UPS)
+        leads += self._errands.refilled(pool, current)
+        if not self._gains:
+            changed |= union(lead.end ^ current.end for lead in leads)
+            leads += self._errands.avoided(pool, current, ~changed, _FOLLOW_UPS)
+        return leads
 
     def _likely(self, leads: Sequence[Lead]) -> list[Lead]:
         """An errand's price changes with the plan, but what it saves mostly does not."""
-        pairs = [(lead, self._gains.get(self._change(lead))) for lead in leads]
-        known = sorted((lead.cost - gain, n) for n, (lead, gain) in enumerate(pairs) if gain is not None and gain > 0)
-        new = [lead for lead, gain in pairs if gain is None or not self._change(lead)]
-        return [leads[n] for _, n in known[:_RESCORED]] + new[:_RESCORED]
+        known = []
+        new = []
+        for lead in leads:
+            change = self._change(lead)
+            gain = self._gains.get(change)
+            if gain is not None and gain > 0:
+                known.append((lead.cost - gain, lead))
+            if gain is None or not change:
+                new.append(lead)
+        known.sort(key=lambda each: each[0])
+        return [lead for _, lead in known[:_RESCORED]] + new[:_RESCORED]
 
     def _offers(self, leads: Sequence[Lead], share: float) -> list[_Offer]:
         """The leads that save anything, now or later, with the least total first."""
-        pool, current, offers = self._pool, self._current, []
+        pool = self._pool
+        current = self._current
         [now] = pool.forecast.rough([current.state])
-        states = [pool.layout.finish(pool.task, lead.end) for lead in leads]
-        for lead, state, outlook in zip(leads, states, pool.forecast.screen(states, share), strict=False):
-            gain = now.later - outlook.later if outlook.risk == now.risk else math.inf * (now.risk - outlook.risk)
-            change, pool.weighed[state] = self._change(lead), min(lead.cost, pool.weighed.get(state, math.inf))
+        states = (pool.layout.dynamics.finish(pool.task, lead.end) for lead in leads)
+        offers = []
+        for lead, (state, outlook) in zip(leads, pool.forecast.screen(states, share), strict=False):
+            gain = _gain(now, outlook)
+            change = self._change(lead)
             self._gains[change] = max(gain, self._gains.get(change, gain))
+            pool.weighed[state] = min(lead.cost, pool.weighed.get(state, math.inf))
             if gain > 0 or (lead.cost < current.cost and gain > -math.inf):
                 offers.append((total(lead.cost, outlook), _Offer(lead, lead.cost - current.cost, gain)))
-        return [offer for _, offer in sorted(offers, key=lambda each: (each[0], each[1].price))]
+        offers.sort(key=lambda each: (each[0], each[1].price))
+        return [offer for _, offer in offers]
 
     def _change(self, lead: Lead) -> int:
         changed = lead.end ^ self._current.end
@@ -130,7 +204,11 @@ class _Climb:
 
     def _only_moves(self, lead: Lead) -> bool:
         own = self._subjects.about[lead.subject] & ~self._subjects.whereabouts[lead.subject]
-        return not (lead.end ^ self._current.end) & own & ~self._pool.layout.reset
+        return not (lead.end ^ self._current.end) & own & ~self._pool.layout.dynamics.reset
+
+
+def _gain(before: Outlook, after: Outlook) -> float:
+    return before.later - after.later if after.risk == before.risk else math.inf * (before.risk - after.risk)
 
 
 def _gamble(offers: Sequence[_Offer]) -> _Offer | None:
@@ -141,10 +219,12 @@ def _gamble(offers: Sequence[_Offer]) -> _Offer | None:
     return next(offer for offer in bets if offer.lead.subject == subject)
 
 
-def _by_promise(leads: Sequence[Lead], current: Candidate, wants: Floats) -> list[Lead]:
+def _by_promise(leads: Sequence[Lead], current: Candidate, wants: Floats, numeric: int) -> list[Lead]:
     def promise(lead: Lead) -> float:
         if lead.subject.startswith("("):  # a number, of which relaxed plans know little
             return math.inf
-        return sum([wants.item(2 * atom + (lead.end >> atom & 1)) for atom in bits(lead.end ^ current.end)]) - lead.cost
+        changed = lead.end ^ current.end
+        changed ^= changed & numeric
+        return sum([wants.item(2 * atom + (lead.end >> atom & 1)) for atom in bits(changed)]) - lead.cost
 
     return sorted(leads, key=promise, reverse=True)

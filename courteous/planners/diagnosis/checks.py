@@ -4,15 +4,16 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from courteous.domains.grounding.states import union
-from courteous.domains.scenarios.layout import Layout, Task
+from courteous.domains.grounding.states import Condition, State, union
+from courteous.domains.scenarios.layout import Layout
+from courteous.domains.scenarios.tasks import Task
 from courteous.planners.budget import Budget, Effort
-from courteous.planners.diagnosis.invariants import breaches
+from courteous.planners.diagnosis.breaches import breaches
 from courteous.planners.outcomes import Status
 from courteous.planners.search.reasons import explained
-from courteous.planners.search.solver import solvers_for
-from courteous.planners.search.transforms.strips import NotPlainError, Unfolder
-from courteous.planners.search.transforms.subjects import Subjects
+from courteous.planners.search.solver import Solver, solvers_for
+from courteous.planners.search.transforms.strips import NotStripsError
+from courteous.planners.search.views import Analysis
 from courteous.planners.settings import SolverSettings
 
 
@@ -25,49 +26,60 @@ class Finding(NamedTuple):
 def check_layout(
     layout: Layout, settings: SolverSettings, advance: Callable[[], None] = lambda: None
 ) -> Iterator[Finding]:
-    """`advance` is called for each task."""
-    solvers, grounding = solvers_for(layout, Subjects(layout), settings), layout.grounding
+    """Each finding comes as soon as it is made. `advance` is called for each task."""
+    analysis = Analysis(layout)
+    solvers = solvers_for(analysis, settings)
+    yield from _idle_robots(layout)
+    yield from _lasting_goals(analysis)
+    for robot in layout.robots:
+        start = layout.dynamics.begin(robot, layout.start)
+        solvers[robot].warm_up(start)
+        for task in layout.tasks[robot]:
+            yield from _unsolved(layout, solvers[robot], start, task, Budget(settings.time_limit))
+            advance()
+    for robot, key, example in breaches(layout, solvers):
+        yield Finding(robot, f"{key} breaks an invariant of the domain: {example}")
+
+
+def _idle_robots(layout: Layout) -> Iterator[Finding]:
+    fleet = layout.fleet
     for robot in layout.robots:
         is_named = robot in layout.problem.vocabulary.objects
-        actors = {layout.actor(action) for action in layout.actions(robot)}
-        if not actors or (is_named and robot not in actors and actors != {None}):
+        # With no object of its own, or if no action takes a robot, it has those of nobody.
+        is_passed_over = fleet.shares_work and is_named and (fleet.actors >= 0).any() and not fleet.is_by([robot]).any()
+        if is_passed_over or not len(fleet.actions(robot)):
             yield Finding(robot, "has no actions")
-        if not (tasks := layout.tasks[robot]) and layout.scenario.file.robots[robot].tasks:
+        if not layout.tasks[robot] and layout.scenario.file.robots[robot].tasks:
             yield Finding(robot, "has no tasks: its `each` lists find no objects")
-        solvers[robot].warm_up(start := layout.begin(robot, layout.start))
-        for task in tasks:
-            outcome = solvers[robot].cost(start, task.goal, Effort.RANK, budget := Budget(settings.time_limit))
-            if not outcome.solved:
-                outcome = solvers[robot].cost(start, task.goal, Effort.PROVE, budget, outcome)
-            advance()
-            outcome = explained(outcome, grounding, solvers[robot].actions, start, layout.formula(task))
-            if outcome.status is Status.UNSOLVABLE:
-                how = "" if not task.goal.cases else " from the start state"
-                yield Finding(robot, f"impossible{how}: {task.goal_text}", is_impossible=True)
-            elif not outcome.solved:
-                yield Finding(robot, f"no plan was found ({outcome.reason or outcome.status}): {task.goal_text}")
-    for robot, key, fault in breaches(layout, solvers):
-        yield Finding(robot, f"{key} breaks an invariant of the domain: {fault}")
-    lasting = _Lasting(layout)
-    for task in (task for tasks in layout.tasks.values() for task in tasks):
-        if grounding.goal(task.formula).cases and lasting.stays_met(task):
-            yield Finding(task.robot, f"costs nothing for ever once it is met, as nothing undoes it: {task.goal_text}")
 
 
-class _Lasting:
-    """Which atoms something can switch: any action, any `given` or `after`, or the reset."""
+def _unsolved(layout: Layout, solver: Solver, start: State, task: Task, budget: Budget) -> Iterator[Finding]:
+    if solver.in_process and solver.has_quick_plan(start, task.goal):
+        return
+    outcome = solver.cost(start, task.goal, Effort.RANK, budget)
+    if not outcome.solved:
+        outcome = solver.cost(start, task.goal, Effort.PROVE, budget, outcome)
+    outcome = explained(outcome, layout.grounding, solver.actions, start, layout.tasks.formula(task))
+    if outcome.status is Status.UNSOLVABLE:
+        how = " from the start state" if task.goal.cases else ""
+        yield Finding(task.robot, f"impossible{how}: {task.goal_text}", is_impossible=True)
+    elif not outcome.solved:
+        yield Finding(task.robot, f"no plan was found ({outcome.reason or outcome.status}): {task.goal_text}")
 
-    def __init__(self, layout: Layout) -> None:
-        self._layout = layout
-        outside = [*layout.given.values(), *(task.after for tasks in layout.tasks.values() for task in tasks)]
-        changes = [(action.may_add, action.may_delete) for action in layout.grounding.actions]
-        changes += [(stroke.add, stroke.delete) for effect in outside for stroke in effect]
-        self._added = union(add for add, _ in changes) | layout.reset & layout.home
-        self._deleted = union(delete for _, delete in changes) | layout.reset & ~layout.home
 
-    def stays_met(self, task: Task) -> bool:
-        grounding = self._layout.grounding
-        with suppress(NotPlainError):
-            cases = Unfolder(grounding.strata).goal(grounding.goal(task.formula)).cases
-            return any(not case.true & self._deleted and not case.false & self._added for case in cases)
-        return False
+def _lasting_goals(analysis: Analysis) -> Iterator[Finding]:
+    """Those that no action, no `given` or `after`, and no reset can undo."""
+    layout = analysis.layout
+    dynamics = layout.dynamics
+    outside = [change for effect in dynamics.effects for change in effect]
+    switchable = layout.grounding.actions.may_bring_about.also(Condition.of(dynamics.home, dynamics.reset))
+    added = switchable.true | union(change.add for change in outside)
+    deleted = switchable.false | union(change.delete for change in outside)
+    for task in layout.tasks.all:
+        goal = layout.grounding.goal(task.formula)
+        with suppress(NotStripsError):
+            cases = () if goal.axioms else analysis.strips.goal(goal).cases
+            if any(not case.true & deleted and not case.false & added for case in cases):
+                yield Finding(
+                    task.robot, f"costs nothing for ever once it is met, as nothing undoes it: {task.goal_text}"
+                )

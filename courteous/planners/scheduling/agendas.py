@@ -9,6 +9,8 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import NamedTuple
 
+import numpy as np
+
 from courteous.domains.grounding.grounding import InvalidPlanError
 from courteous.domains.grounding.states import Condition, Goal, Plan, State, derive, plan_cost
 from courteous.domains.scenarios.jobs import Job
@@ -75,12 +77,13 @@ class Clerk:
         self.aims, self.shares_work = Aims(layout, state), layout.scenario.file.actors == "all"
         self.entries = 0
         """How many plans it has entered in an agenda."""
-        known = {solver.actions: solver for solver in chooser.solvers.values()}
 
         def solver(robots: frozenset[str], settings: SolverSettings) -> Solver:
-            actions = tuple(action for action in layout.grounding.actions if layout.actor(action) in (*robots, None))
-            is_known = actions in known and settings.name == self._settings.name
-            return known[actions] if is_known else Solver(layout, actions, chooser.subjects, settings)
+            actions = layout.fleet.actions_of(robots)
+            for own in chooser.solvers.values() if settings.name == self._settings.name else ():
+                if np.array_equal(own.actions.call, actions.call):
+                    return own
+            return Solver(chooser.solvers.analysis, actions, settings)
 
         self._solver = cache(solver)
         self._solved = Memo(self._solve, 2**14, keep=lambda outcome: outcome.status is not Status.TIMEOUT)
@@ -93,7 +96,7 @@ class Clerk:
     def opened(self, robots: Iterable[str]) -> Agenda:
         start, called = self._state, set(robots)
         for robot in (robot for robot in self.layout.robots if robot in called):
-            start = self.layout.begin(robot, start)
+            start = self.layout.dynamics.begin(robot, start)
         return Agenda(start, start)
 
     def planned(
@@ -148,7 +151,7 @@ class Clerk:
         state, picks = grounding.replay(agenda.state, plan), agenda.picks + new
         derived, self.entries = derive(grounding.strata, state), self.entries + 1
         met = (pick.job for pick in picks if self.goals[pick.job].holds(derived))
-        kept = {job: next(case for case in self._ways(job) if not case.unmet(derived)) for job in met}
+        kept = {job: next(case for case in self._ways(job) if case.holds(derived)) for job in met}
         return Agenda(
             agenda.start,
             state,
@@ -164,12 +167,12 @@ class Clerk:
 
     def outcome(self, agenda: Agenda) -> Condition:
         """Basic literals that settle the kept goals and `every_goal`, as the agenda leaves them."""
-        goals = [self.layout.grounding.goal(self.layout.every_goal), *map(self.goals.__getitem__, agenda.kept)]
+        goals = [self.layout.grounding.goal(self.layout.tasks.every_goal), *map(self.goals.__getitem__, agenda.kept)]
         return conjunction(Condition.of(agenda.state, self.cutter.witness(goal, agenda.state)) for goal in goals)
 
     def _is_due(self, pick: Pick, plan: Plan) -> bool:
         """A job for any robot does not go to one that leaves it all to others."""
-        actors = set(map(self.layout.actor, plan)) - {None}
+        actors = set(map(self.layout.fleet.actor, plan)) - {None}
         return len(self.jobs[pick.job]) == 1 or not actors or pick.robot in actors
 
     def _ways(self, job: int) -> tuple[Condition, ...]:
@@ -184,8 +187,8 @@ class Clerk:
         for goal in goals:
             yield (outcome := self._solved(crew, state, goal, effort, budget=budget))
             if self.shares_work:
-                yield (outcome := self._solved(self.layout.bodies, state, goal, effort, budget=budget))
-            for helper in dict.fromkeys(filter(None, map(self.layout.actor, outcome.plan))):
+                yield (outcome := self._solved(self.layout.fleet.members, state, goal, effort, budget=budget))
+            for helper in dict.fromkeys(filter(None, map(self.layout.fleet.actor, outcome.plan))):
                 yield self._solved(frozenset([pick.robot, helper]), state, goal, effort, budget=budget)
 
     def _solve(self, robots: frozenset[str], state: State, goal: Goal, effort: Effort, budget: Budget) -> Outcome:

@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 
-from courteous.domains.grounding.mutexes import rivals
-from courteous.domains.grounding.states import Condition, Goal, State, bits, union
+from courteous.domains.grounding.states import Condition, Goal, State
 from courteous.domains.scenarios.layout import Layout
 from courteous.system.memo import Memo
 
@@ -17,8 +16,8 @@ def conjunction(conditions: Iterable[Condition]) -> Condition:
 
 class Aims:
     def __init__(self, layout: Layout, state: State) -> None:
-        excluded = rivals(layout.mutexes.groups(layout.mutexes.regime(state)))
-        self._denied = Memo(lambda case: case.false | union(excluded[atom] for atom in bits(case.true)), 2**16)
+        groups = layout.mutexes.holding_in(state)
+        self._denied = Memo(lambda case: case.false | groups.rivals(case.true), 2**16)
         self.accord = Memo(self._accord, 4096)
 
     def clash(self, one: Condition, other: Condition) -> bool:

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Iterator
+from functools import cache
 
 from courteous.domains.grounding.states import Plan, union
-from courteous.domains.scenarios.layout import Task
+from courteous.domains.scenarios.tasks import Task
 from courteous.planners.anticipation import Chooser, Policy
 from courteous.planners.anticipation.candidates import Traffic
 from courteous.planners.anticipation.forecasts import Outlook
@@ -24,7 +25,8 @@ class Courtesy:
         self._policy, self._budget = policy, budget
         robots = dict.fromkeys(pick.robot for pick in agenda.picks)
         counted = tuple(dict.fromkeys(each for robot in robots for each in chooser.counted(robot, policy)))
-        self._forecast = chooser.forecast(counted, policy, budget)
+        forecast = chooser.forecast(counted, policy, budget)
+        self._close = cache(lambda state: forecast.close([state])[0])
         plan = [action for option in agenda.options for action in option.plan]
         pace = (sum(map(self._layout.duration, plan)) / agenda.cost if agenda.cost else 0.0) or 1.0
         self._pace = TICKS * pace
@@ -39,7 +41,7 @@ class Courtesy:
             before, pick = agenda.after(place), picks[place]
             task = self._clerk.jobs[pick.job][pick.robot]
             kept = conjunction(way for job, way in before.kept.items() if agenda.after(place + 1).kept.get(job) == way)
-            crew = {pick.robot, *filter(None, map(self._layout.actor, pick.plan or ()))}
+            crew = {pick.robot, *filter(None, map(self._layout.fleet.actor, pick.plan or ()))}
             found = self._chooser.courtesies(
                 before.state, task._replace(goal=task.goal.also(kept)), pick.plan or (), self._clerk.solver(crew),
                 self._policy, self._budget,
@@ -61,7 +63,7 @@ class Courtesy:
 
     def _errands(self, agenda: Agenda, robot: str, free: int) -> Iterator[Agenda]:
         """Things are left alone that are still in use once half of its spare time has gone."""
-        clerk, idle, makespan = self._clerk, self._layout.idle(robot), agenda.timetable.makespan
+        clerk, idle, makespan = self._clerk, self._layout.tasks.idle(robot), agenda.timetable.makespan
         task = idle._replace(goal=idle.goal.also(conjunction(agenda.kept.values())), after=self._closing(agenda).after)
 
         def entered(plan: Plan) -> Agenda:
@@ -81,9 +83,9 @@ class Courtesy:
         return undone, risk, round(makespan + self._pace * later / self._robots), cost
 
     def _outlook(self, agenda: Agenda) -> Outlook:
-        return self._forecast.close(self._layout.finish(self._closing(agenda), agenda.state))
+        return self._close(self._layout.dynamics.finish(self._closing(agenda), agenda.state))
 
     def _closing(self, agenda: Agenda) -> Task:
         """What the next tasks find is taken to have had the `after` of each goal that still holds."""
         tasks = [self._clerk.jobs[pick.job][pick.robot] for pick in agenda.picks if pick.job in agenda.kept]
-        return self._layout.idle(agenda.picks[0].robot)._replace(after=sum((task.after for task in tasks), ()))
+        return self._layout.tasks.idle(agenda.picks[0].robot)._replace(after=sum((task.after for task in tasks), ()))

@@ -5,15 +5,15 @@ still has what it needs. Where that gains nothing, the timetable joins travel to
 is read off the states that the plan passes through, which settles conditional effects and derived predicates.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
-from courteous.domains.grounding.grounding import Effect
-from courteous.domains.grounding.registers import Test
+from courteous.domains.grounding.effects import Effect
+from courteous.domains.grounding.numeric import NumericCondition, bits_read
 from courteous.domains.grounding.states import Action, Condition, Goal, Plan, State, bits, derive, union
-from courteous.domains.pddl.amounts import terms_in
-from courteous.domains.scenarios.layout import Layout, Task
+from courteous.domains.scenarios.layout import Layout
+from courteous.domains.scenarios.tasks import Task
 from courteous.planners.scheduling.footprints import Footprints
 from courteous.planners.scheduling.options import SEPARATION, TICKS, Option, ticks
 
@@ -32,12 +32,21 @@ class Cutter:
         self._layout, self._grounding = layout, layout.grounding
         self._footprints = Footprints(layout.grounding)
         self._basic = self._footprints.basic
-        used: defaultdict[str | None, int] = defaultdict(int)
-        for action in self._grounding.actions:
-            used[layout.actor(action)] |= action.reads | action.writes
-        self._shared, seen = self._basic(used.pop(None, 0)), 0
-        for atoms in map(self._basic, used.values()):
-            self._shared, seen = self._shared | seen & atoms, seen | atoms
+
+    @cached_property
+    def _shared(self) -> int:
+        """The atoms that the actions of two robots, or of none, read or write."""
+        fleet = self._layout.fleet
+        actions = self._grounding.actions
+        nobodys = actions.where(fleet.actors < 0)
+        shared = self._basic(nobodys.reads | nobodys.writes)
+        seen = 0
+        for robot in fleet.members:
+            own = actions.where(fleet.is_by([robot]))
+            atoms = self._basic(own.reads | own.writes)
+            shared |= seen & atoms
+            seen |= atoms
+        return shared
 
     def cut(
         self,
@@ -55,22 +64,22 @@ class Cutter:
         the reset, and so holds every robot that the task used. A plan that `is_begun` has had its `given`.
         """
         layout, own, steps = self._layout, frozenset([task.robot]), list[_Change]()
-        if as_turn and not is_begun and layout.given[task.robot]:
-            reads, writes = self._footprint(layout.given[task.robot], state)
-            before, state = state, layout.begin(task.robot, state)
+        if as_turn and not is_begun and layout.dynamics.given[task.robot]:
+            reads, writes = self._footprint(layout.dynamics.given[task.robot], state)
+            before, state = state, layout.dynamics.begin(task.robot, state)
             steps.append(_Change(own, (), reads, writes, before, state))
         for action in plan:
             derived = derive(self._grounding.strata, state)
             writes = union(each.add | each.delete for each in action.effects if not each.condition.unmet(derived))
-            writes |= action.writes & self._grounding.registers
-            classes = frozenset(action.call[1:]).intersection(layout.bodies) or own
-            before, state = state, action.apply(state, derived)
+            writes |= action.writes & self._grounding.numeric
+            classes = frozenset(action.call[1:]).intersection(layout.fleet.members) or own
+            before, state = state, self._grounding.replay(state, [action])
             steps.append(_Change(classes, (action,), self._basic(action.reads), writes, before, state))
 
         held = own.union(*(step.classes for step in steps))
         reads, writes = self._footprint(task.after if as_turn else (), state)
         reads |= self._goal_reads(task, state, held, union(step.writes for step in steps))
-        left = layout.finish(task, state, reset) if as_turn else state
+        left = layout.dynamics.finish(task, state, reset) if as_turn else state
         closing = _Change(held if as_turn else own, (), reads, writes | left ^ state, state, left)
         return [self._option(number, stretch) for stretch in (*self._stretches(steps), [closing])]
 
@@ -111,20 +120,19 @@ class Cutter:
     def _goal_reads(self, task: Task, end: State, held: frozenset[str], written: int) -> int:
         """`every_goal` covers only the robots that the task holds, and the atoms that it wrote."""
         grounding = self._grounding
-        general = self.witness(grounding.goal(self._layout.every_goal), end)
+        general = self.witness(grounding.goal(self._layout.tasks.every_goal), end)
         own = union(1 << atom for atom in bits(general) if held.intersection(grounding.atoms[atom][1:]))
         return self.witness(grounding.goal(task.formula), end) | general & (own | written)
 
     def _footprint(self, effect: Effect, state: State) -> tuple[int, int]:
         derived = derive(self._grounding.strata, state)
         writes = union(add | delete for condition, add, delete, _ in effect if condition.holds(derived))
-        terms = terms_in(*(stroke.shift.amount for stroke in effect if stroke.shift))
-        reads = union(self._grounding.numbers.get(term, 0) for term in terms)
+        reads = union(bits_read(change.update.amount) for change in effect if change.update)
         return reads | union(self.witness(condition, state) for condition, *_ in effect), writes
 
     def witness(self, goal: Goal, state: State) -> int:
         """Basic atoms whose values settle whether `goal` holds."""
         derived = derive(self._grounding.strata, state)
         met = [] if goal.axioms else [case for case in goal.cases if not case.unmet(derived)][:1]
-        cases: Sequence[Condition | Test] = met or [*goal.cases, *(body for _, body in goal.axioms)]
+        cases: Sequence[Condition | NumericCondition] = met or [*goal.cases, *(body for _, body in goal.axioms)]
         return self._basic(union(case.atoms for case in cases) & ~union(head for head, _ in goal.axioms))

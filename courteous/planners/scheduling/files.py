@@ -15,7 +15,7 @@ def pddl_files(together: Together) -> dict[str, str]:
     """The compiled files, and the same work as a problem and a plan of the user's own domain."""
     layout = together.layout
     kept = [task.formula for number, task in enumerate(together.tasks) if number not in together.undone]
-    goals = dict.fromkeys(spell_formula(goal) for goal in (*kept, layout.every_goal) if goal != TRUE)
+    goals = dict.fromkeys(spell_formula(goal) for goal in (*kept, layout.tasks.every_goal) if goal != TRUE)
     expansion = str(TimedPlan.within(together.schedule)) if layout.problem.is_durative else spell_plan(together.plan)
     problem = write_problem(layout.grounding, "expansion", together.start, goals)
     return Temporal(together).files() | {"expansion.pddl": problem, "expansion.txt": expansion}

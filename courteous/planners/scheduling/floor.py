@@ -5,7 +5,8 @@ from functools import partial
 from typing import NamedTuple
 
 from courteous.domains.grounding.states import Plan, State, union
-from courteous.domains.scenarios.layout import Layout, Task
+from courteous.domains.scenarios.layout import Layout
+from courteous.domains.scenarios.tasks import Task
 from courteous.planners.anticipation.candidates import Traffic
 from courteous.planners.scheduling.cutter import Cutter
 from courteous.planners.scheduling.operators import Timetable
@@ -23,7 +24,7 @@ class Floor:
     """Each task comes with the state that the earlier ones leave."""
 
     def __init__(self, layout: Layout) -> None:
-        self._cutter, self._timetable, self._free = Cutter(layout), Timetable(), dict.fromkeys(layout.bodies, 0)
+        self._cutter, self._timetable, self._free = Cutter(layout), Timetable(), dict.fromkeys(layout.fleet.members, 0)
         self._duration = layout.duration
 
     def free_at(self, robot: str) -> int:

@@ -9,8 +9,8 @@ from courteous.domains.pddl.model import Junction
 from courteous.planners.budget import Budget, Effort
 from courteous.planners.outcomes import Engine, Query, Status
 from courteous.planners.scheduling.agendas import Agenda, Clerk, Pick
-from courteous.planners.search.classical import solve_query
-from courteous.planners.search.transforms.numeric_relaxation import loose_actions, loose_goal
+from courteous.planners.search.classical import fits_a_query, solve_query
+from courteous.planners.search.transforms.numeric_relaxation import relaxed_actions, relaxed_goal, relaxed_strata
 
 _CLOSE = "( )"  # with a job's number, the call of the free action that marks its goal as reached
 
@@ -18,27 +18,27 @@ _CLOSE = "( )"  # with a job's number, the call of the free action that marks it
 def jointly(clerk: Clerk, kept: Collection[int], is_ordered: bool, engine: Engine, budget: Budget) -> Agenda | Status:
     """Each goal is reached, those that are `kept` hold at the end, and robots may act for each other.
 
-    With `is_ordered`, each robot's own goals are reached in the order given. Registers are set aside in the search.
+    With `is_ordered`, each robot's own goals are reached in the order given. Numbers are set aside in the search.
     """
     layout, grounding, tasks = clerk.layout, clerk.layout.grounding, [next(iter(job.values())) for job in clerk.jobs]
     agenda = clerk.opened(robots := {robot for job in clerk.jobs for robot in job})
-    own = clerk.solver(layout.bodies if clerk.shares_work else robots).actions
-    if (actions := loose_actions(own, grounding.strata) if grounding.registers else own) is None:
+    own = clerk.solver(layout.fleet.members if clerk.shares_work else robots).actions
+    relaxed = relaxed_actions(own, grounding.strata)
+    if relaxed is None or not fits_a_query(relaxed):
         return Status.GAVE_UP
-    last = grounding.goal(Junction(True, (layout.every_goal, *(tasks[job].formula for job in kept))))
+    actions = tuple(relaxed)
+    last = grounding.goal(Junction(True, (layout.tasks.every_goal, *(tasks[job].formula for job in kept))))
     first_mark = max([1 << len(grounding.atoms), *(head << 1 for head, _ in last.axioms)])
-    strata, marks = grounding.strata[bool(grounding.tests) :], [first_mark << job for job in range(len(tasks))]
+    strata, marks = relaxed_strata(grounding.strata), [first_mark << job for job in range(len(tasks))]
     free, closed = marks[-1] << 1, dict[str, int]()
     for job, (task, mark) in enumerate(zip(tasks, marks, strict=True)):
-        goal = _above(loose_goal(task.goal, grounding.strata), len(grounding.atoms), free.bit_length() - 1)
+        goal = _above(relaxed_goal(task.goal), len(grounding.atoms), free.bit_length() - 1)
         free, is_own = max([free, *(head << 1 for head, _ in goal.axioms)]), is_ordered and len(clerk.jobs[job]) == 1
         turn = Condition(closed.get(task.robot, 0) * is_own, mark)
         actions += tuple(Action((_CLOSE, str(job)), case.also(turn), mark, 0, 0.0) for case in goal.cases)
         strata, closed = strata + (goal.axioms,) * bool(goal.axioms), closed | {task.robot: mark} if is_own else closed
-    groups = tuple(layout.mutexes.groups(layout.mutexes.regime(agenda.start)))
-    query = Query(
-        actions, strata, agenda.start, loose_goal(last, grounding.strata).also(Condition(union(marks))), groups
-    )
+    groups = layout.mutexes.holding_in(agenda.start).sets
+    query = Query(actions, strata, agenda.start, relaxed_goal(last).also(Condition(union(marks))), groups)
     outcome = solve_query(query, engine, Effort.IMPROVE, budget)
     with suppress(InvalidPlanError):
         return _entered(clerk, agenda, outcome.plan, kept) if outcome.solved else outcome.status
@@ -64,7 +64,7 @@ def _entered(clerk: Clerk, agenda: Agenda, steps: Sequence[Action], kept: Collec
             calls.append(step.call)
             continue
         job, plan, calls = int(step.call[1]), grounding.plan(agenda.state, calls), []
-        actors = (robot for action in reversed(plan) if (robot := clerk.layout.actor(action)) in clerk.jobs[job])
+        actors = (robot for action in reversed(plan) if (robot := clerk.layout.fleet.actor(action)) in clerk.jobs[job])
         agenda = clerk.entered(agenda, Pick(job, next(actors, None) or next(iter(clerk.jobs[job]))), plan)
         if job not in agenda.kept:
             raise InvalidPlanError("the numbers do not allow it")

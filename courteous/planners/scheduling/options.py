@@ -1,7 +1,6 @@
 """Options, and the rule for which of them may run at the same time."""
 
 import math
-from fractions import Fraction
 from typing import NamedTuple
 
 from courteous.domains.grounding.states import Condition, Plan
@@ -12,9 +11,9 @@ SEPARATION = 10
 """Between happenings that depend on each other. It is also the least that an option lasts."""
 
 
-def ticks(duration: float | Fraction) -> int:
+def ticks(duration: float) -> int:
     """Rounded up, but for the noise of floats."""
-    return math.ceil(round(float(duration) * TICKS, 6))
+    return math.ceil(round(duration * TICKS, 6))
 
 
 class Option(NamedTuple):

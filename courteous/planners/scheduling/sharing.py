@@ -89,7 +89,7 @@ def _moved(clerk: Clerk, agenda: Agenda, rng: Random) -> tuple[Pick, ...]:
                 if rivals and pick.robot in clerk.jobs[picks[other := rng.choice(rivals)].job] and rng.random() < 0.5:
                     picks[other] = picks[other]._replace(robot=pick.robot)
             case "helpers":
-                picks[place] = pick._replace(helpers=frozenset() if pick.helpers else clerk.layout.bodies)
+                picks[place] = pick._replace(helpers=frozenset() if pick.helpers else clerk.layout.fleet.members)
     return tuple(picks)
 
 

@@ -3,7 +3,7 @@
 Operators are ground, and so are predicates: `(at mug1 sink)` becomes `at_mug1_sink`. Three families are added.
 `idle_C` says that class C is free. `option3_at_1500` says that option 3 stopped at that checkpoint, which is how
 an interruption is expressed. `option3_done` lets the options that wait for it start. An option needs its
-initiation set throughout, and takes effect at its end. Registers are left out: the order of the options settles them.
+initiation set throughout, and takes effect at its end. Numbers are left out: the order of the options settles them.
 """
 
 import re
@@ -21,7 +21,7 @@ _RESERVED = """all always and assign at decrease either end exists forall imply 
 class Temporal:
     def __init__(self, together: Together) -> None:
         self._together, self._options = together, together.schedule.options
-        self._waits, self._plain = predecessors(self._options), ~together.layout.grounding.registers
+        self._waits, self._plain = predecessors(self._options), ~together.layout.grounding.numeric
         self._predicates: dict[Hashable, str] = {}
         self._init, self._names = list[str](), set(_RESERVED.split())
 

@@ -12,6 +12,11 @@ from courteous.planners.scheduling.operators import Schedule, Timetable
 from courteous.planners.scheduling.options import SEPARATION, TICKS, Option, ticks
 
 
+def _duration(action: Action) -> Fraction:
+    """The decimal that was written, and not the double nearest to it."""
+    return Fraction(repr(action.duration or 0))
+
+
 class TimedPlan(NamedTuple):
     plan: Plan
     starts: Sequence[Fraction]
@@ -20,7 +25,7 @@ class TimedPlan(NamedTuple):
     @classmethod
     def of(cls, grounding: Grounding, plan: Plan, robots: Collection[str] = ()) -> "TimedPlan":
         """Each action waits for the earlier ones that it is not coherent with, or shares one of `robots` with."""
-        footprints, durations = Footprints(grounding), [action.duration or Fraction(0) for action in plan]
+        footprints, durations = Footprints(grounding), list(map(_duration, plan))
         options = [
             Option(
                 0,
@@ -29,7 +34,7 @@ class TimedPlan(NamedTuple):
                 Condition(),
                 0,
                 0,
-                ticks(length),
+                ticks(float(length)),
                 *footprints.meanwhile(a),
             )
             for a, length in zip(plan, durations, strict=True)
@@ -45,7 +50,7 @@ class TimedPlan(NamedTuple):
                 lengths = (ticks(action.duration or 0) + SEPARATION for action in option.plan)
                 starts += list(accumulate(lengths, initial=operator.start))[:-1]
                 plan += option.plan
-        durations = [action.duration or Fraction(0) for action in plan]
+        durations = list(map(_duration, plan))
         return cls(tuple(plan), [Fraction(start, TICKS) for start in starts], durations)
 
     @property

@@ -10,7 +10,8 @@ from typing import NamedTuple
 from courteous.domains.grounding.grounding import InvalidPlanError
 from courteous.domains.grounding.states import Condition, Plan, State
 from courteous.domains.scenarios.jobs import Job
-from courteous.domains.scenarios.layout import Layout, Task
+from courteous.domains.scenarios.layout import Layout
+from courteous.domains.scenarios.tasks import Task
 from courteous.planners.anticipation import Chooser, Policy
 from courteous.planners.budget import Budget, Effort, OutOfTimeError
 from courteous.planners.outcomes import Status, UnsolvedError
@@ -104,12 +105,14 @@ class Scheduler:
                 if agenda := listed(clerk, False, effort, budget.part(0.7)):
                     return agenda
         start = clerk.opened(robots := {robot for job in clerk.jobs for robot in job}).start
-        solver = clerk.solver(clerk.layout.bodies if clerk.shares_work else robots, Effort.PROVE)
+        solver = clerk.solver(clerk.layout.fleet.members if clerk.shares_work else robots, Effort.PROVE)
         for job in clerk.jobs:
             task = next(iter(job.values()))
             outcome = solver.solve(start, task.goal, Effort.IMPROVE, budget.part(0.5))
             if outcome.status is Status.UNSOLVABLE:
-                outcome = explained(outcome, clerk.layout.grounding, solver.actions, start, clerk.layout.formula(task))
+                outcome = explained(
+                    outcome, clerk.layout.grounding, solver.actions, start, clerk.layout.tasks.formula(task)
+                )
                 raise UnsolvedError(outcome.status, f"{task.robot}=" * (len(job) == 1) + task.goal_text, outcome.reason)
         for is_ordered in (True, False):
             found = jointly(clerk, (), is_ordered, self._engine, budget.part(0.6))

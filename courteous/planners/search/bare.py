@@ -1,38 +1,61 @@
-"""Plans for a problem's own start and goal, with no scenario. A classical one loads no compiled code."""
+"""Plans for a problem's own start and goal, with no scenario. A small classical one loads no compiled code."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from courteous.domains.grounding.grounding import Grounding
+from courteous.domains.grounding.mutexes import Mutexes
 from courteous.domains.pddl.model import Problem
-from courteous.planners.budget import Budget, Effort, now
-from courteous.planners.outcomes import Outcome
-from courteous.planners.search.classical import solve_problem, verified
+from courteous.planners.budget import Budget, Effort
+from courteous.planners.outcomes import Outcome, Status
+from courteous.planners.search.classical import GroundTask, solve_whole, verified
 from courteous.planners.search.reasons import explained
-from courteous.planners.search.transforms.numeric_relaxation import reads_registers
+from courteous.planners.search.transforms.numeric_relaxation import has_numbers
 from courteous.planners.settings import SolverSettings
+from courteous.system.loading import free_of_limits, unwatched
 
-_MOST_VALUES = 150  # of a finite variable. One search by Fast Downward can afford far more than a decision's many
-_PATIENCE = 1000
+if TYPE_CHECKING:
+    from courteous.planners.search.solver import Solver
+
+_FEW_ACTIONS = 10_000  # to write more for an outside planner takes longer than to load the compiled searches
+_PATIENCE = 1000  # one plan can afford far more work than each of a decision's many
 
 
 def solve_bare(problem: Problem, settings: SolverSettings, budget: Budget) -> tuple[Grounding, Outcome]:
-    """The plan has that grounding's actions."""
-    began = now()
-    grounding = Grounding(problem, most_values=_MOST_VALUES)
-    budget.leave_out(began)
-    outcome = solve_problem(grounding, settings.engine(), budget)
-    if not outcome.proven and reads_registers(grounding.actions, grounding.strata, grounding.goal(problem.goal)):
-        grounding, outcome = _search(problem, outcome, settings, budget)
-    return grounding, explained(outcome, grounding, grounding.actions, grounding.start, problem.goal)
+    """The plan has that grounding's actions. `LoadingTimeoutError` is raised if grounding takes all the time."""
+    with budget.loading():
+        grounding = Grounding(problem)
+        mutexes = Mutexes(grounding)
+    start = grounding.start
+    groups = mutexes.all.take(np.flatnonzero(mutexes.all.counts(start) < 2))
+    task = GroundTask(grounding, grounding.actions, start, grounding.goal(problem.goal), groups.sets)
+    is_numeric = has_numbers(grounding.actions, grounding.strata, task.goal)
+    is_large = len(grounding.actions) > _FEW_ACTIONS and settings.name == "auto"
+
+    solver = None
+    outcome = Outcome(Status.GAVE_UP)
+    if is_large:
+        solver = _in_process(grounding, settings, budget)
+        outcome = solver.solve(start, task.goal, Effort.IMPROVE, budget)
+    if not outcome.proven and not (is_large and is_numeric):
+        found = solve_whole(task, settings.engine(), Effort.PROVE, budget, outcome.cost)
+        outcome = outcome.improved_by(verified(found, grounding, start, task.goal))
+    if not outcome.proven and (is_numeric or is_large):
+        solver = solver or _in_process(grounding, settings, budget)
+        outcome = solver.solve(start, task.goal, Effort.PROVE, budget, outcome)
+    return grounding, explained(outcome, grounding, grounding.actions, start, problem.goal)
 
 
-def _search(problem: Problem, known: Outcome, settings: SolverSettings, budget: Budget) -> tuple[Grounding, Outcome]:
-    began = now()
-    from courteous.domains.scenarios.layout import Layout
-    from courteous.planners.search.solver import Solver
-    from courteous.planners.search.transforms.subjects import Subjects
+def _in_process(grounding: Grounding, settings: SolverSettings, budget: Budget) -> "Solver":
+    with budget.loading():
+        with free_of_limits:
+            from courteous.domains.scenarios.layout import Layout
+            from courteous.planners.search.solver import Solver
+            from courteous.planners.search.views import Analysis
 
-    layout = Layout.bare(problem)
-    grounding, start, goal = layout.grounding, layout.start, layout.grounding.goal(problem.goal)
-    solver = Solver(layout, grounding.actions, Subjects(layout), settings, _PATIENCE)
-    solver.warm_up(start)
-    budget.leave_out(began)
-    return grounding, solver.solve(start, goal, Effort.PROVE, budget, verified(known, grounding, start, goal))
+        # Once grounding is done there may be a plan to return, so the deadline no longer raises.
+        with unwatched():
+            solver = Solver(Analysis(Layout.bare(grounding)), grounding.actions, settings, _PATIENCE)
+            solver.warm_up(grounding.start)
+    return solver

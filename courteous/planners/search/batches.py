@@ -3,25 +3,42 @@
 One relaxed exploration of a state serves all its goals. A goal's relaxed plan names the things that matter, and the
 first search uses only the trips that concern no others. Its result then depends on the atoms that those trips read,
 and is remembered by a hash of them, so states that differ in one thing share most of their searches.
+
+The exploration itself looks only at the things in play: those that the goals name, those that their relaxed plans need
+in an anchor state, and those in which the state differs from that one.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from courteous.planners.search.best_first import Tactic, search
-from courteous.planners.search.heuristics.ff import PLANNED, Relaxation, additive, explore, extract, restrict
-from courteous.planners.search.transforms.encoding import Goals, Roads, Rules, Things, holds, load
-from courteous.planners.search.workspace import EXHAUSTED, OUT_OF_TIME, Workspace, write_path
-from courteous.system.kernels import Floats, Ints, is_late, kernel, listed, mix
+from courteous.planners.search.best_first import SKIP, SearchConfig, Target, search
+from courteous.planners.search.encoding import Columns, Encoding, Things
+from courteous.planners.search.goals import Goals
+from courteous.planners.search.heuristics.ff import (
+    PLANNED,
+    RULES,
+    Relaxation,
+    add_wants,
+    additive,
+    explore,
+    extract,
+    rate_heads,
+    restrict,
+)
+from courteous.planners.search.transitions import Model, holds, load
+from courteous.planners.search.workspace import OUT_OF_TIME, Workspace, write_path
+from courteous.system.arrays import Bools, Floats, Ints, Lists, zeros
+from courteous.system.kernels import inlined, is_late, kernel, listed, lowest_bit, mix, subroutine
 
 _KEY, _WORK, _ROUND, IS_SURE = range(4)
 _MOST_CASES = 8  # that are searched in vain before a goal is given up
+_MOST_FAILURES = 3  # in a row from one state. The robot is then probably stranded, and further goals get a quick try
 
 
 class Strategy(NamedTuple):
-    narrow: Tactic  # with the things that matter
-    wide: Tactic  # with all trips, if that finds no plan
+    narrow: SearchConfig  # with the things that matter
+    wide: SearchConfig  # with all trips, if that finds no plan
     cases: int  # of a goal's cases, so many are searched, the most promising first
 
 
@@ -39,148 +56,363 @@ class Records(NamedTuple):
         return cls(np.zeros((size, 4), np.int64), np.zeros(size))
 
 
-class Order(NamedTuple):
-    states: Ints
-    goals: Goals
+class Batch(NamedTuple):
+    states: Ints  # a row of words for each
+    asked: Lists  # by state, the numbers of its goals
+    anchor: Ints  # the words of the anchor state
+    in_play: Bools  # by thing, from `survey` of the anchor
     ceiling: float
     round: int
     deadline: float
-    costs: Floats  # the answers, by state and goal; infinite with no plan under the ceiling
-    is_proven: Ints
-    paths: Ints  # by goal, for an order of one state; with no rows, only costs are wanted
+    costs: Floats  # the answers, beside the items of `asked`; infinite with no plan under the ceiling
+    is_proven: Bools
+    cases: Ints  # the one that is met
+    paths: Ints  # with no rows, only costs are wanted
 
 
 class Scratch(NamedTuple):
-    whole: Relaxation  # over all rules
-    root: Relaxation  # the same, as explored from the state at hand
-    part: Relaxation
+    """All that searches need of an encoding, besides its model."""
+
+    things: Things
+    columns: Columns
+    is_refill: Bools
+    whole: Relaxation  # for searches over all rules
+    root: Relaxation  # for the things in play, as explored from the state at hand
+    part: Relaxation  # for a search over the things that matter
     state: Ints
     codes: Ints  # by thing, a hash of the atoms that it watches
-    chosen: Ints  # by thing, the stamp of the latest case to which it matters
-    promise: Floats  # by case
+    is_chosen: Bools  # by thing
+    is_in_play: Bools  # by thing, whether `root` is restricted to it
+
+    @classmethod
+    def of(cls, encoding: Encoding, model: Model) -> "Scratch":
+        whole = Relaxation.of(encoding)
+        rules = np.flatnonzero(
+            (model.rules.operator < model.rules.trips) | (np.arange(encoding.rule_count) >= len(encoding.rows))
+        )
+        whole.rules[: len(rules)] = rules
+        restrict(model, encoding.columns, whole, len(rules))
+        count = encoding.things.trips.size
+        return cls(
+            encoding.things,
+            encoding.columns,
+            encoding.is_refill,
+            whole,
+            root=Relaxation.of(encoding),
+            part=Relaxation.of(encoding),
+            state=zeros(encoding.width),
+            codes=zeros(count),
+            is_chosen=np.zeros(count, np.bool_),
+            is_in_play=np.zeros(count, np.bool_),
+        )
 
 
-@kernel
+@subroutine
+def _restrict_to(model: Model, scratch: Scratch, is_chosen: Bools, memory: Relaxation) -> None:
+    """Restricts a relaxation to the trips that concern only chosen things."""
+    rules = model.rules
+    count = 0
+    for first in range(len(is_chosen)):
+        if not is_chosen[first]:
+            continue
+        for trip in listed(scratch.things.trips, first):
+            is_allowed = True
+            for thing in listed(scratch.things.of_trip, trip):
+                is_allowed &= is_chosen[thing]
+            if is_allowed:
+                memory.rules[count] = trip
+                count += 1
+                for effect in range(rules.conditional[trip], rules.conditional[trip + 1]):
+                    memory.rules[count] = effect
+                    count += 1
+    for axiom in range(rules.layers[0], len(rules.cost)):
+        memory.rules[count] = axiom
+        count += 1
+    restrict(model, scratch.columns, memory, count)
+
+
+@inlined
+def _explore_in_play(model: Model, scratch: Scratch, space: Workspace) -> None:
+    """Explores the state with the chosen things."""
+    is_changed = False
+    for thing in range(len(scratch.is_chosen)):
+        is_changed |= scratch.is_in_play[thing] != scratch.is_chosen[thing]
+        scratch.is_in_play[thing] = scratch.is_chosen[thing]
+    if is_changed:
+        _restrict_to(model, scratch, scratch.is_in_play, scratch.root)
+    explore(model, scratch.root, scratch.state)
+    space.work[0] += scratch.root.counts[RULES]
+
+
+@inlined
+def _choose_all(scratch: Scratch) -> None:
+    for thing in range(len(scratch.is_chosen)):
+        scratch.is_chosen[thing] = True
+
+
+@inlined
+def _choose_in_play(scratch: Scratch, goals: Goals, batch: Batch, row: int) -> None:
+    things = scratch.things
+    for thing in range(len(scratch.is_chosen)):
+        scratch.is_chosen[thing] = batch.in_play[thing]
+    for goal in listed(batch.asked, row):
+        for thing in listed(goals.things, goal):
+            scratch.is_chosen[thing] = True
+    for word in range(len(batch.anchor)):
+        differing = batch.anchor[word] ^ batch.states[row, word]
+        while differing:
+            for thing in listed(things.of_atom, 64 * word + lowest_bit(differing)):
+                scratch.is_chosen[thing] = True
+            differing &= differing - 1
+
+
+@inlined
+def _choose_planned(model: Model, scratch: Scratch, is_chosen: Bools) -> int:
+    """Marks the things of the latest relaxed plan. Returns a hash of all that the newly marked ones watch."""
+    code = 0
+    for rule in scratch.root.plan[: scratch.root.counts[PLANNED]]:
+        trip = model.rules.operator[rule]
+        if trip < 0:
+            continue
+        for thing in listed(scratch.things.of_trip, trip):
+            if not is_chosen[thing]:
+                is_chosen[thing] = True
+                code += mix(scratch.codes[thing] + mix(-thing))
+    return code
+
+
+@inlined
 def _hash_things(things: Things, state: Ints, words: int, codes: Ints) -> int:
-    """Returns a hash of the whole state."""
-    whole = 0
+    """Fills `codes`, and returns a hash of all that any thing watches."""
     for thing in range(len(codes)):
         codes[thing] = thing
-    for column in range(len(state)):
-        whole = mix(whole + state[column])
-        if column >= words:
-            codes[-1] = mix(codes[-1] + state[column])
-        elif state[column]:
-            for atom in range(64 * column, min(64 * column + 64, len(things.watchers.starts) - 1)):
-                if holds(state, 2 * atom + 1):
-                    for thing in listed(things.watchers, atom):
-                        codes[thing] += mix(atom)
+    for fluent in range(things.fluents):
+        for thing in listed(things.watchers, 64 * fluent):
+            codes[thing] += mix(mix(state[fluent]) + fluent)
+    for word in range(things.fluents, words):
+        remaining = state[word]
+        while remaining:
+            atom = 64 * word + lowest_bit(remaining)
+            for thing in listed(things.watchers, atom):
+                codes[thing] += mix(atom)
+            remaining &= remaining - 1
+    for position in state[words:]:
+        codes[-1] = mix(codes[-1] + position)
+    whole = 0
+    for code in codes:
+        whole = mix(whole + code)
     return whole
 
 
-@kernel
-def _choose_things(rules: Rules, things: Things, scratch: Scratch, stamp: int) -> int:
-    """Marks those of the latest relaxed plan, and returns a hash of all that their trips read."""
-    code = scratch.codes[-1]
-    scratch.chosen[-1] = stamp
-    for rule in scratch.root.plan[: scratch.root.counts[PLANNED]]:
-        if rules.trip[rule] >= 0:
-            for thing in listed(things.of_trip, rules.trip[rule]):
-                if scratch.chosen[thing] != stamp:
-                    scratch.chosen[thing] = stamp
-                    code += mix(scratch.codes[thing] + mix(-thing))
-    return int(code)
+@inlined
+def _hash_case(goals: Goals, goal: int, case: int, state: Ints) -> int:
+    """Of the case, and of the values that its facts have, which no trip need read."""
+    code = goals.codes[case]
+    for fact in listed(goals.facts, case):
+        code += mix(2 * fact + holds(state, fact)) if fact >= 0 else 0
+    bodies = (
+        goals.facts.starts[goals.bodies[goals.heads[goal]]],
+        goals.facts.starts[goals.bodies[goals.heads[goal + 1]]],
+    )
+    for fact in goals.facts.items[bodies[0] : bodies[1]]:
+        code += mix(2 * fact + holds(state, fact)) if fact >= 0 else 0
+    return mix(code)
+
+
+@inlined
+def _rate_cases(model: Model, scratch: Scratch, goals: Goals, goal: int) -> int:
+    """Finds each case's promise, which is its additive cost. Returns the best case, or -1 if none can be reached."""
+    rate_heads(model, scratch.root, goals, goal, scratch.state)
+    for case in range(goals.cases[goal], goals.cases[goal + 1]):
+        goals.promise[case] = additive(model, scratch.root, goals, case, scratch.state)
+    return _most_promising(goals, goal)
+
+
+@inlined
+def _most_promising(goals: Goals, goal: int) -> int:
+    best = -1
+    least = np.inf
+    for case in range(goals.cases[goal], goals.cases[goal + 1]):
+        if goals.promise[case] < least:
+            best = case
+            least = goals.promise[case]
+    return best
 
 
 @kernel
-def _narrow(rules: Rules, things: Things, chosen: Ints, memory: Relaxation) -> None:
-    count = 0
-    for first in range(len(chosen)):
-        if chosen[first] == chosen[-1]:
-            for trip in listed(things.trips, first):
-                is_allowed = True
-                for thing in listed(things.of_trip, trip):
-                    is_allowed &= chosen[thing] == chosen[-1]
-                if is_allowed:
-                    memory.rules[count], count = trip, count + 1
-                    for rule in range(rules.conditional[trip], rules.conditional[trip + 1]):
-                        memory.rules[count], count = rule, count + 1
-    for axiom in range(rules.layers[0], len(rules.cost)):
-        memory.rules[count], count = axiom, count + 1
-    restrict(rules, memory, count)
+def survey(
+    model: Model,
+    scratch: Scratch,
+    space: Workspace,
+    goals: Goals,
+    weights: Floats,
+    words: Ints,
+    wants: Floats,
+    in_play: Bools,
+) -> float:
+    """Takes the relaxed plans of the goals that have a weight. Adds to `wants` as `add_wants` does, and marks their
+    things as in play. Returns the additive cost of the dearest goal that has one.
+    """
+    load(model, words, scratch.state)
+    _choose_all(scratch)
+    _explore_in_play(model, scratch, space)
+    in_play[-1] = True
+    dearest = 0.0
+    for goal in range(len(weights)):
+        case = _rate_cases(model, scratch, goals, goal) if weights[goal] else -1
+        if case >= 0:
+            dearest = max(dearest, goals.promise[case])
+            extract(model, scratch.root, goals, goal, case, scratch.state)
+            add_wants(model, scratch.root, weights[goal], scratch.state, wants)
+            _choose_planned(model, scratch, in_play)
+    return dearest
 
 
 @kernel
 def solve(
-    rules: Rules,
-    roads: Roads,
-    things: Things,
+    model: Model, scratch: Scratch, space: Workspace, records: Records, goals: Goals, strategy: Strategy, batch: Batch
+) -> bool:
+    """Returns whether all was answered before the deadline."""
+    hasty = Strategy(SearchConfig(strategy.narrow.weight + 1, strategy.narrow.period, strategy.narrow.work, 0), SKIP, 1)
+    for row in range(len(batch.states)):
+        if is_late(batch.deadline, space.clock):
+            return False
+        load(model, batch.states[row], scratch.state)
+        whole_code = _hash_things(scratch.things, scratch.state, len(model.rules.derived), scratch.codes)
+        _choose_in_play(scratch, goals, batch, row)
+        _explore_in_play(model, scratch, space)
+
+        failures = 0
+        for answer in range(batch.asked.starts[row], batch.asked.starts[row + 1]):
+            goal = batch.asked.items[answer]
+            if (
+                _rate_cases(model, scratch, goals, goal) < 0
+                and scratch.root.counts[RULES] < scratch.whole.counts[RULES]
+            ):
+                _choose_all(scratch)  # since only all things together show that it is out of reach
+                _explore_in_play(model, scratch, space)
+                _rate_cases(model, scratch, goals, goal)
+            is_hasty = failures >= _MOST_FAILURES and not len(batch.paths)
+            own = hasty if is_hasty else strategy
+            if not _solve_goal(model, scratch, space, records, goals, own, batch, answer, whole_code, is_hasty):
+                return False
+            if batch.costs[answer] == np.inf and not batch.is_proven[answer]:
+                failures += 1
+            elif batch.costs[answer] > 0:
+                failures = 0
+    return True
+
+
+@inlined
+def _solve_goal(
+    model: Model,
     scratch: Scratch,
     space: Workspace,
     records: Records,
+    goals: Goals,
     strategy: Strategy,
-    order: Order,
-) -> int:
-    """Returns how many states were answered whole."""
-    goals, state, root, promise = order.goals, scratch.state, scratch.root, scratch.promise
-    for row in range(len(order.states)):
-        if is_late(order.deadline, space.clock):
-            return row
-        load(rules, roads, order.states[row], state)
-        explore(rules, roads, root, state)
-        whole_code = _hash_things(things, state, len(rules.derived), scratch.codes)
-        for goal in range(len(goals.cases) - 1):
-            first, last = goals.cases[goal], goals.cases[goal + 1]
-            for case in range(first, last):
-                promise[case - first] = additive(rules.derived, root.first, root.cost, state, listed(goals.facts, case))
-            least, is_proven, tried = order.ceiling, True, 0
-            while first < last and least > 0:
-                case = first
-                for other in range(first, last):
-                    case = other if promise[other - first] < promise[case - first] else case
-                if promise[case - first] == np.inf:
-                    break
-                if tried >= (strategy.cases if least < order.ceiling else max(strategy.cases, _MOST_CASES)):
-                    is_proven = False
-                    break
-                promise[case - first], tried = np.inf, tried + 1
+    batch: Batch,
+    answer: int,
+    whole_code: int,
+    is_hasty: bool,
+) -> bool:
+    """Tries its cases, once they are rated, from the most promising on. Returns False at the deadline."""
+    goal = batch.asked.items[answer]
+    least = batch.ceiling
+    is_proven = model.roads.is_exact and scratch.root.counts[RULES] == scratch.whole.counts[RULES]
+    tried = 0
+    best_promise = -1.0
+    while least > 0:
+        case = _most_promising(goals, goal)
+        if case < 0:
+            break
+        promise = goals.promise[case]
+        goals.promise[case] = np.inf
+        # A case with the very promise of one that was solved nearly always differs only in a like thing.
+        is_alike = promise == best_promise and strategy.narrow.work > 0
+        if is_alike or tried >= (
+            strategy.cases if least < batch.ceiling or is_hasty else max(strategy.cases, _MOST_CASES)
+        ):
+            is_proven = False
+            if is_alike:
+                continue
+            break
+        tried += 1
 
-                facts, case_code = listed(goals.facts, case), goals.codes[goals.legs[case]]
-                for fact in facts:
-                    case_code += mix(2 * fact + holds(state, fact))
-                extract(rules, root, state, facts)
-                part_code = _choose_things(rules, things, scratch, scratch.chosen[-1] + 1)
-                cost, is_sure = np.inf, False
-                for is_wide in range(strategy.narrow.work == 0, 1 + (strategy.wide.work > 0)):
-                    key = mix(mix(case_code) + (whole_code if is_wide else part_code))
-                    at = key & (len(records.costs) - 1)
-                    record, before = records.facts[at], space.work[0]
-                    if len(order.paths) or record[_KEY] != key:
-                        if not is_wide:
-                            _narrow(rules, things, scratch.chosen, scratch.part)
-                        for column in range(len(state)):
-                            space.rows[0, column] = state[column]
-                        memory = scratch.whole if is_wide else scratch.part
-                        tactic, stops = strategy.wide if is_wide else strategy.narrow, goals.stops[goals.legs[case]]
-                        ceiling = least if len(order.paths) and order.ceiling < np.inf else np.inf
-                        node, cost, is_sure = search(
-                            rules, roads, memory, space, facts, stops, tactic, ceiling, order.deadline
-                        )
-                        if node == OUT_OF_TIME or is_late(order.deadline, space.clock):
-                            return row
-                        cost = cost if node > EXHAUSTED else np.inf
-                        if not len(order.paths):
-                            record[_KEY], record[_WORK], records.costs[at] = key, space.work[0] - before, cost
-                            record[_ROUND], record[IS_SURE] = order.round, is_sure
-                        elif cost < least and not write_path(space.links, node, order.paths[goal]):
-                            cost, is_sure = np.inf, False
-                    else:
-                        space.work[0] += record[_WORK] if record[_ROUND] != order.round else 0
-                        record[_ROUND], cost, is_sure = order.round, records.costs[at], record[IS_SURE] == 1
-                    is_sure &= is_wide == 1
-                    if cost < np.inf:
-                        break
-                least, is_proven = min(least, cost), is_proven and is_sure
-            order.costs[row, goal] = least if least < order.ceiling else np.inf
-            order.is_proven[row, goal] = is_proven or least == 0
-    return len(order.states)
+        rate_heads(model, scratch.root, goals, goal, scratch.state)
+        extract(model, scratch.root, goals, goal, case, scratch.state)
+        for thing in range(len(scratch.is_chosen)):
+            scratch.is_chosen[thing] = False
+        scratch.is_chosen[-1] = True
+        case_code = _hash_case(goals, goal, case, scratch.state) + is_hasty
+        part_code = scratch.codes[-1] + _choose_planned(model, scratch, scratch.is_chosen)
+
+        # With a ceiling, the cheapest plan so far is one too.
+        target = Target(goal, case, least if batch.ceiling < np.inf else np.inf, batch.deadline)
+        cost = np.inf
+        is_sure = False
+        for is_wide in range(strategy.narrow.work == 0, 1 + (strategy.wide.work > 0)):
+            key = mix(mix(case_code) + (whole_code if is_wide else part_code))
+            config = strategy.wide if is_wide else strategy.narrow
+            node, cost, is_sure = _search_or_recall(
+                model, scratch, space, records, goals, config, batch, target, key, is_wide
+            )
+            if node == OUT_OF_TIME:
+                return False
+            if cost < least and len(batch.paths) and not write_path(space.links, node, batch.paths[answer]):
+                cost = np.inf
+                is_sure = False
+            if cost < np.inf:
+                break
+        is_proven &= is_sure
+        if cost < np.inf:
+            best_promise = promise
+        if cost < least:
+            least = cost
+            batch.cases[answer] = case
+
+    batch.costs[answer] = least if least < batch.ceiling else np.inf
+    batch.is_proven[answer] = is_proven or least == 0
+    return True
+
+
+@inlined
+def _search_or_recall(
+    model: Model,
+    scratch: Scratch,
+    space: Workspace,
+    records: Records,
+    goals: Goals,
+    config: SearchConfig,
+    batch: Batch,
+    target: Target,
+    key: int,
+    is_wide: int,
+) -> tuple[int, float, bool]:
+    """Like `search`, with an infinite cost for no plan. Only a wide one is sure, and a recalled one has no node."""
+    place = key & (len(records.costs) - 1)
+    record = records.facts[place]
+    wants_path = len(batch.paths) > 0
+    if not wants_path and record[_KEY] == key:
+        if record[_ROUND] != batch.round:
+            record[_ROUND] = batch.round
+            space.work[0] += record[_WORK]
+        return 0, records.costs[place], record[IS_SURE] == 1
+
+    before = space.work[0]
+    if not is_wide:
+        _restrict_to(model, scratch, scratch.is_chosen, scratch.part)
+        space.work[0] += scratch.part.counts[RULES]
+    memory = scratch.whole if is_wide else scratch.part
+    node, cost, is_sure = search(model, scratch.is_refill, memory, space, goals, target, config, scratch.state)
+    if node == OUT_OF_TIME or is_late(batch.deadline, space.clock):
+        return OUT_OF_TIME, np.inf, False
+    cost = cost if node >= 0 else np.inf
+    is_sure &= is_wide == 1
+    if not wants_path:
+        record[_KEY] = key
+        record[_WORK] = space.work[0] - before
+        record[_ROUND] = batch.round
+        record[IS_SURE] = is_sure
+        records.costs[place] = cost
+    return node, cost, is_sure

@@ -1,138 +1,221 @@
-"""Best-first search over whole states, with deferred evaluation by the FF heuristic and a queue for helpful trips."""
+"""Best-first search with deferred evaluation by the FF heuristic, and a second queue for trips that are not helpful.
 
+With a weight of 0 it is uniform-cost search. A node keeps only the columns of the state that the chosen rules can
+change, so its size follows the things in play and not the size of the site.
+"""
+
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from courteous.planners.search.heuristics.ff import RULES, STAMP, Relaxation, additive, explore, extract, tour
-from courteous.planners.search.transforms.encoding import Roads, Rules, advance, all_hold, fare, last_legs, travelled
-from courteous.planners.search.workspace import EXHAUSTED, OUT_OF_TIME, OUT_OF_WORK, Workspace
-from courteous.system.kernels import Ints, index_rows, is_late, kernel, listed, pop, push, slot_of
+from courteous.planners.search.goals import Goals, case_holds
+from courteous.planners.search.heuristics.ff import (
+    COLUMNS,
+    RULES,
+    Relaxation,
+    additive,
+    credit,
+    explore,
+    extract,
+    rate_heads,
+    tour,
+)
+from courteous.planners.search.transitions import Model, cost_in, is_applicable, take_last_legs, take_trip, way_to
+from courteous.planners.search.workspace import (
+    EXHAUSTED,
+    OUT_OF_TIME,
+    OUT_OF_WORK,
+    PARENT,
+    SO_FAR,
+    TRIP,
+    Workspace,
+    room_for,
+)
+from courteous.system.arrays import Bools, Ints
+from courteous.system.kernels import RowSet, inlined, is_late, pop, push, rehash, row_at, slot_of, subroutine
 
-_LEAST_NODES = 100  # however large the world
+_LEAST_NODES = 100  # that a guided search may expand, however large the world
 _NODE_WORK = 20
+_WALK_WORK = 60  # for a trip whose moves are taken one by one
+_RESTART_WEIGHT = 1.7  # each restart multiplies the weight by this,
+_RESTART_WORK = 3  # and the work by this
+_CLOCK_WORK = 50_000  # between two looks at the clock
 
 
-class Tactic(NamedTuple):
+class SearchConfig(NamedTuple):
     weight: float  # of the heuristic. At 0 it is not used, and the search is optimal
     period: int  # one node in so many comes from the trips that are not helpful; at 1, both kinds share a queue
     work: int
-    restarts: int = 0  # if the work runs out, each with more weight and three times the work
+    restarts: int = 0  # if the work runs out, each with more weight and more work
 
 
 RARELY = 2**30  # a period: only when no helpful trip is left
-SKIP = Tactic(0.0, 1, 0)
+SKIP = SearchConfig(weight=0.0, period=1, work=0)
 
 
-@kernel
-def _credit(rules: Rules, memory: Relaxation, trip: int) -> float:
-    """What a trip takes off the relaxed plan. It is helpful if that is anything."""
-    credit, rule = 0.0, trip
-    while rule < rules.conditional[trip + 1]:
-        for fact in listed(rules.post, rule):
-            if memory.needed[fact] == memory.counts[STAMP]:
-                credit = max(credit, memory.cost[fact])
-        rule = max(rule + 1, rules.conditional[trip])
-    return credit
+class Target(NamedTuple):
+    """One case of one goal, for less than a ceiling."""
+
+    goal: int
+    case: int
+    ceiling: float
+    deadline: float
 
 
-@kernel
+@subroutine
 def search(
-    rules: Rules,
-    roads: Roads,
+    model: Model,
+    is_refill: Bools,
     memory: Relaxation,
     space: Workspace,
-    facts: Ints,
-    stops: Ints,
-    tactic: Tactic,
-    ceiling: float,
-    deadline: float,
+    goals: Goals,
+    target: Target,
+    config: SearchConfig,
+    state: Ints,
 ) -> tuple[int, float, bool]:
-    """From `space.rows[0]` to one case, with the rules that `memory` is restricted to, for less than `ceiling`.
+    """From `state`, which is left as it was, with the rules that `memory` is restricted to.
 
     Returns the goal's node or else why there is none, the cost, and whether these rules allow nothing cheaper.
     """
+    columns = memory.columns[: memory.counts[COLUMNS]]
+    nodes = RowSet(space.words, len(columns), len(columns), space.slots)
+    gather(state, columns, row_at(nodes, 0))
     while True:
         # An unweighted try pays only where nodes are cheap.
-        if tactic.weight > 1 or not tactic.restarts or tactic.work >= _LEAST_NODES * memory.counts[RULES]:
-            result = _search_once(rules, roads, memory, space, facts, stops, tactic, ceiling, deadline)
-            if result[0] != OUT_OF_WORK or not tactic.restarts:
+        if config.weight > 1 or not config.restarts or config.work >= _LEAST_NODES * memory.counts[RULES]:
+            result = _search_once(model, is_refill, memory, space, nodes, goals, target, config, state)
+            scatter(row_at(nodes, 0), columns, state)
+            if result[0] != OUT_OF_WORK or not config.restarts:
                 return result
-        tactic = Tactic(1.7 * tactic.weight, tactic.period, 3 * tactic.work, tactic.restarts - 1)
+        config = SearchConfig(
+            _RESTART_WEIGHT * config.weight, config.period, _RESTART_WORK * config.work, config.restarts - 1
+        )
 
 
-@kernel
+@inlined
+def gather(state: Ints, columns: Ints, row: Ints) -> None:
+    for place in range(len(columns)):
+        row[place] = state[columns[place]]
+
+
+@inlined
+def scatter(row: Ints, columns: Ints, state: Ints) -> None:
+    for place in range(len(columns)):
+        state[columns[place]] = row[place]
+
+
+@inlined
+def _estimate(model: Model, memory: Relaxation, goals: Goals, target: Target, state: Ints) -> float:
+    explore(model, memory, state)
+    rate_heads(model, memory, goals, target.goal, state)
+    if additive(model, memory, goals, target.case, state) == np.inf:
+        return np.inf
+    actions = extract(model, memory, goals, target.goal, target.case, state)
+    return actions + tour(model, memory, goals.stops[goals.legs[target.case]], state)
+
+
+@inlined
+def cost_to_finish(model: Model, goals: Goals, goal: int, case: int, state: Ints) -> float:
+    """That of the last legs, which it takes, if the case holds before and after them. Else as in `take_last_legs`."""
+    if not case_holds(goals, goal, case, state):
+        return np.inf
+    cost = take_last_legs(model, goals.stops[goals.legs[case]], state, state[:0])
+    return cost if model.roads.is_exact or case_holds(goals, goal, case, state) else np.inf
+
+
+@inlined
 def _search_once(
-    rules: Rules,
-    roads: Roads,
+    model: Model,
+    is_refill: Bools,
     memory: Relaxation,
     space: Workspace,
-    facts: Ints,
-    stops: Ints,
-    tactic: Tactic,
-    ceiling: float,
-    deadline: float,
+    nodes: RowSet,
+    goals: Goals,
+    target: Target,
+    config: SearchConfig,
+    state: Ints,
 ) -> tuple[int, float, bool]:
-    rows, links, costs, slots = space.rows, space.links, space.costs, space.slots
-    words, width, trips, count = len(rules.derived), rows.shape[1], len(rules.conditional) - 1, 1
-    size, queued, backlog = index_rows(rows, 1, width, slots), 0, 0
-    node_work = _NODE_WORK + width + (memory.counts[RULES] if tactic.weight else memory.counts[RULES] // 8)
-    last_work = space.work[0] + max(tactic.work, _LEAST_NODES * node_work)
-    best, least, is_sure = EXHAUSTED, ceiling, tactic.weight == 0 or ceiling == np.inf
-    costs[0, 0] = 0.0
+    """The queues hold edges, each as its node times the number of trips, plus its trip."""
+    columns = memory.columns[: memory.counts[COLUMNS]]
+    chosen = memory.rules[: memory.counts[RULES]]
+    trips = model.rules.trips
+    is_guided = config.weight > 0
+    node_work = _NODE_WORK + len(columns) + (len(chosen) if is_guided else len(chosen) // 8)
+    edge_work = _NODE_WORK + len(columns) + (0 if model.roads.is_exact else _WALK_WORK)
+    last_work = space.work[0] + max(config.work, _LEAST_NODES * node_work * is_guided)
+    next_look = space.work[0] + _CLOCK_WORK
+    room = room_for(space, len(columns))
+
+    best = EXHAUSTED
+    least = target.ceiling
+    is_sure = not is_guided or target.ceiling == np.inf
+    count = 1
+    slots = rehash(nodes, count)
+    queued = 0
+    waiting = 0
+    space.costs[0, SO_FAR] = 0.0
 
     while True:
+        # The newest node is expanded. `state` holds it.
         node = count - 1
-        state, so_far, positions = rows[node], costs[node, 0], rows[node, words:]
+        so_far = space.costs[node, SO_FAR]
         space.work[0] += node_work
-        if all_hold(state, facts):
-            total = so_far + last_legs(roads, stops, state, words)
-            is_sure &= not np.isnan(total)  # the moves might have been allowed earlier
-            if total < least:
-                best, least = node, total
-                if tactic.weight:
-                    return best, least, False
+        last_legs = cost_to_finish(model, goals, target.goal, target.case, state)
+        scatter(row_at(nodes, node), columns, state)
+        if math.isnan(last_legs):
+            is_sure = False
+        elif so_far + last_legs < least:
+            best = node
+            least = so_far + last_legs
+            if is_guided:
+                return best, least, False
 
-        to_go = 0.0
-        if tactic.weight:
-            explore(rules, roads, memory, state)
-            to_go = additive(rules.derived, memory.first, memory.cost, state, facts)
-            if to_go < np.inf:
-                to_go = extract(rules, memory, state, facts) + tour(rules, roads, memory, positions, stops)
-        if space.work[0] > last_work or count == len(rows) or max(queued, backlog) + trips > len(space.queue.keys):
+        if space.work[0] > last_work or count + 1 >= room or max(queued, waiting) + len(chosen) > len(space.queue.keys):
             return (best if best >= 0 else OUT_OF_WORK), least, False
-        for trip in memory.rules[: memory.counts[RULES] if to_go < np.inf else 0]:
-            if trip >= trips or not all_hold(state, listed(rules.pre, trip)):
-                continue
-            cost = fare(rules.cost, rules.code, state, trip)
-            cost += travelled(rules.needs, roads.traveller, roads.distance, positions, trip)
-            if so_far + cost < least:
-                credit = _credit(rules, memory, trip) if tactic.weight else 0.0
-                priority = so_far + cost + tactic.weight * max(0.0, to_go - credit)
-                if credit or tactic.period == 1:
-                    queued = push(space.queue, queued, priority, node * trips + trip)
-                else:
-                    backlog = push(space.backlog, backlog, priority, node * trips + trip)
+        if space.work[0] > next_look:
+            next_look = space.work[0] + _CLOCK_WORK
+            if is_late(target.deadline, space.clock):
+                return OUT_OF_TIME, least, False
 
+        to_go = _estimate(model, memory, goals, target, state) if is_guided else 0.0
+        for trip in chosen[: len(chosen) if to_go < np.inf else 0]:
+            if trip >= trips or not is_applicable(model, trip, state):
+                continue
+            cost = so_far + cost_in(model, trip, state) + way_to(model, model.roads.distance, trip, state)
+            if not cost < least:
+                continue
+            saved = credit(model, memory, trip, state) if is_guided else 0.0
+            priority = cost + config.weight * max(0.0, to_go - saved)
+            # A relaxed plan cannot see that travel will drain a battery, so a refill always counts as helpful.
+            if saved or config.period == 1 or is_refill[trip]:
+                queued = push(space.queue, queued, priority, node * trips + trip)
+            else:
+                waiting = push(space.backlog, waiting, priority, node * trips + trip)
+
+        # Edges are followed until one leads to a new state.
         while count == node + 1:
-            if backlog and (not queued or count % tactic.period == 0):
-                edge, backlog = space.backlog.items[0], pop(space.backlog, backlog)
+            if waiting and (not queued or count % config.period == 0):
+                edge = space.backlog.items[0]
+                waiting = pop(space.backlog, waiting)
             elif queued and (best < 0 or space.queue.keys[0] < least):
-                edge, queued = space.queue.items[0], pop(space.queue, queued)
+                edge = space.queue.items[0]
+                queued = pop(space.queue, queued)
             else:
                 return best, least, is_sure
-            parent, trip = edge // trips, edge % trips
-            advance(rules, roads.traveller, rows[parent], trip, rows[count])
-            slot = slot_of(rows, count, width, slots, size)
-            space.work[0] += _NODE_WORK
-            if slots[slot] < 0:
-                way = travelled(rules.needs, roads.traveller, roads.distance, rows[parent, words:], trip)
-                slots[slot], links[count, 0], links[count, 1] = count, parent, trip
-                costs[count, 0], count = (
-                    costs[parent, 0] + fare(rules.cost, rules.code, rows[parent], trip) + way,
-                    count + 1,
-                )
-        if 2 * count > size:
-            size = index_rows(rows, count, width, slots)
-        if count % 32 == 0 and is_late(deadline, space.clock):
-            return OUT_OF_TIME, least, False
+            parent, trip = divmod(edge, trips)
+            space.work[0] += edge_work
+            scatter(row_at(nodes, parent), columns, state)
+            cost = take_trip(model, trip, state, state[:0])
+            if cost == np.inf:
+                continue
+            gather(state, columns, row_at(nodes, count))
+            slot = slot_of(nodes, count, slots)
+            if nodes.slots[slot] < 0:
+                nodes.slots[slot] = count
+                space.links[count, PARENT] = parent
+                space.links[count, TRIP] = trip
+                space.costs[count, SO_FAR] = space.costs[parent, SO_FAR] + cost
+                count += 1
+        if 2 * count > slots:
+            slots = rehash(nodes, count)

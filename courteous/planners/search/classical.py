@@ -2,67 +2,85 @@
 
 import math
 from contextlib import suppress
+from typing import NamedTuple
 
+from courteous.domains.grounding.actions import ActionTable
 from courteous.domains.grounding.grounding import Grounding, InvalidPlanError
 from courteous.domains.grounding.states import Action, Condition, Goal, State, derive, union
 from courteous.planners.budget import Budget, Effort
 from courteous.planners.outcomes import Engine, Outcome, Query, Status, is_below
 from courteous.planners.search.external.relevance import trimmed
-from courteous.planners.search.transforms.numeric_relaxation import loose_actions, loose_goal, reads_registers
-from courteous.planners.search.transforms.strips import NotPlainError, Unfolder
+from courteous.planners.search.transforms.numeric_relaxation import (
+    has_numbers,
+    relaxed_actions,
+    relaxed_goal,
+    relaxed_strata,
+)
+from courteous.planners.search.transforms.strips import NotStripsError, StripsCompiler
 
 _FINISH = ("",)
+_MAX_ACTIONS_TIMES_ATOMS = 2 * 10**9  # in a query, each action holds a few bits for each atom, so this is about 1 GB
+_WRITING_SECONDS = 4e-5  # that it takes to make and write one action, on a slow machine
+_RELAXED_SHARE = 0.4  # of the time, for a task whose numbers another search may then have to see
 
 
-def solve_problem(grounding: Grounding, engine: Engine, budget: Budget) -> Outcome:
-    """Plan for a problem's own start and goal."""
-    goal, start = grounding.goal(grounding.problem.goal), grounding.start
-    groups = tuple(group for group in grounding.mutex_groups if (group & start).bit_count() < 2)
-    query = Query(grounding.actions, grounding.strata, start, goal, groups)
-    return verified(solve_whole(grounding, query, engine, Effort.PROVE, budget), grounding, start, goal)
+class GroundTask(NamedTuple):
+    grounding: Grounding
+    actions: ActionTable  # those that may be used
+    start: State
+    goal: Goal
+    groups: tuple[int, ...]  # of atoms, at most one of which is true in any state that plans reach
 
 
 def verified(outcome: Outcome, grounding: Grounding, start: State, goal: Goal) -> Outcome:
     """`outcome` with its plan replayed in the grounding's own actions, and its cost recomputed from them."""
     if not outcome.solved:
         return outcome
-    plan = grounding.plan(start, (action.call for action in outcome.plan))
-    if not grounding.meets(goal, grounding.replay(start, plan)):
+    plan, end = grounding.run(start, (action.call for action in outcome.plan))
+    if not grounding.meets(goal, end):
         raise InvalidPlanError("the solver's plan misses its goal")
     return Outcome.of(plan, outcome.optimal)
 
 
-def solve_whole(
-    grounding: Grounding, query: Query, engine: Engine, effort: Effort, budget: Budget, ceiling: float = math.inf
-) -> Outcome:
-    """With the registers set aside, if it reads any. `ceiling` is as in `tightened`."""
-    actions, strata, start, goal, groups = query
-    if not reads_registers(actions, strata, goal):
-        return solve_query(query, engine, effort, budget)
-    if (loose := loose_actions(actions, strata)) is None:
+def fits_a_query(actions: ActionTable) -> bool:
+    return len(actions) * actions.source.atom_count <= _MAX_ACTIONS_TIMES_ATOMS
+
+
+def solve_whole(task: GroundTask, engine: Engine, effort: Effort, budget: Budget, ceiling: float = math.inf) -> Outcome:
+    """In the numeric relaxation, if it has numbers. `ceiling` is as in `tightened`."""
+    grounding, actions, start, goal, groups = task
+    if not fits_a_query(actions):
         return Outcome(Status.GAVE_UP)
-    query = Query(loose, strata[bool(grounding.tests) :], start, loose_goal(goal, strata), groups)
-    return tightened(solve_query(query, engine, effort, budget.part(0.4)), grounding, start, goal, ceiling)
+    if len(actions) * _WRITING_SECONDS > budget.seconds:
+        return Outcome(Status.TIMEOUT)
+    if not has_numbers(actions, grounding.strata, goal):
+        return solve_query(Query(tuple(actions), grounding.strata, start, goal, groups), engine, effort, budget)
+    relaxed = relaxed_actions(actions, grounding.strata)
+    if relaxed is None:
+        return Outcome(Status.GAVE_UP)
+    query = Query(tuple(relaxed), relaxed_strata(grounding.strata), start, relaxed_goal(goal), groups)
+    return tightened(solve_query(query, engine, effort, budget.part(_RELAXED_SHARE)), grounding, start, goal, ceiling)
 
 
-def tightened(loose: Outcome, grounding: Grounding, start: State, goal: Goal, ceiling: float) -> Outcome:
-    """What the loose task's outcome says of the real one. UNSOLVABLE also means that none is cheaper than `ceiling`."""
-    if loose.status is Status.UNSOLVABLE or (loose.optimal and not is_below(loose.cost, ceiling)):
+def tightened(relaxed: Outcome, grounding: Grounding, start: State, goal: Goal, ceiling: float) -> Outcome:
+    """What a relaxed outcome says of the real task. UNSOLVABLE also means that no plan is cheaper than `ceiling`."""
+    if relaxed.status is Status.UNSOLVABLE or (relaxed.optimal and not is_below(relaxed.cost, ceiling)):
         return Outcome(Status.UNSOLVABLE)
     with suppress(InvalidPlanError):
-        if (real := verified(loose, grounding, start, goal)).solved:
-            return real._replace(optimal=loose.optimal and not is_below(loose.cost, real.cost))
+        real = verified(relaxed, grounding, start, goal)
+        if real.solved:
+            return real._replace(optimal=relaxed.optimal and not is_below(relaxed.cost, real.cost))
     return Outcome(Status.GAVE_UP)
 
 
 def solve_query(query: Query, engine: Engine, effort: Effort, budget: Budget) -> Outcome:
-    """For one that reads no register. The plan's actions have the query's calls and costs, and may differ otherwise."""
+    """The plan's actions have the query's calls and costs, and may differ otherwise."""
     if query.goal.holds(derive(query.strata, query.start)):
         return Outcome.of((), optimal=True)
-    query = query._replace(actions=tuple(a._replace(updates=()) if a.updates else a for a in query.actions))
-    with suppress(NotPlainError):
-        unfolder = Unfolder(query.strata)
-        query = query._replace(actions=unfolder.actions(query.actions), strata=(), goal=unfolder.goal(query.goal))
+    with suppress(NotStripsError):
+        compiler = StripsCompiler(query.strata)
+        actions = tuple(variant for action in query.actions for variant in compiler.variants(action))
+        query = query._replace(actions=actions, strata=(), goal=compiler.goal(query.goal))
     if query.goal.cases:
         query = trimmed(_conjunctive(query))
     if not query.goal.cases or not query.actions:

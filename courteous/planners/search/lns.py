@@ -1,85 +1,105 @@
-"""A large-neighbourhood search: every way to weave one thing's trips into a plan.
+"""Large-neighbourhood search: every way to plan one thing's trips anew within a plan.
 
 The plan's other trips keep their order, and the thing's own are free. So an errand is priced by what it adds to this
 plan, whether on the way, in the other hand or in the same load, and each end is a state that a real plan reaches.
+The search is by uniform cost, in one layer for each of the plan's other trips.
 """
 
-from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
 
-from courteous.domains.grounding.states import Condition, union
-from courteous.planners.search.transforms.encoding import (
-    Encoding,
-    Goals,
-    Roads,
-    Rules,
-    advance,
-    all_hold,
-    fare,
-    last_legs,
-    load,
-    travelled,
-)
-from courteous.planners.search.transforms.subjects import Subjects
-from courteous.planners.search.workspace import Workspace, write_path
+from courteous.domains.grounding.states import atoms_at
+from courteous.planners.search.batches import Scratch
+from courteous.planners.search.best_first import cost_to_finish, gather, scatter
+from courteous.planners.search.encoding import Encoding
+from courteous.planners.search.goals import Goals
+from courteous.planners.search.heuristics.ff import COLUMNS, keep_column, restrict
+from courteous.planners.search.transitions import Model, bring_about, cost_in, is_applicable, load, take_trip, way_to
+from courteous.planners.search.workspace import IS_CLOSED, PARENT, SO_FAR, TRIP, Workspace, room_for, write_path
+from courteous.system.arrays import Floats, Ints, Lists, marked, zeros
 from courteous.system.kernels import (
-    Floats,
-    Ints,
-    Lists,
-    index_rows,
-    ints,
+    RowSet,
+    copy,
+    inlined,
     is_late,
     kernel,
     listed,
     mix,
+    mixed,
     pop,
     push,
+    rehash,
+    row_at,
     slot_of,
 )
 
-_NODES_PER_TRIP = 600  # expanded between two of the plan's trips
 ENDS_PER_THING = 64
+_NODES_PER_LAYER = 600
+_WALK_WORK = 60  # for a trip whose moves are taken one by one
 
 
-class Loom(NamedTuple):
+class Neighbourhoods(NamedTuple):
     free: Lists  # by thing: the trips that move it or change it alone, and the core's trips that those need
     kind: Ints  # by trip. Those of a kind do the same to things, as when a truck is loaded with more or less room
     alike: Lists  # by kind
-    lasting: Ints  # words of the atoms by which ends differ. Numbers are not, or each detour would give an end
-    registers: int  # so many of a state's first words
+    telling: Ints  # words of the atoms that tell two nodes apart. Numbers and doors do not, or each detour would
+    lasting: Ints  # the same for two ends
 
     @classmethod
-    def of(cls, encoding: Encoding, subjects: Subjects, reset: int) -> "Loom":
-        trips = encoding.travel.actions
-        own: dict[str, list[int]] = {name: [] for name in subjects.whereabouts}
-        kinds: defaultdict[object, list[int]] = defaultdict(list)
-        core = []
-        for number, trip in enumerate(trips):
-            changed = subjects.things(trip.add | trip.delete)
-            for name in changed:
-                if len(changed) == 1 or trip.writes & subjects.whereabouts[name]:
-                    own[name].append(number)
-            kinds[Condition(trip.add, trip.delete).within(subjects.of_things) if changed else trip.call].append(number)
-            core += [] if changed else [number]
-        for numbers in own.values():
-            true, false = (union(trips[n].precondition[side] for n in numbers) & ~subjects.numeric for side in (0, 1))
-            numbers += [n for n in core if trips[n].add & true or trips[n].delete & false]
-        kind = {number: index for index, numbers in enumerate(kinds.values()) for number in numbers}
-        lasting = encoding.rows([subjects.everything & ~reset & ~subjects.numeric])[0]
-        alike = Lists.of(list(kinds.values()))
-        return cls(
-            Lists.of(list(own.values())),
-            ints(map(kind.__getitem__, range(len(trips)))),
-            alike,
-            lasting,
-            subjects.registers.bit_length() // 64,
-        )
+    def of(cls, encoding: Encoding, reset: int) -> "Neighbourhoods":
+        subjects = encoding.subjects
+        trips = np.arange(len(encoding.travel.trips))
+        effects = encoding.post.take(trips)
+        kind = _kinds(encoding, effects)
+        by_travel = atoms_at(encoding.post.take(encoding.navigation).items >> 1)
+        telling = subjects.everything & ~subjects.numeric & ~by_travel
+        words = encoding.words_of([telling, telling & ~reset])
+        alike = Lists.grouped(int(kind.max(initial=-1)) + 1, kind, trips)
+        return cls(_free_trips(encoding, effects), kind, alike, words[0], words[1])
+
+
+def _kinds(encoding: Encoding, effects: Lists) -> Ints:
+    of_things = effects.where(encoding.subjects.things_of_atom.lengths[effects.items >> 1] > 0)
+    codes = zeros(effects.size)
+    np.add.at(codes, of_things.owners, mixed(of_things.items))
+    calls = encoding.travel.actions.call[encoding.travel.trips]
+    kinds: Ints = np.unique(np.where(of_things.lengths > 0, codes, mixed(-1 - calls)), return_inverse=True)[1]
+    return kinds
+
+
+def _free_trips(encoding: Encoding, effects: Lists) -> Lists:
+    subjects = encoding.subjects
+    count = len(subjects.names)
+    atoms = effects._replace(items=effects.items >> 1)
+    things = atoms.through(subjects.things_of_atom)
+    changed = Lists.sets(effects.size, things.owners, things.items)
+    is_own = changed.lengths[changed.owners] == 1
+    trips = changed.owners
+    for place in np.flatnonzero(~is_own).tolist():
+        whereabouts = subjects.whereabouts[subjects.names[changed.items[place]]]
+        is_own[place] = any(whereabouts >> atom & 1 for atom in atoms.at(trips[place]))
+    own = changed.where(is_own).transposed(count)
+
+    is_core = (changed.lengths == 0) & ~marked(encoding.rule_count, encoding.navigation)[: effects.size]
+    achievers = effects.where(is_core[effects.owners]).transposed(encoding.fact_count)
+    needed = own.through(encoding.pre)
+    needed = needed.where(achievers.lengths[needed.items] > 0)
+    helpers = Lists.sets(count, needed.owners, needed.items).through(achievers)
+    return own.beside(Lists.sets(count, helpers.owners, helpers.items))
+
+
+class Request(NamedTuple):
+    start: Ints  # words
+    plan: Ints  # trips
+    things: Ints
+    ceiling: float
+    work: int  # once this is spent, no further thing is begun
+    deadline: float
 
 
 class Ends(NamedTuple):
-    """Filled with what is found, for each thing in the order of cost."""
+    """Filled with what is found, thing by thing."""
 
     words: Ints
     costs: Floats
@@ -90,127 +110,197 @@ class Ends(NamedTuple):
 
 
 @kernel
-def weave(
-    rules: Rules,
-    roads: Roads,
-    loom: Loom,
-    space: Workspace,
-    start: Ints,
-    plan: Ints,
-    things: Ints,
-    goals: Goals,
-    ceiling: float,
-    deadline: float,
-    ends: Ends,
+def replan(
+    model: Model, scratch: Scratch, sets: Neighbourhoods, space: Workspace, goals: Goals, request: Request, ends: Ends
 ) -> int:
-    """Finds ends that meet a case of `goals` for at most `ceiling`, and returns how many.
-
-    A row is the words of atoms, how many trips of `plan` are behind it, where the last trip ended, the positions and
-    the registers. Rows that agree but for those two are taken for the same, which is exact for one traveller and keeps
-    many cheap.
-    """
-    rows, links, costs, slots = space.rows, space.links, space.costs, space.slots
-    words, found = len(start), 0
-    state, after, skip = rows[-1], rows[-2], loom.registers
-    width = words - skip + 2
-    for thing in things:
-        free, first_end, count, done = listed(loom.free, thing), found, 1, 0
-        load(rules, roads, start, after)
-        _store(after, rows[0], words, skip, 0, -1)
-        costs[0, 0], links[0, 2], size = 0.0, 0, index_rows(rows, 1, width, slots)
-        queue, backlog, queued, waiting = space.backlog, space.queue, 0, push(space.queue, 0, 0.0, 0)
-        while waiting and not is_late(deadline, space.clock):
-            while done < len(plan) and plan[done] in free:
-                done += 1
-            queue, backlog, queued, waiting, expanded = backlog, queue, waiting, 0, 0
-            following = listed(loom.alike, loom.kind[plan[done]]) if done < len(plan) else plan[:0]
-            while queued and expanded < _NODES_PER_TRIP and count + len(free) + len(following) < len(rows) - 2:
-                node, queued = queue.items[0], pop(queue, queued)
-                if links[node, 2]:
-                    continue
-                links[node, 2], expanded, so_far = 1, expanded + 1, costs[node, 0]
-                space.work[0] += len(free) + len(following)
-                for column in range(len(state) - 2):
-                    state[column] = rows[node, _column(column, words, skip, len(state))]
-
-                if done == len(plan):
-                    found = _finish(roads, goals, loom.lasting, space, state, node, ceiling, ends, first_end, found)
-
-                for number in range(len(free) + len(following)):
-                    is_next = number >= len(free)
-                    trip = following[number - len(free)] if is_next else free[number]
-                    if not all_hold(state, listed(rules.pre, trip)):
-                        continue
-                    way = travelled(rules.needs, roads.traveller, roads.distance, state[words:], trip)
-                    cost, stops = so_far + fare(rules.cost, rules.code, state, trip) + way, listed(rules.needs, trip)
-                    if cost > ceiling or cost == np.inf:
-                        continue
-                    advance(rules, roads.traveller, state, trip, after)
-                    last = after[words + roads.traveller[stops[0]]] if len(stops) else rows[node, width - 1]
-                    _store(after, rows[count], words, skip, rows[node, width - 2] + is_next, last)
-                    slot = slot_of(rows, count, width, slots, size)
-                    child = slots[slot] + 0
-                    if child < 0:
-                        child, slots[slot], links[count, 2], count = count, count, 0, count + 1
-                        size = index_rows(rows, count, width, slots) if 2 * count > size else size
-                    elif links[child, 2] or cost >= costs[child, 0]:
-                        continue
-                    else:
-                        _store(after, rows[child], words, skip, rows[child, width - 2], last)
-                    links[child, 0], links[child, 1], costs[child, 0] = node, trip, cost
-                    if is_next:
-                        waiting = push(backlog, waiting, cost, child)
-                    else:
-                        queued = push(queue, queued, cost, child)
-            done += 1
-        for at in range(first_end, found):
-            ends.things[at] = thing
+    """Finds ends that meet a case of the one goal for at most the ceiling, and returns how many."""
+    found = 0
+    for thing in request.things:
+        if space.work[0] > request.work or is_late(request.deadline, space.clock):
+            break
+        load(model, request.start, scratch.state)
+        space.work[0] += len(request.start)
+        first = found
+        found = _replan_thing(model, scratch, sets, space, goals, request, listed(sets.free, thing), ends, first)
+        for end in range(first, found):
+            ends.things[end] = thing
     return found
 
 
-@kernel
-def _column(column: int, words: int, skip: int, width: int) -> int:
-    """Where a row has this column of a state."""
-    return width - skip + column if column < skip else column - skip + 2 * (column >= words)
+@inlined
+def _keep_columns(model: Model, scratch: Scratch, sets: Neighbourhoods, plan: Ints, free: Ints) -> None:
+    """Lists in `scratch.part` all that may change, with every number, since the ends must be exact."""
+    memory = scratch.part
+    restrict(model, scratch.columns, memory, 0)
+    for fluent in range(scratch.things.fluents):
+        keep_column(memory, fluent)
+    for place in range(len(plan) + 1):
+        for trip in listed(sets.alike, sets.kind[plan[place]]) if place < len(plan) else free:
+            for column in listed(scratch.columns.of_rule, trip):
+                keep_column(memory, column)
+            for effect in range(model.rules.conditional[trip], model.rules.conditional[trip + 1]):
+                keep_column(memory, model.rules.post.items[model.rules.post.starts[effect]] >> 7)
 
 
-@kernel
-def _store(state: Ints, row: Ints, words: int, skip: int, behind: int, last: int) -> None:
-    for column in range(len(row) - 2):
-        row[_column(column, words, skip, len(row))] = state[column]
-    row[words - skip], row[words - skip + 1] = behind, last
+@inlined
+def _store(sets: Neighbourhoods, state: Ints, columns: Ints, layer: int, last_stop: int, row: Ints) -> None:
+    """A row has the telling atoms, the layer and where the last trip ended, which are its key; and then the state.
+
+    To take only the last stop for the positions is exact for one traveller, and keeps many cheap.
+    """
+    for place in range(len(columns)):
+        column = columns[place]
+        row[place] = state[column] & sets.telling[column] if column < len(sets.telling) else 0
+    row[len(columns)] = layer
+    row[len(columns) + 1] = last_stop
+    gather(state, columns, row[len(columns) + 2 :])
 
 
-@kernel
-def _finish(
-    roads: Roads,
-    goals: Goals,
-    lasting: Ints,
+@inlined
+def _replan_thing(
+    model: Model,
+    scratch: Scratch,
+    sets: Neighbourhoods,
     space: Workspace,
+    goals: Goals,
+    request: Request,
+    free: Ints,
+    ends: Ends,
+    first_end: int,
+) -> int:
+    """Returns the new number of ends."""
+    plan = request.plan
+    state = scratch.state
+    _keep_columns(model, scratch, sets, plan, free)
+    columns = scratch.part.columns[: scratch.part.counts[COLUMNS]]
+    key_width = len(columns) + 2
+    nodes = RowSet(space.words, key_width + len(columns), key_width, space.slots)
+    room = room_for(space, nodes.width)
+    trip_work = len(columns) + (0 if model.roads.is_exact else _WALK_WORK)
+
+    _store(sets, state, columns, 0, -1, row_at(nodes, 0))
+    space.costs[0, SO_FAR] = 0.0
+    space.links[0, IS_CLOSED] = False
+    count = 1
+    slots = rehash(nodes, count)
+    found = first_end
+    queue = space.backlog
+    next_queue = space.queue
+    waiting = push(next_queue, 0, 0.0, 0)
+    layer = 0
+    while waiting:
+        while layer < len(plan) and plan[layer] in free:
+            layer += 1
+        following = listed(sets.alike, sets.kind[plan[layer]]) if layer < len(plan) else plan[:0]
+        queue, next_queue = next_queue, queue
+        queued = waiting
+        waiting = 0
+        expanded = 0
+        while queued and expanded < _NODES_PER_LAYER and count + len(free) + len(following) < room:
+            node = queue.items[0]
+            queued = pop(queue, queued)
+            if space.links[node, IS_CLOSED]:
+                continue
+            space.links[node, IS_CLOSED] = True
+            expanded += 1
+            space.work[0] += len(free) + len(following)
+            row = row_at(nodes, node)
+            so_far = space.costs[node, SO_FAR]
+            if layer >= len(plan):
+                found = _finish(model, sets, space, goals, request, state, columns, row, node, ends, first_end, found)
+
+            scatter(row[key_width:], columns, state)
+            for number in range(len(free) + len(following)):
+                is_next = number >= len(free)
+                trip = following[number - len(free)] if is_next else free[number]
+                if not is_applicable(model, trip, state):
+                    continue
+                if (
+                    so_far + cost_in(model, trip, state) + way_to(model, model.roads.distance, trip, state)
+                    > request.ceiling
+                ):
+                    continue
+                space.work[0] += trip_work
+                cost = so_far + take_trip(model, trip, state, state[:0])
+                stops = model.roads.needs.starts[trip]
+                last_stop = (
+                    model.roads.ends[stops] if stops < model.roads.needs.starts[trip + 1] else row[key_width - 1]
+                )
+                _store(sets, state, columns, row[key_width - 2] + is_next, last_stop, row_at(nodes, count))
+                scatter(row[key_width:], columns, state)
+                if cost > request.ceiling or cost == np.inf:
+                    continue
+
+                slot = slot_of(nodes, count, slots)
+                child = int(nodes.slots[slot])
+                if child < 0:
+                    child = count
+                    nodes.slots[slot] = child
+                    space.links[child, IS_CLOSED] = False
+                    count += 1
+                    if 2 * count > slots:
+                        slots = rehash(nodes, count)
+                elif space.links[child, IS_CLOSED] or cost >= space.costs[child, SO_FAR]:
+                    continue
+                else:
+                    copy(row_at(nodes, count), row_at(nodes, child))
+                space.links[child, PARENT] = node
+                space.links[child, TRIP] = trip
+                space.costs[child, SO_FAR] = cost
+                if is_next:
+                    waiting = push(next_queue, waiting, cost, child)
+                else:
+                    queued = push(queue, queued, cost, child)
+        layer += 1
+    return found
+
+
+@inlined
+def _finish(
+    model: Model,
+    sets: Neighbourhoods,
+    space: Workspace,
+    goals: Goals,
+    request: Request,
     state: Ints,
+    columns: Ints,
+    row: Ints,
     node: int,
-    ceiling: float,
     ends: Ends,
     first: int,
     count: int,
 ) -> int:
-    """Records a state that meets a case, in place of a dearer end like it since `first`. Returns the new count."""
-    words, code, at = len(lasting), 0, first
-    for word in range(words):
-        code = mix(code + (state[word] & lasting[word]))
-    while at < count and ends.codes[at] != code:
-        at += 1
-    for case in range(len(goals.legs) if at < first + ENDS_PER_THING else 0):
-        stops = goals.stops[goals.legs[case]]
-        if not all_hold(state, listed(goals.facts, case)):
-            continue
-        cost = space.costs[node, 0] + last_legs(roads, stops, state, words)
-        is_better = cost <= ceiling and cost < (ends.costs[at] if at < count else np.inf)
-        if is_better and write_path(space.links, node, ends.paths[at]):
-            ends.costs[at], ends.cases[at], ends.codes[at], count = cost, case, code, max(count, at + 1)
-            for word in range(words):
-                ends.words[at, word] = state[word]
-            for traveller in range(len(roads.guards.starts) - 1):
-                atom = roads.atom[stops[state[words + traveller]]]
-                ends.words[at, atom >> 6] |= 1 << (atom & 63)
+    """Records a node that meets a case, in place of a dearer end like it since `first`. Returns the new count."""
+    code = 0
+    for place in range(len(columns)):
+        if columns[place] < len(sets.lasting):
+            code = mix(code + (row[place] & sets.lasting[columns[place]]))
+    end = first
+    while end < count and ends.codes[end] != code:
+        end += 1
+    if end == first + ENDS_PER_THING:
+        return count
+
+    for case in range(len(goals.legs)):
+        least = ends.costs[end] if end < count else np.inf
+        if space.costs[node, SO_FAR] >= least:
+            break
+        scatter(row[len(columns) + 2 :], columns, state)
+        cost = space.costs[node, SO_FAR] + cost_to_finish(model, goals, 0, case, state)
+        if cost <= request.ceiling and cost < least and write_path(space.links, node, ends.paths[end]):
+            ends.costs[end] = cost
+            ends.cases[end] = case
+            ends.codes[end] = code
+            count = max(count, end + 1)
+            _unload(model, state, ends.words[end])
+            space.work[0] += len(sets.lasting)
     return count
+
+
+@inlined
+def _unload(model: Model, state: Ints, words: Ints) -> None:
+    """The inverse of `load`."""
+    for word in range(len(words)):
+        words[word] = state[word] & ~model.rules.derived[word]
+    for position in state[len(words) :]:
+        bring_about(words, 2 * model.roads.atom[position] + 1)

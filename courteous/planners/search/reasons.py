@@ -1,25 +1,36 @@
 """Why a task has no plan, and whether that holds for durative actions that overlap."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
+import numpy as np
+
+from courteous.domains.grounding.actions import ActionTable
 from courteous.domains.grounding.grounding import Grounding
-from courteous.domains.grounding.states import Action, Condition, Goal, State, derive
+from courteous.domains.grounding.mutexes import Mutexes
+from courteous.domains.grounding.states import Condition, Goal, State, derive, truth_table
 from courteous.domains.grounding.writer import spell_formula
-from courteous.domains.pddl.atoms import bind, spell
+from courteous.domains.pddl.atoms import Atom, bind, is_reading, measured, spell
+from courteous.domains.pddl.formulas import comparison
+from courteous.domains.pddl.happenings import SHORTEST_DURATION, interferences
 from courteous.domains.pddl.model import (
     TRUE,
+    Change,
     Comparison,
     Formula,
     Junction,
     Literal,
+    Problem,
     Schema,
+    Timing,
     Update,
     conjuncts,
     instances,
     symbols_read,
 )
 from courteous.planners.outcomes import Outcome, Status
+from courteous.planners.search.transforms.numeric_relaxation import comparing_heads
+from courteous.system.arrays import Bools, Lists, ints, marked
 
 _DEPTH = 4  # of preconditions, that a reason follows back
 _IN_TURNS = (
@@ -27,119 +38,227 @@ _IN_TURNS = (
 )
 
 
-def explained(
-    outcome: Outcome, grounding: Grounding, actions: Sequence[Action], state: State, goal: Formula
-) -> Outcome:
+def explained(outcome: Outcome, grounding: Grounding, actions: ActionTable, state: State, goal: Formula) -> Outcome:
     """An outcome as users get it. A proof about actions in turns is no proof where they may overlap."""
     if outcome.status is not Status.UNSOLVABLE:
         return outcome
-    if grounding.problem.is_durative and _overlap_may_help(grounding, state, goal):
-        return Outcome(Status.GAVE_UP, reason=_IN_TURNS)
-    return outcome._replace(reason=_Reach(grounding, actions, state).reason(goal))
+    reach = _Reach(grounding, actions, state)
+    ground = grounding.goal(goal)
+    contradiction = _contradiction(grounding, state, ground) if reach.allows_each_part(goal) else None
+    if contradiction is None and grounding.problem.is_durative and _overlap_may_help(grounding, actions, state, goal):
+        shortage = _shortage(grounding, actions, state, ground)
+        return Outcome(Status.GAVE_UP, reason=f"{_IN_TURNS}; in turns, {shortage}" if shortage else _IN_TURNS)
+    reason = reach.unreachable(goal) or contradiction or _shortage(grounding, actions, state, ground)
+    return outcome._replace(reason=reason or _barred(grounding, state, goal))
+
+
+def _shortage(grounding: Grounding, actions: ActionTable, state: State, goal: Goal) -> str | None:
+    if not len(actions.tests.items):
+        return None
+    from courteous.planners.search.heuristics.supplies import Supplies  # which loads compiled code
+
+    return Supplies(grounding, actions).reason(state, goal)
+
+
+def _barred(grounding: Grounding, state: State, goal: Formula) -> str:
+    parts = instances(goal, grounding.problem.vocabulary)
+    unmet = [spell_formula(part) for part in parts if not grounding.meets(grounding.goal(part), state)]
+    if grounding.numeric:
+        obstacle = "the other parts of the goal, or the numbers, stand"
+    else:
+        obstacle = "the rest of the goal, or what it takes, stands"
+    return f"every way to {' and '.join(unmet[:3])} is barred: {obstacle} in the way"
+
+
+def _contradiction(grounding: Grounding, state: State, goal: Goal) -> str | None:
+    """That every case asks for atoms which exclude each other, also where actions overlap."""
+    if not goal.cases:
+        return "the goal contradicts itself"
+    unsafe = _unsafe_in_overlap(grounding.problem)
+    groups = Mutexes(grounding).holding_in(state)
+    clashes = []
+    for case in goal.cases:
+        asked = (group for group in groups.sets if (group & case.true).bit_count() > 1)
+        safe = (group for group in asked if not grounding.atoms_of(unsafe) & group)
+        clashes.append(next(safe, 0) & case.true)
+    if not all(clashes):
+        return None
+    return f"the goal asks for {' and '.join(grounding.spell(clashes[0])[:2])}, which cannot hold together"
+
+
+def _unsafe_in_overlap(problem: Problem) -> set[str]:
+    """The predicates whose mutex groups two overlapping actions might break.
+
+    A group is safe if each action takes its atom away at its start, since no other can then use that atom too.
+    """
+    unsafe = set()
+    for schema in problem.schemas:
+        if schema.timing:
+            first, last = schema.timing.changes
+            unsafe |= {change.symbol for change in last if not change.literal.positive}
+            if all(change.literal.positive for change in first):
+                unsafe |= {change.symbol for change in last}
+    return unsafe
 
 
 class _Reach:
-    """What can come true, and what false, if no action ever hinders another."""
+    """What can come true, and what false, if no action ever hinders another and every comparison holds."""
 
-    def __init__(self, grounding: Grounding, actions: Sequence[Action], state: State) -> None:
-        self._grounding, self._actions, self._state = grounding, actions, state
-        axioms = [(body, head, 0) for layer in grounding.strata for head, body in layer if isinstance(body, Condition)]
-        rules = [(a.precondition.also(e.condition), e.add, e.delete) for a in actions for e in a.effects] + axioms
-        self._true, self._false, before = derive(grounding.strata, state) | grounding.tests, ~state, None
-        while before != (before := (self._true, self._false)):
-            for condition, add, delete in rules:
-                if not self._missing(condition).atoms:
-                    self._true, self._false = self._true | add, self._false | delete
+    def __init__(self, grounding: Grounding, actions: ActionTable, state: State) -> None:
+        self._grounding = grounding
+        self._actions = actions
+        conditional = actions.conditional
+        conditions, facts = actions.source.conditional
+        axioms = [(head, body) for layer in grounding.strata for head, body in layer if isinstance(body, Condition)]
+        self._pre = Lists.stacked([
+            actions.precondition,
+            actions.precondition.take(conditional.owners).beside(conditions.take(conditional.items)),
+            Lists.of([body.facts for _, body in axioms]),
+        ])  # fmt: skip
+        self._post = Lists.stacked([
+            actions.effect,
+            Lists(np.arange(len(conditional.items) + 1), facts[conditional.items]),
+            Lists.of([Condition(head).facts for head, _ in axioms]),
+        ])  # fmt: skip
+        self._rows = np.concatenate([np.arange(len(actions)), conditional.owners])
 
-    def reason(self, goal: Formula) -> str:
-        parts = list(instances(goal, self._grounding.problem.vocabulary))
-        for part in parts:
-            if not self.is_within_reach(ground := self._grounding.goal(part)):
-                return f"nothing can bring about {spell_formula(part)}{self._cause(part, ground)}"
-        unmet = [spell_formula(p) for p in parts if not self._grounding.meets(self._grounding.goal(p), self._state)]
-        obstacle = (
-            "the other parts of the goal, or the numbers, stand"
-            if self._grounding.numeric
-            else "the rest of the goal, or what it takes, stands"
+        count = len(grounding.atoms)
+        true = truth_table(derive(grounding.strata, state) | comparing_heads(grounding.strata), count)
+        self._is_reached = np.stack([~truth_table(state, count), true], axis=1).ravel()
+        while True:
+            is_usable = ~self._pre.any(~self._is_reached[self._pre.items])
+            new = self._post.items[is_usable[self._post.owners] & ~self._is_reached[self._post.items]]
+            if not len(new):
+                break
+            self._is_reached[new] = True
+
+    def allows(self, goal: Goal) -> bool:
+        return any(not self._missing(case.facts) for case in goal.cases)
+
+    def allows_each_part(self, goal: Formula) -> bool:
+        return all(
+            self.allows(self._grounding.goal(part)) for part in instances(goal, self._grounding.problem.vocabulary)
         )
-        return f"every way to {' and '.join(unmet[:3])} is barred: {obstacle} in the way"
 
-    def _missing(self, condition: Condition) -> Condition:
-        missing = Condition(condition.true & ~self._true, condition.false & ~self._false)
-        return missing.within((1 << len(self._grounding.atoms)) - 1)
+    def unreachable(self, goal: Formula) -> str | None:
+        """The first part of a goal that is out of reach, with the cause."""
+        for part in instances(goal, self._grounding.problem.vocabulary):
+            ground = self._grounding.goal(part)
+            if not self.allows(ground):
+                cause = self._cause(ground) if ground.cases else self._static_cause(part)
+                return f"nothing can bring about {spell_formula(part)}{cause}"
+        return None
 
-    def is_within_reach(self, goal: Goal) -> bool:
-        return any(not self._missing(case).atoms for case in goal.cases)
+    def _missing(self, facts: Collection[int]) -> list[int]:
+        """A goal's own derived atoms are taken to be within reach."""
+        return sorted(fact for fact in facts if fact < len(self._is_reached) and not self._is_reached[fact])
 
-    def _cause(self, part: Formula, goal: Goal) -> str:
+    def _cause(self, goal: Goal) -> str:
         """The chain of preconditions behind it, each of the action that lacks the least."""
-        cause, seen = "", 0
-        wanted = min(map(self._missing, goal.cases), key=lambda each: each.atoms.bit_count(), default=None)
-        if wanted is None:
-            return self._static_cause(part)
+        grounding = self._grounding
+        links = []
+        seen: list[int] = []
+        wanted = min((self._missing(case.facts) for case in goal.cases), key=len)
         for _ in range(_DEPTH):
-            seen, wanted = seen | wanted.atoms, wanted.within(wanted.atoms & -wanted.atoms)
-            ways = [
-                (lacks.atoms.bit_count(), str(action), lacks)
-                for action in self._actions
-                for when, add, delete in action.effects
-                if (add & wanted.true or delete & wanted.false)
-                and not (lacks := self._missing(action.precondition.also(when))).atoms & seen
-            ]
-            if not ways or (wanted := min(ways)[2]).atoms & self._grounding.derived:
-                return cause or ": none of the actions that may be used does so"
-            cause += f"{';' if cause else ':'} {min(ways)[1]} needs {self._grounding.spell_condition(wanted)[0]}"
-        return cause
+            seen += wanted
+            is_seen = marked(len(self._is_reached), ints(seen))
+            is_way = self._post.any(self._post.items == wanted[0]) & ~self._pre.any(is_seen[self._pre.items])
+            ways = np.flatnonzero(is_way[: len(self._rows)])
+            if not len(ways):
+                break
+            way = int(ways[np.argmin(self._pre.counts(~self._is_reached[self._pre.items])[ways])])
+            wanted = self._missing(self._pre.at(way))
+            needed = Condition.of_facts(wanted)
+            if needed.atoms & grounding.derived:
+                break
+            links.append(f"{self._actions[int(self._rows[way])]} needs {grounding.spell_condition(needed)[0]}")
+        return f": {'; '.join(links)}" if links else ": none of the actions that may be used does so"
 
     def _static_cause(self, part: Formula) -> str:
         """For an atom that grounding found no action for: a fixed precondition of a schema that would add it."""
         if type(part) is not Literal or not part.positive:
             return ""
+        known = (*self._grounding.static, *self._grounding.atoms)
         for schema in self._grounding.problem.schemas:
-            for change in (each.literal for each in schema.changes if each.literal.positive):
-                binding = {term: name for term, name in zip(change.atom, part.atom, strict=False) if term[0] == "?"}
-                if bind(change.atom, binding) != part.atom:
+            needs = [each.atom for each in conjuncts(schema.precondition) if type(each) is Literal and each.positive]
+            for added in (change.literal.atom for change in schema.changes if change.literal.positive):
+                binding = {term: name for term, name in zip(added, part.atom, strict=False) if term[0] == "?"}
+                if bind(added, binding) != part.atom:
                     continue
-                for need in (
-                    each for each in conjuncts(schema.precondition) if type(each) is Literal and each.positive
-                ):
-                    pattern, known = bind(need.atom, binding), (*self._grounding.static, *self._grounding.atoms)
-                    fits = (all(t[0] == "?" or t == n for t, n in zip(pattern, atom, strict=False)) for atom in known)
-                    if pattern[0] != "=" and not any(fits):
+                for pattern in (bind(need, binding) for need in needs if need[0] != "="):
+                    if not any(_matches(pattern, atom) for atom in known):
                         return f": {schema.name} needs {spell(pattern)}"
         return ""
 
 
-def _overlap_may_help(grounding: Grounding, state: State, goal: Formula) -> bool:
-    """Whether the goal is within reach once starts and ends are actions of their own, and numbers are set aside."""
-    problem, changeable = grounding.problem, grounding.changeable
-    schemas = tuple(snap for schema in problem.schemas for snap in _snaps(schema, changeable))
-    definitions = tuple(each._replace(body=_numberless(each.body, changeable)) for each in problem.definitions)
-    init = grounding.static.union(grounding.atoms_in(state & ~grounding.numeric))
-    loose = Grounding(replace(problem, schemas=schemas, definitions=definitions, init=init, goal=TRUE))
-    return _Reach(loose, loose.actions, loose.start).is_within_reach(loose.goal(_numberless(goal, changeable)))
+def _matches(pattern: Atom, atom: Atom) -> bool:
+    return all(term[0] == "?" or term == name for term, name in zip(pattern, atom, strict=False))
 
 
-def _snaps(schema: Schema, changeable: Collection[str]) -> Iterator[Schema]:
+def _overlap_may_help(grounding: Grounding, actions: ActionTable, state: State, goal: Formula) -> bool:
+    """Whether the goal is within reach, and no supply runs out, once starts and ends are actions of their own."""
+    problem = grounding.problem
+    changeable = grounding.changeable
+    facts = [*grounding.static, *grounding.facts_in(state)]
+    snapped = replace(
+        problem,
+        schemas=tuple(snap for schema in problem.schemas for snap in _snap_actions(schema, changeable)),
+        definitions=tuple(each._replace(body=_weakened(each.body, changeable)) for each in problem.definitions),
+        init=frozenset(atom for atom in facts if not is_reading(atom)),
+        numbers={**problem.numbers, **dict(measured(atom) for atom in facts if is_reading(atom))},
+        goal=TRUE,
+    )
+    snaps = Grounding(snapped)
+    own = snaps.actions.where(~_is_among(snaps.actions, grounding.actions) | _is_among(snaps.actions, actions))
+    ground = snaps.goal(_weakened(goal, changeable))
+    return _Reach(snaps, own, snaps.start).allows(ground) and not _shortage(snaps, own, snaps.start, ground)
+
+
+def _is_among(snaps: ActionTable, actions: ActionTable) -> Bools:
+    """For each snap action, whether it has the arguments of one of these actions, and so their robot."""
+    keys = snaps.source.calls.objects.keys
+    width = max(snaps.arguments.shape[1], actions.arguments.shape[1])
+    own, theirs = (
+        np.pad(each.arguments + 1, [(0, 0), (0, width - each.arguments.shape[1])]) for each in (snaps, actions)
+    )
+    return np.isin(keys(own), keys(theirs))
+
+
+def _snap_actions(schema: Schema, changeable: Collection[str]) -> Iterator[Schema]:
+    """Each asks for no more, and uses up no more, than the part of the action that it stands for."""
     timing = schema.timing
-    moments = [(schema.precondition, schema.changes)]
-    if timing:
-        moments = [
-            (timing.at_start, timing.changes[0]),
-            (Junction(True, (timing.at_start, timing.later)), timing.changes[1]),
-        ]
-    for number, (condition, changes) in enumerate(moments):
-        kept = tuple(
-            each._replace(condition=_numberless(each.condition, changeable))
-            for each in changes
-            if not isinstance(each.literal, Update)
-        )
-        yield Schema(f"{schema.name} {number}", schema.parameters, _numberless(condition, changeable), kept, 1.0, "")
+    moments: list[tuple[Formula, Formula, tuple[Change, ...]]]
+    if timing is None:
+        moments = [(schema.precondition, TRUE, schema.changes)]
+    else:
+        first, last = timing.changes
+        at_start = Junction(True, (timing.at_start, _has_a_duration(timing, schema)))
+        # What a later condition waits for may have been brought about after the start, with its use already counted.
+        is_undisturbed = set(symbols_read(timing.later)).isdisjoint(changeable)
+        used = tuple(change for change in first if isinstance(change.literal, Update) and is_undisturbed)
+        moments = [(at_start, TRUE, first), (at_start, timing.later, used + last)]
+    for number, (before, later, changes) in enumerate(moments):
+        comparisons = [part for part in conjuncts(before) if isinstance(part, Comparison)]
+        condition = Junction(True, (*comparisons, _weakened(before, changeable), _weakened(later, changeable)))
+        weakened = tuple(_weakened_change(change, changeable) for change in changes)
+        yield Schema(f"{schema.name} {number}", schema.parameters, condition, weakened, 1.0, "")
 
 
-def _numberless(formula: Formula, changeable: Collection[str]) -> Formula:
-    """It also does without negations of what can change, since a start and its end see different states."""
+def _has_a_duration(timing: Timing, schema: Schema) -> Formula:
+    if any(one == other for one, other in interferences(timing)):
+        return comparison(">", timing.duration, SHORTEST_DURATION, schema.parameters)
+    return comparison(">=", timing.duration, 0.0, schema.parameters)
+
+
+def _weakened_change(change: Change, changeable: Collection[str]) -> Change:
+    if isinstance(change.literal, Update):
+        return change
+    return change._replace(condition=_weakened(change.condition, changeable))
+
+
+def _weakened(formula: Formula, changeable: Collection[str]) -> Formula:
+    """Without comparisons and negations of what can change, since a start and its end see different states."""
     if isinstance(formula, Junction):
-        return replace(formula, parts=tuple(_numberless(part, changeable) for part in formula.parts))
+        return replace(formula, parts=tuple(_weakened(part, changeable) for part in formula.parts))
     is_doubtful = isinstance(formula, Comparison) or not formula.positive
     return TRUE if is_doubtful and any(name in changeable for name in symbols_read(formula)) else formula

@@ -1,168 +1,246 @@
-"""The searches over whole states, in terms of states, goals and plans."""
+"""The compiled searches over whole states, in terms of states, goals and plans."""
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from courteous.domains.grounding.states import Condition, Goal, Plan, State, Strata, derive_for
+from courteous.domains.grounding.actions import Source
+from courteous.domains.grounding.states import Goal, Plan, State, Strata, derive
 from courteous.planners.budget import Budget, OutOfTimeError
 from courteous.planners.outcomes import Outcome, Status
-from courteous.planners.search import batches
-from courteous.planners.search import lns as weaving
-from courteous.planners.search.batches import Order, Records, Scratch, Strategy
-from courteous.planners.search.best_first import RARELY, Tactic
-from courteous.planners.search.heuristics.ff import Relaxation, restrict, survey
-from courteous.planners.search.transforms.encoding import Encoding, Goals
-from courteous.planners.search.transforms.machine import OVERFLOWED
-from courteous.planners.search.transforms.subjects import Subjects
-from courteous.planners.search.transforms.travel import Travel
+from courteous.planners.search import batches, lns
+from courteous.planners.search.batches import Batch, Records, Scratch, Strategy
+from courteous.planners.search.best_first import RARELY, SearchConfig
+from courteous.planners.search.encoding import Encoding
+from courteous.planners.search.goals import Goals, PackedGoals, pack
+from courteous.planners.search.transforms.routes import Routes
+from courteous.planners.search.transitions import Model, unfold
 from courteous.planners.search.workspace import workspace
-from courteous.system.kernels import Floats, Ints, ints
+from courteous.system.arrays import Bools, Floats, Ints, Lists, ints, marked, zeros
+from courteous.system.memo import Memo
 
-_LONGEST_PLAN = 20_000  # in trips
-_ERRAND_TRIPS = 64
-_RECORDS = 2**18
+_LONGEST_PLAN = 20_000  # in actions
+_ERRAND_TRIPS = 64  # that one thing may add to a plan
+_RECORDS = 2**18  # 10 MB, of which only the pages in use are committed
+_END_BYTES = 2**26  # for the ends of one large-neighbourhood search
 _NO_PATHS = np.empty((0, 0), np.int64)
 
-ESTIMATE = Strategy(Tactic(1.0, RARELY, 4_000, restarts=4), Tactic(5.0, 4, 300_000), cases=2)
+ESTIMATE = Strategy(
+    narrow=SearchConfig(weight=1.0, period=RARELY, work=4_000, restarts=4),
+    wide=SearchConfig(weight=5.0, period=4, work=300_000),
+    cases=2,
+)
 """For the thousands of plans within one decision's future costs."""
 
 
-class Woven(NamedTuple):
+class End(NamedTuple):
+    """Of a plan in which one thing's trips were planned anew."""
+
     thing: str
     cost: float
-    end: State
-    case: Condition
+    state: State
+    case: int
     path: Ints
 
 
-class Searcher:
-    """For states in which each of `travel`'s travellers is in one position."""
+class Survey(NamedTuple):
+    """What the relaxed plans of some goals say, from one state."""
 
-    def __init__(self, travel: Travel, strata: Strata, subjects: Subjects, reset: int) -> None:
-        self.encoding = encoding = Encoding(travel, strata, subjects)
-        self._travel, self._strata, self.subjects, self._reset = travel, strata, subjects, reset
-        self._width = encoding.words + len(travel.travellers)
-        whole, root, part = (Relaxation.of(encoding) for _ in range(3))
-        for memory in (whole, root):
-            memory.rules[:] = np.arange(len(memory.rules))
-            restrict(encoding.rules, memory, len(memory.rules))
-        codes, chosen = (np.zeros(len(encoding.numbers) + 1, np.int64) for _ in range(2))
-        self._scratch = Scratch(whole, root, part, np.zeros(self._width, np.int64), codes, chosen, np.empty(0))
+    words: Ints
+    in_play: Bools  # by thing, whether one of them needs it
+    wants: Floats  # by fact, what its absence is expected to cost
+    dearest: float  # the additive cost of the dearest goal that can be reached
+
+
+class SearchTables:
+    """An encoding with the searches' working memory. Like it, they outlast a change to a cost."""
+
+    def __init__(self, encoding: Encoding, strata: Strata, reset: int) -> None:
+        self.encoding = encoding
+        self.strata = strata
+        self._reset = reset
+        self._scratch: Scratch | None = None
+
+    def scratch(self, model: Model) -> Scratch:
+        if self._scratch is None:
+            self._scratch = Scratch.of(self.encoding, model)
+        whole = self._scratch.whole.for_costs(model.rules.cost)
+        root = self._scratch.root._replace(tie=whole.tie)
+        return self._scratch._replace(whole=whole, root=root, part=self._scratch.part._replace(tie=whole.tie))
+
+    @cached_property
+    def neighbourhoods(self) -> lns.Neighbourhoods:
+        return lns.Neighbourhoods.of(self.encoding, self._reset)
+
+    @cached_property
+    def is_navigation(self) -> Bools:
+        """For each row of the actions, whether travel may take it."""
+        return marked(len(self.encoding.travel.actions), self.encoding.rows[self.encoding.navigation])
+
+    def pack(self, goals: Sequence[Goal]) -> PackedGoals:
+        encoding = self.encoding
+        return pack(goals, encoding.subjects, encoding.travel.atoms, encoding.goal_tests)
+
+
+class Searcher:
+    """For the states that `fits` accepts."""
+
+    def __init__(self, tables: SearchTables, source: Source, routes: Routes) -> None:
+        self.tables = tables
+        self._encoding = tables.encoding
+        self.subjects = tables.encoding.subjects
+        self._routes = routes
+        self._actions = tables.encoding.travel.actions.repriced(source)
+        self._model = tables.encoding.model(source, routes)
+        self._scratch = tables.scratch(self._model)
         self._records = Records.of(_RECORDS)
+        self._log = zeros(_LONGEST_PLAN)
+        self._one_goal = Memo(self._pack_one, 16)  # a decision searches for its task's goal many times
+        self.is_exact = tables.encoding.travel.is_exact
+        """Whether it can find every plan, and so prove anything."""
 
     def fits(self, state: State) -> bool:
-        return self._travel.fits(state)
+        return self._encoding.travel.fits(state)
+
+    def with_stops(self, packed: PackedGoals) -> Goals:
+        stops = np.array([self._routes.last_stops(positions) for positions in packed.positions], np.int64)
+        return packed.arrays._replace(stops=stops)
 
     def plans(
         self, start: State, goals: Sequence[Goal], strategy: Strategy, budget: Budget, ceiling: float = math.inf
     ) -> list[Outcome]:
         """UNSOLVABLE also means that no plan costs less than `ceiling`. The plans have this searcher's actions."""
+        arrays = self._one_goal(goals[0]) if len(goals) == 1 else self.with_stops(self.tables.pack(goals))
+        words = self._encoding.words_of([start])
+        asked = Lists(ints([0, len(goals)]), np.arange(len(goals)))
         paths = np.empty((len(goals), _LONGEST_PLAN), np.int64)
-        costs, proven = self._solve([start], self.encoding.goals(goals), strategy, budget, ceiling, paths)
-        return [
-            Outcome.of(self.expand(start, path, goal.cases), is_proven)
-            if cost < math.inf
-            else Outcome(Status.UNSOLVABLE if is_proven else Status.GAVE_UP)
-            for goal, cost, is_proven, path in zip(goals, costs[0], map(bool, proven[0]), paths, strict=True)
-        ]
+        everything = np.ones(len(self._scratch.codes), np.bool_)
+        batch = self._solve(words, asked, words[0], everything, arrays, strategy, budget, ceiling, paths)
 
-    def estimates(self, states: Sequence[State], goals: Goals, budget: Budget) -> tuple[Floats, Ints]:
-        """By state and goal, the cost of a plan or else infinity, and whether that is proven."""
-        return self._solve(states, goals, ESTIMATE, budget, math.inf, _NO_PATHS)
+        outcomes = []
+        for cost, is_proven, case, path in zip(batch.costs, batch.is_proven.tolist(), batch.cases, paths, strict=True):
+            plan = self._unfolded(words[0], path, arrays, case) if cost < math.inf else None
+            if plan is not None:
+                outcomes.append(Outcome(Status.SOLVED, plan, float(cost), is_proven))
+            else:
+                outcomes.append(Outcome(Status.UNSOLVABLE if is_proven and cost == math.inf else Status.GAVE_UP))
+        return outcomes
 
-    def survey(self, state: State, goals: Goals, weights: Floats, wants: Floats) -> float:
-        """See `relaxation.survey`."""
-        encoding, scratch, own = self.encoding, self._scratch, np.zeros(2 * self.encoding.atoms)
-        words = encoding.rows([state])[0]
-        dearest = survey(encoding.rules, encoding.roads, scratch.root, goals, weights, words, scratch.state, own)
-        wants += own[: len(wants)]
-        return dearest
+    def estimates(
+        self, states: Sequence[State], goals: Goals, asked: Lists, anchor: Survey, budget: Budget
+    ) -> tuple[Floats, Bools]:
+        """For each goal that is `asked` of each state: the cost of a plan or infinity, and whether it is proven."""
+        words = self._encoding.words_of(states)
+        batch = self._solve(words, asked, anchor.words, anchor.in_play, goals, ESTIMATE, budget, math.inf, _NO_PATHS)
+        return batch.costs, batch.is_proven
 
-    def weave(
-        self, start: State, plan: Plan, goal: Goal, things: Collection[str], ceiling: float, budget: Budget
-    ) -> list[Woven]:
-        """The ends of `plan` with each thing's trips woven in anew."""
-        encoding, trips = self.encoding, ints(self._trips(start, plan))
-        size, space = len(things) * weaving.ENDS_PER_THING, workspace(self._width + 2)
-        words, paths = (np.empty((size, width), np.int64) for width in (encoding.words, len(trips) + _ERRAND_TRIPS))
-        numbers, cases, codes = np.empty((3, size), np.int64)
-        ends = weaving.Ends(words, np.empty(size), numbers, cases, paths, codes)
-        task = encoding.rows([start])[0], trips, ints(map(encoding.numbers.__getitem__, things)), encoding.goals([goal])
-        count = weaving.weave(
-            encoding.rules, encoding.roads, self._loom, space, *task, float(ceiling), budget.deadline, ends
+    def survey(self, state: State, goals: Goals, weights: Floats) -> Survey:
+        words = self._encoding.words_of([state])[0]
+        wants = np.zeros(2 * self._encoding.subjects.atom_count)
+        in_play = np.zeros(len(self._scratch.codes), np.bool_)
+        dearest = batches.survey(self._model, self._scratch, workspace(), goals, weights, words, wants, in_play)
+        return Survey(words, in_play, wants, dearest)
+
+    def replan(
+        self, start: State, plan: Plan, goal: Goal, things: Sequence[str], ceiling: float, work: int, budget: Budget
+    ) -> list[End]:
+        """The ends of `plan` with each thing's trips planned anew, for as many things as `work` pays for."""
+        encoding = self._encoding
+        things = things[: _END_BYTES // (8 * encoding.words * lns.ENDS_PER_THING) + 1]
+        trips = ints(self._trips(start, plan))
+        numbers = ints(map(encoding.subjects.numbers.__getitem__, things))
+        request = lns.Request(encoding.words_of([start])[0], trips, numbers, float(ceiling), work, budget.deadline)
+        size = len(things) * lns.ENDS_PER_THING
+        ends = lns.Ends(
+            words=np.empty((size, encoding.words), np.int64),
+            costs=np.empty(size),
+            things=np.empty(size, np.int64),
+            cases=np.empty(size, np.int64),
+            paths=np.empty((size, len(trips) + _ERRAND_TRIPS), np.int64),
+            codes=np.empty(size, np.int64),
         )
-        budget.work += int(space.work[0])
+        space = workspace()
+        count = lns.replan(
+            self._model, self._scratch, self.tables.neighbourhoods, space, self._one_goal(goal), request, ends
+        )
+        budget.spend(space.work[0])
         budget.check()
-        names, found = list(encoding.numbers), zip(numbers[:count].tolist(), ends.costs[:count].tolist(), strict=True)
-        basic = (words[:count] & ~encoding.rules.derived).astype("<i8")
+
+        names = encoding.subjects.names
+        found = zip(
+            ends.things[:count].tolist(), ends.costs.tolist(), ends.words, ends.cases.tolist(), ends.paths, strict=False
+        )
         return [
-            Woven(names[thing], cost, int.from_bytes(basic[n].data, "little"), goal.cases[cases[n]], paths[n])
-            for n, (thing, cost) in enumerate(found)
+            End(names[thing], cost, int.from_bytes(words, "little"), case, path)
+            for thing, cost, words, case, path in found
         ]
 
-    def expand(self, start: State, path: Ints, cases: Sequence[Condition]) -> Plan:
-        """A kernel's path with its travel written out, up to the nearest of the cases that it leads to."""
-        travel, state, plan = self._travel, start, []
-        for number in path[1 : path[0] + 1].tolist():
-            trip = travel.actions[number]
-            for action in (*travel.route(travel.positions(state), travel.positions(trip.precondition.true)), trip):
-                plan.append(action.priced(state))
-                state = action.apply(
-                    state, derive_for(self._strata, state, action) if action.conditional or action.updates else 0
-                )
-        if any(case.atoms & travel.atoms for case in cases):
-            legs = (travel.last_leg(state, case) for case in cases if not case.unmet(state) & ~travel.atoms)
-            plan += min((leg for leg in legs if leg is not None), key=lambda leg: sum(move.cost for move in leg))
-        return tuple(plan)
+    def plan_for(self, start: State, goal: Goal, end: End) -> Plan:
+        """With its travel written out."""
+        plan = self._unfolded(self._encoding.words_of([start])[0], end.path, self._one_goal(goal), end.case)
+        return plan or ()
 
-    @cached_property
-    def _loom(self) -> weaving.Loom:
-        return weaving.Loom.of(self.encoding, self.subjects, self._reset)
+    def _pack_one(self, goal: Goal) -> Goals:
+        return self.with_stops(self.tables.pack([goal]))
 
-    @cached_property
-    def _by_call(self) -> dict[tuple[str, ...], list[int]]:
-        by_call: dict[tuple[str, ...], list[int]] = {}
-        for number, trip in enumerate(self._travel.actions):
-            by_call.setdefault(trip.call, []).append(number)
-        return by_call
+    def _unfolded(self, words: Ints, path: Ints, goals: Goals, case: int) -> Plan | None:
+        """None if it is too long."""
+        log = self._log
+        unfold(self._model, words, path, goals.stops[goals.legs[case]], self._scratch.state, log)
+        if log[0] >= len(log):
+            return None
+        return tuple(map(self._actions.__getitem__, self._encoding.rows[log[1 : log[0] + 1]].tolist()))
 
     def _trips(self, state: State, plan: Plan) -> Iterator[int]:
-        """`plan` may have the grounding's actions, of which trips are variants under the same calls."""
-        trips = self._travel.actions
-        for action in plan:
-            for number in self._by_call.get(action.call, ()):
-                if not trips[number].precondition.unmet(derive_for(self._strata, state, trips[number])):
-                    yield number
-                    action = trips[number]
+        """Those of a plan of the grounding's actions. What it does only in order to travel is left to travel."""
+        for place, action in enumerate(plan, 1):
+            derived = derive(self.tables.strata, state)
+            for row in self._actions.rows_of(action.call):
+                after = self._actions[row].successor(state, derived)
+                if after is not None:
+                    state = after
+                    trip = int(self._encoding.trip_of_row[row])
+                    if trip >= 0 and (place == len(plan) or not self.tables.is_navigation[row]):
+                        yield trip
                     break
-            state = action.apply(state, derive_for(self._strata, state, action))
 
     def _solve(
         self,
-        states: Sequence[State],
+        words: Ints,
+        asked: Lists,
+        anchor: Ints,
+        in_play: Bools,
         goals: Goals,
         strategy: Strategy,
         budget: Budget,
         ceiling: float,
         paths: Ints,
-    ) -> tuple[Floats, Ints]:
-        encoding, shape, space = self.encoding, (len(states), len(goals.cases) - 1), workspace(self._width)
-        costs, proven = np.empty(shape), np.empty(shape, np.int64)
-        order = Order(
-            encoding.rows(states), goals, float(ceiling), budget.number, budget.deadline, costs, proven, paths
+    ) -> Batch:
+        size = len(asked.items)
+        batch = Batch(
+            words,
+            asked,
+            anchor,
+            in_play,
+            float(ceiling),
+            budget.number,
+            budget.deadline,
+            costs=np.empty(size),
+            is_proven=np.empty(size, np.bool_),
+            cases=np.empty(size, np.int64),
+            paths=paths,
         )
-        scratch, code = self._scratch._replace(promise=np.empty(len(goals.legs))), encoding.rules.code
-        code[: OVERFLOWED + 1] = 0
-        count = batches.solve(
-            encoding.rules, encoding.roads, encoding.things, scratch, space, self._records, strategy, order
-        )
-        budget.work += int(space.work[0])
-        if count < len(states):
+        space = workspace()
+        is_inexact = self._model.numerics.is_inexact
+        is_inexact[0] = False
+        is_in_time = batches.solve(self._model, self._scratch, space, self._records, goals, strategy, batch)
+        budget.spend(space.work[0])
+        if is_inexact[0]:  # some states were lost, so nothing is proven, now or from the records
+            batch.is_proven[:] = batch.costs == 0
+            self._records.facts[:, batches.IS_SURE] = False
+        if not is_in_time:
             raise OutOfTimeError
-        if len(code) and code[OVERFLOWED]:  # some states were lost, so nothing is proven, now or from the records
-            proven[:], self._records.facts[:, batches.IS_SURE] = costs == 0, 0
-        return costs, proven
+        return batch

@@ -1,36 +1,43 @@
 """Plans for one robot in one layout, from any state to any goal."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Mapping
 
-from courteous.domains.grounding.states import Action, Condition, Goal, State
-from courteous.domains.scenarios.layout import Layout
+from courteous.domains.grounding.actions import ActionTable
+from courteous.domains.grounding.states import Condition, Goal, State
 from courteous.planners.budget import Budget, Effort
-from courteous.planners.outcomes import Outcome, Query, Status
-from courteous.planners.search import portfolio as stages
-from courteous.planners.search.classical import solve_whole, tightened, verified
+from courteous.planners.outcomes import Outcome, Status
+from courteous.planners.search import portfolio
+from courteous.planners.search.classical import GroundTask, solve_whole, verified
 from courteous.planners.search.searcher import ESTIMATE
-from courteous.planners.search.transforms.numeric_relaxation import loose_actions, loose_goal
-from courteous.planners.search.transforms.subjects import Subjects
-from courteous.planners.search.views import Views
+from courteous.planners.search.transforms.numeric_relaxation import comparing_heads, has_numbers
+from courteous.planners.search.views import Analysis, Views
 from courteous.planners.settings import SolverSettings
+from courteous.system.loading import checkpoint
+
+_DONE = Goal((Condition(),))
 
 
 class Solver:
     """Answers are cached, but never depend on what was asked before, unless a clock cuts a search short."""
 
     def __init__(
-        self, layout: Layout, actions: Sequence[Action], subjects: Subjects, settings: SolverSettings, patience: int = 1
+        self,
+        analysis: Analysis,
+        actions: ActionTable,
+        settings: SolverSettings,
+        patience: int = 1,
+        like: "Solver | None" = None,
     ) -> None:
-        """`patience` multiplies the work of the last stage."""
-        self._layout, self.actions, self._engine = layout, tuple(actions), settings.engine()
-        self._subjects, self._settings = subjects, settings
-        tests = layout.grounding.tests
-        self._reads_registers = bool(layout.grounding.registers) and any(a.price or a.reads & tests for a in actions)
+        """`patience` multiplies the work of the last stage. `like` has the same actions at other costs."""
+        self.actions = actions
         self.in_process = settings.name == "auto"
-        *first, last = stages.IN_PROCESS if self.in_process else stages.OUTSIDE
+        self._layout = analysis.layout
+        self._engine = settings.engine()
+        self._has_numbers = has_numbers(actions, self._layout.grounding.strata, Goal(()))
+        *first, last = portfolio.IN_PROCESS if self.in_process else portfolio.OUTSIDE
         self._stages = [*first, last._replace(work=tuple(patience * work for work in last.work))]
-        self.views = Views(layout, actions, subjects, None if self.in_process else self._engine)
+        projection_engine = None if self.in_process else self._engine
+        self.views: Views = Views(analysis, actions, projection_engine, like.views if like else None)
 
     def solve(self, state: State, goal: Goal, effort: Effort, budget: Budget, known: Outcome | None = None) -> Outcome:
         """The best that the stages find, starting from a `known` plan. It has been replayed from `state`."""
@@ -39,18 +46,18 @@ class Solver:
     def cost(self, state: State, goal: Goal, effort: Effort, budget: Budget, known: Outcome | None = None) -> Outcome:
         """The same without the replay, so `known` and the outcome may have a cost and lack its plan."""
         best = known or Outcome(Status.GAVE_UP if goal.cases else Status.UNSOLVABLE)
-        is_numeric = self._layout.grounding.registers and (self._reads_registers or self._loose_goal(goal) != goal)
-        attempt = stages.Attempt(
-            self.views, self._solve_outside, self._solve_loosely if is_numeric else None, state, goal, effort, budget
+        is_numeric = self._has_numbers or bool(comparing_heads((goal.axioms,)))
+        attempt = portfolio.Attempt(
+            self._layout.grounding, self.views, self._solve_outside, is_numeric, state, goal, effort, budget
         )
-        for name, run, share, work in self._stages:
-            if work[effort] and not best.proven:
-                with budget.share(name, share):
+        for stage in self._stages:
+            if stage.work[effort] and not best.proven:
+                with budget.share(stage.name, stage.share):
                     found = None
-                    for found in run(attempt, best, work[effort]):
+                    for found in stage.run(attempt, best, stage.work[effort]):
                         best = best.improved_by(found)
                     if found:
-                        budget.note(name, best)
+                        budget.note(stage.name, best)
         return Outcome(Status.TIMEOUT) if budget.is_cut_short and best.status is Status.GAVE_UP else best
 
     def first_plan(self, state: State, goal: Goal) -> Outcome:
@@ -58,40 +65,50 @@ class Solver:
         searcher, goals = self.views.searcher(state, [goal])
         return verified(searcher.plans(state, goals, ESTIMATE, Budget())[0], self._layout.grounding, state, goal)
 
+    def has_quick_plan(self, state: State, goal: Goal) -> bool:
+        """Like `first_plan`, without the replay."""
+        searcher, goals = self.views.searcher(state, [goal])
+        return searcher.plans(state, goals, ESTIMATE, Budget())[0].solved
+
+    def prepare_views(self, state: State) -> None:
+        """Builds those for states like this one."""
+        checkpoint("preparing the searches")
+        self.views.searcher(state, [_DONE])
+        checkpoint("preparing the proofs")
+        if self.views.classical_cases(_DONE) is not None:
+            self.views.refinement(state)
+
     def warm_up(self, state: State) -> None:
-        """Builds the views for states like this one, and runs each compiled loop once."""
-        self.first_plan(state, done := Goal((Condition(),)))
-        self.views.searcher(state, [done])[0].weave(state, (), done, (), 0.0, Budget())
-        if self.views.plain(done):
+        """The same, and runs each compiled loop once."""
+        self.prepare_views(state)
+        self.first_plan(state, _DONE)
+        self.views.searcher(state, [_DONE])[0].replan(state, (), _DONE, (), 0.0, 0, Budget())
+        if self.in_process and self.views.classical_cases(_DONE) is not None:
             self.views.refinement(state).warm_up(state)
-        elif self._reads_registers and self._loose:
-            self._loose.warm_up(state)
-
-    @cached_property
-    def _loose(self) -> "Solver | None":
-        if not self._reads_registers:
-            return self if loose_actions(self.actions, self._layout.grounding.strata) is not None else None
-        actions = loose_actions(self.actions, self._layout.grounding.strata)
-        return None if actions is None else Solver(self._layout, actions, self._subjects, self._settings)
-
-    def _loose_goal(self, goal: Goal) -> Goal:
-        return loose_goal(goal, self._layout.grounding.strata)
-
-    def _solve_loosely(self, state: State, goal: Goal, effort: Effort, budget: Budget, ceiling: float) -> Outcome:
-        if self._loose is None:
-            return Outcome(Status.GAVE_UP)
-        outcome = self._loose.cost(state, self._loose_goal(goal), effort, own := budget.part())
-        budget.work += own.work
-        return tightened(outcome, self._layout.grounding, state, goal, ceiling)
 
     def _solve_outside(self, state: State, goal: Goal, effort: Effort, budget: Budget, ceiling: float) -> Outcome:
-        grounding, mutexes = self._layout.grounding, self._layout.mutexes
-        query = Query(self.actions, grounding.strata, state, goal, tuple(mutexes.groups(mutexes.regime(state))))
-        return solve_whole(grounding, query, self._engine, effort, budget, ceiling)
+        groups = self._layout.mutexes.holding_in(state).sets
+        task = GroundTask(self._layout.grounding, self.actions, state, goal, groups)
+        return solve_whole(task, self._engine, effort, budget, ceiling)
 
 
-def solvers_for(layout: Layout, subjects: Subjects, settings: SolverSettings) -> dict[str, Solver]:
-    """Each robot's solver. Robots that may use the same actions share one, and so its caches."""
-    if layout.scenario.file.actors == "all":
-        return dict.fromkeys(layout.robots, Solver(layout, layout.grounding.actions, subjects, settings))
-    return {robot: Solver(layout, layout.actions(robot), subjects, settings) for robot in layout.robots}
+def solvers_for(
+    analysis: Analysis, settings: SolverSettings, like: Mapping[str, Solver] | None = None
+) -> dict[str, Solver]:
+    """Each robot's solver. Robots that may use the same actions share one, and so its caches.
+
+    `like` has those of a layout that differs only in its numbers.
+    """
+    layout = analysis.layout
+
+    def solver_of(robot: str) -> Solver:
+        if like:
+            return Solver(
+                analysis, like[robot].actions.repriced(layout.grounding.actions.source), settings, like=like[robot]
+            )
+        checkpoint(f"gathering the actions of {robot}")
+        return Solver(analysis, layout.fleet.actions(robot), settings)
+
+    if layout.fleet.shares_work:
+        return dict.fromkeys(layout.robots, solver_of(layout.robots[0]))
+    return {robot: solver_of(robot) for robot in layout.robots}

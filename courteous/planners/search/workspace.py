@@ -6,58 +6,72 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from courteous.system.kernels import Floats, Heap, Ints, kernel
+from courteous.system.arrays import Floats, Ints, zeros
+from courteous.system.kernels import Heap, Slots, subroutine
 
-_NODES = 2**21
-_WORDS = 2**24
+_NODES = 2**22
+_WORDS = 2**24  # for all nodes' states, which is 128 MB
 
 EXHAUSTED = -1  # a search's result in place of a node: no plan costs less than the ceiling
 OUT_OF_WORK = -2  # or out of room
 OUT_OF_TIME = -3
 
+PARENT, TRIP, IS_CLOSED = range(3)
+SO_FAR, TO_GO = range(2)
+
 
 class Workspace(NamedTuple):
-    rows: Ints  # a state for each node
-    links: NDArray[np.int32]  # its parent, the trip from there, and whether it is closed
-    costs: Floats  # so far, and estimated to go
-    slots: NDArray[np.int32]
+    words: Ints  # a row for each node
+    slots: Slots
+    links: NDArray[np.int32]  # for each node: its PARENT, the TRIP from there, and IS_CLOSED
+    costs: Floats  # for each node: SO_FAR, and the estimate TO_GO
     queue: Heap
     backlog: Heap
     clock: Ints
     work: Ints  # one number, to which searches add
 
 
-class _Arrays(threading.local):
+class _OfThisThread(threading.local):
     def __init__(self) -> None:
-        self.words = np.empty(_WORDS, np.int64)
-        self.rest = (
-            np.empty((_NODES, 3), np.int32),
-            np.empty((_NODES, 2)),
-            np.empty(4 * _NODES, np.int32),
-            Heap.of(2 * _NODES),
-            Heap.of(2 * _NODES),
-            np.empty(2, np.int64),
+        self.space = Workspace(
+            words=np.empty(_WORDS, np.int64),
+            slots=np.empty(4 * _NODES, np.int32),
+            links=np.empty((_NODES, 3), np.int32),
+            costs=np.empty((_NODES, 2)),
+            queue=Heap.of(2 * _NODES),
+            backlog=Heap.of(2 * _NODES),
+            clock=zeros(2),
+            work=zeros(1),
         )
 
 
-_arrays = _Arrays()
+_own = _OfThisThread()
 
 
-def workspace(width: int) -> Workspace:
-    """This thread's, for rows of this width. It is good until the next call."""
-    count = min(_NODES, _WORDS // width)
-    return Workspace(_arrays.words[: count * width].reshape(count, width), *_arrays.rest, np.zeros(1, np.int64))
+def workspace() -> Workspace:
+    """This thread's, with no work done yet. It is good until the next call."""
+    _own.space.work[0] = 0
+    return _own.space
 
 
-@kernel
+@subroutine
+def room_for(space: Workspace, width: int) -> int:
+    """How many nodes of this width fit."""
+    return min(len(space.links), len(space.words) // max(1, width))
+
+
+@subroutine
 def write_path(links: NDArray[np.int32], node: int, path: Ints) -> bool:
     """Leaves the number of trips to `node` in `path[0]`, and the trips after it. False if they do not fit."""
-    length, at = 0, node
-    while at:
-        length, at = length + 1, links[at, 0] + 0
+    length = 0
+    ancestor = node
+    while ancestor:
+        length += 1
+        ancestor = int(links[ancestor, PARENT])
     if length >= len(path):
         return False
-    path[0], at = length, node
+    path[0] = length
     for place in range(length, 0, -1):
-        path[place], at = links[at, 1], links[at, 0] + 0
+        path[place] = links[node, TRIP]
+        node = int(links[node, PARENT])
     return True

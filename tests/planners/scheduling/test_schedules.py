@@ -119,10 +119,13 @@ def test_random_tasks_are_scheduled_if_they_can_be_and_undo_no_more_than_they_mu
     for world in (world for world in map(RandomWorld, range(100 * seed, 100 * seed + 100)) if len(world.robots) == 2):
         if graph := state_space(grounding := (layout := world.layout()).grounding):
             break
-    drawn = (layout.task("r0", Source("goal", goal)) for goal in dict.fromkeys(world.goal(1) for _ in range(60)))
+    drawn = (
+        layout.tasks.for_goal("r0", Source("goal", goal)) for goal in dict.fromkeys(world.goal(1) for _ in range(60))
+    )
     possible = {task.goal: task.goal_text for task in drawn if any(grounding.meets(task.goal, s) for s in graph)}
     tasks = [
-        layout.task(r, Source("goal", goal)) for r, goal in zip(["r0", "r1", "r0"], possible.values(), strict=False)
+        layout.tasks.for_goal(r, Source("goal", goal))
+        for r, goal in zip(["r0", "r1", "r0"], possible.values(), strict=False)
     ]
     met = {state: {n for n, task in enumerate(tasks) if grounding.meets(task.goal, state)} for state in graph}
     chooser = Chooser(layout, 0.0)

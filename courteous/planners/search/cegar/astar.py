@@ -9,26 +9,50 @@ from typing import NamedTuple
 
 import numpy as np
 
-from courteous.domains.grounding.states import Condition, State, bits
+from courteous.domains.grounding.states import Condition, State
 from courteous.planners.budget import Budget, OutOfTimeError
 from courteous.planners.search.cegar.pattern_databases import Pattern
-from courteous.planners.search.cegar.projection import Found, Projection
-from courteous.planners.search.transforms.travel import NOWHERE
-from courteous.planners.search.workspace import EXHAUSTED, OUT_OF_TIME, OUT_OF_WORK, Workspace, workspace
-from courteous.system.kernels import Floats, Ints, Lists, index_rows, is_late, kernel, listed, pop, push, slot_of
+from courteous.planners.search.cegar.projection import Abstraction, AbstractTrips
+from courteous.planners.search.transforms.routes import Routes
+from courteous.planners.search.transforms.travel import NOWHERE, Travel
+from courteous.planners.search.workspace import (
+    EXHAUSTED,
+    IS_CLOSED,
+    OUT_OF_TIME,
+    OUT_OF_WORK,
+    PARENT,
+    SO_FAR,
+    TO_GO,
+    TRIP,
+    Workspace,
+    room_for,
+    workspace,
+)
+from courteous.system.arrays import Floats, Ints, zeros
+from courteous.system.kernels import (
+    RowSet,
+    copy,
+    inlined,
+    is_late,
+    kernel,
+    lowest_bit,
+    pop,
+    push,
+    rehash,
+    row_at,
+    slot_of,
+)
+
+_TIE_BREAK = 1 + 2**-40  # on the estimate, so that of equal totals the one nearest the goal comes first
+_CLOCK_NODES = 256  # between two looks at the clock
 
 
-class _Trips(NamedTuple):
-    """One row for each."""
+class Found(NamedTuple):
+    """What a search of a projection gives."""
 
-    true: Ints
-    false: Ints
-    add: Ints
-    delete: Ints
-    written: Lists  # the numbers of the atoms added or deleted
-    needs: Ints
-    ends: Ints
-    cost: Floats
+    trips: list[int] | None  # None if no plan was found
+    bound: float  # no plan costs less
+    work: int
 
 
 class _Heuristic(NamedTuple):
@@ -46,178 +70,201 @@ class _Heuristic(NamedTuple):
     there: Ints  # and of its successor
 
 
-class _Target(NamedTuple):
-    true: Ints
+class _Task(NamedTuple):
+    start: Ints
+    true: Ints  # words of the goal
     false: Ints
     last_leg: Floats  # from each position to one that the goal allows
+    distance: Floats
 
 
 class AStar:
-    def __init__(self, projection: Projection) -> None:
-        self._travel = travel = projection.structure.travel
-        self._atoms = projection.atoms & ~travel.atoms
-        self._local = {atom: number for number, atom in enumerate(bits(self._atoms))}
-        self._words = len(self._local) // 64 + 1
-        trips, shape = projection.trips, (len(projection.trips), len(travel.travellers))
-        self._trips = _Trips(
-            self._pack([trip.precondition.true for trip in trips]),
-            self._pack([trip.precondition.false for trip in trips]),
-            self._pack([trip.add for trip in trips]),
-            self._pack([trip.delete for trip in trips]),
-            Lists.of([[self._local[atom] for atom in bits(trip.add | trip.delete)] for trip in trips]),
-            np.array([trip.needs for trip in trips], np.int64).reshape(shape),
-            np.array([trip.ends for trip in trips], np.int64).reshape(shape),
-            np.array([choices[0].cost for choices in projection.choices], np.float64),
-        )
+    def __init__(self, abstraction: Abstraction, travel: Travel, routes: Routes) -> None:
+        self._abstraction = abstraction
+        self._travel = travel
+        self._routes = routes
 
     def search(
         self, start: State, goal: Condition, patterns: Sequence[Pattern], ceiling: float, work: int, budget: Budget
     ) -> Found:
         """Only plans that cost less than `ceiling` count."""
-        travel = self._travel
-        state, true, false = self._pack([start, goal.true, goal.false])
-        stops = np.array(travel.last_stops(goal), np.int64)
-        last_leg = np.where(stops == NOWHERE, math.inf, travel.distance[np.arange(len(stops)), stops])
-        space = workspace(self._words + len(travel.travellers))
-        space.rows[0] = [*state, *travel.positions(start)]
-        task = self._trips, self._heuristic(patterns), _Target(true, false, last_leg), travel.distance
-        node, bound = _best_first(*task, space, float(ceiling), work, budget.deadline)
+        pack = self._abstraction.pack
+        distance = self._routes.distance
+        stops = self._routes.last_stops(goal)
+        last_leg = np.where(stops == NOWHERE, math.inf, distance[np.arange(len(stops)), stops])
+        first_node = np.concatenate([pack(start), self._travel.positions(start)])
+        task = _Task(first_node, pack(goal.true), pack(goal.false), last_leg, distance)
+
+        space = workspace()
+        heuristic = self._heuristic(patterns)
+        node, bound = _astar(self._abstraction.trips, heuristic, task, space, float(ceiling), work, budget.deadline)
         if node == OUT_OF_TIME:
             raise OutOfTimeError
+        if node < 0:
+            return Found(None, bound, int(space.work[0]))
         trips = []
-        while node > 0:
-            node, trip, _ = space.links[node].tolist()
-            trips.append(trip)
-        return Found(trips[::-1] if node == 0 else None, bound, int(space.work[0]))
-
-    def _pack(self, sets: Sequence[int]) -> Ints:
-        local, size = self._local, 8 * self._words
-        packed = (sum([1 << local[atom] for atom in bits(atoms & self._atoms)]) for atoms in sets)
-        return np.frombuffer(bytearray().join([each.to_bytes(size, "little") for each in packed]), "<i8").reshape(
-            len(sets), self._words
-        )
+        while node:
+            trips.append(int(space.links[node, TRIP]))
+            node = space.links[node, PARENT]
+        return Found(trips[::-1], bound, int(space.work[0]))
 
     def _heuristic(self, patterns: Sequence[Pattern]) -> _Heuristic:
-        weights = np.zeros((len(self._local), len(patterns)), np.int64)
-        offsets, size = np.empty(len(patterns), np.int64), 0
+        atoms = self._abstraction.atoms
+        weights = np.zeros((len(atoms), len(patterns)), np.int64)
+        offsets = zeros(len(patterns))
+        size = 0
         for column, pattern in enumerate(patterns):
-            width = pattern.values.shape[1]
-            for atom, weight in pattern.weights.items():
-                weights[self._local[atom], column] = weight * width
-            offsets[column], size = size, size + pattern.values.size
+            weights[atoms.searchsorted(pattern.atoms), column] = pattern.weights * pattern.values.shape[1]
+            offsets[column] = size
+            size += pattern.values.size
         values = np.concatenate([np.empty(0), *(pattern.values.ravel() for pattern in patterns)])
         summed = sum(pattern.is_summed for pattern in patterns)
         return _Heuristic(values, offsets, weights, summed, offsets.copy(), offsets.copy())
 
 
-@kernel
-def _estimate(values: Floats, rows: Ints, summed: int, positions: Ints) -> float:
+@inlined
+def _shift_rows(heuristic: _Heuristic, atoms: int, word: int, direction: int, rows: Ints) -> None:
+    """Adds to `rows` the weights of the atoms in one word, or with a direction of -1 takes them off."""
+    while atoms:
+        atom = 64 * word + lowest_bit(atoms)
+        for pattern in range(len(rows)):
+            rows[pattern] += direction * heuristic.weights[atom, pattern]
+        atoms &= atoms - 1
+
+
+@inlined
+def _estimate(heuristic: _Heuristic, parent: Ints, child: Ints, words: int) -> float:
+    """Of a child, once `heuristic.here` has its parent's rows."""
+    rows = heuristic.there
+    copy(heuristic.here, rows)
+    for word in range(words):
+        _shift_rows(heuristic, child[word] & ~parent[word], word, 1, rows)
+        _shift_rows(heuristic, parent[word] & ~child[word], word, -1, rows)
+
     estimate = 0.0
-    for pattern in range(summed, len(rows)):
-        estimate = max(estimate, values[rows[pattern]])
-    for pattern in range(summed):
-        highest = 0.0 if len(positions) else values[rows[pattern]]
-        for position in positions:
-            highest = max(highest, values[rows[pattern] + position])
+    for pattern in range(heuristic.summed, len(rows)):
+        estimate = max(estimate, heuristic.values[rows[pattern]])
+    for pattern in range(heuristic.summed):
+        highest = heuristic.values[rows[pattern]] if len(child) == words else 0.0
+        for position in child[words:]:
+            highest = max(highest, heuristic.values[rows[pattern] + position])
         estimate += highest
     return estimate
 
 
+@inlined
+def _meets(true: Ints, false: Ints, state: Ints) -> bool:
+    unmet = 0
+    for word in range(len(true)):
+        unmet |= true[word] & ~state[word] | false[word] & state[word]
+    return not unmet
+
+
+@inlined
+def _take(trips: AbstractTrips, trip: int, distance: Floats, parent: Ints, child: Ints) -> float:
+    """Writes the successor. Returns the cost with travel, or infinity if the trip does nothing but travel."""
+    words = trips.true.shape[1]
+    cost = trips.cost[trip]
+    does_more = False
+    for word in range(words):
+        child[word] = parent[word] & ~trips.delete[trip, word] | trips.add[trip, word]
+        does_more |= child[word] != parent[word]
+    for traveller in range(trips.needs.shape[1]):
+        position = parent[words + traveller]
+        needed = trips.needs[trip, traveller]
+        if needed != NOWHERE:
+            cost += distance[position, needed]
+            position = trips.ends[trip, traveller]
+            does_more |= position != needed
+        child[words + traveller] = position
+    return float(cost) if does_more else np.inf
+
+
 @kernel
-def _best_first(
-    trips: _Trips,
+def _astar(
+    trips: AbstractTrips,
     heuristic: _Heuristic,
-    target: _Target,
-    distance: Floats,
+    task: _Task,
     space: Workspace,
     ceiling: float,
     work: int,
     deadline: float,
 ) -> tuple[int, float]:
-    """From `space.rows[0]`. Returns the goal's node or else why there is none, and a lower bound on a plan's cost."""
-    true, false, add, delete, written, needs, ends, trip_cost = trips
-    values, offsets, weights, summed, here, there = heuristic
-    nodes, links, costs, slots, queue = space.rows, space.links, space.costs, space.slots, space.queue
-    words, width, travellers, patterns = true.shape[1], nodes.shape[1], needs.shape[1], len(offsets)
-    count, expanded, size = 1, 0, index_rows(nodes, 1, width, slots)
-    links[0, 2], costs[0, 0], costs[0, 1] = 0, 0.0, 0.0
-    queued, best, least = push(queue, 0, 0.0, 0), EXHAUSTED, ceiling
+    """Returns the goal's node or else why there is none, and a lower bound on a plan's cost."""
+    words = len(task.true)
+    nodes = RowSet(space.words, len(task.start), len(task.start), space.slots)
+    room = room_for(space, len(task.start))
+    copy(task.start, row_at(nodes, 0))
+    space.links[0, IS_CLOSED] = False
+    space.costs[0, SO_FAR] = 0.0
+    space.costs[0, TO_GO] = 0.0
+    count = 1
+    slots = rehash(nodes, count)
+    queued = push(space.queue, 0, 0.0, 0)
+    expanded = 0
+    best = EXHAUSTED
+    least = ceiling
 
     while queued:
-        node, queued = queue.items[0], pop(queue, queued)
-        if links[node, 2]:
-            continue
-        links[node, 2], so_far, expanded = 1, costs[node, 0], expanded + 1
-        bound = so_far + costs[node, 1]
+        node = space.queue.items[0]
+        queued = pop(space.queue, queued)
+        if space.links[node, IS_CLOSED]:
+            continue  # it was queued again at a lower cost
+        space.links[node, IS_CLOSED] = True
+        state = row_at(nodes, node)
+        so_far = space.costs[node, SO_FAR]
+        bound = so_far + space.costs[node, TO_GO]
         if bound >= least:
             break
 
-        unmet = 0
-        for word in range(words):
-            unmet |= target.true[word] & ~nodes[node, word] | target.false[word] & nodes[node, word]
-        if not unmet:
+        if _meets(task.true, task.false, state):
             total = so_far
-            for traveller in range(travellers):
-                total += target.last_leg[nodes[node, words + traveller]]
+            for position in state[words:]:
+                total += task.last_leg[position]
             if total < least:
-                best, least = node, total
+                best = node
+                least = total
             if total == so_far:
                 break
-        if space.work[0] > work or max(count, queued) + len(true) >= len(nodes):
+
+        expanded += 1
+        if space.work[0] > work or max(count, queued) + len(trips.cost) >= room:
             return OUT_OF_WORK, bound
-        if expanded % 256 == 0 and is_late(deadline, space.clock):
+        if expanded % _CLOCK_NODES == 0 and is_late(deadline, space.clock):
             return OUT_OF_TIME, bound
-        space.work[0] += 4 + (len(true) + len(weights)) // 16
+        space.work[0] += 4 + (len(trips.cost) + len(heuristic.weights)) // 16
 
-        for pattern in range(patterns):
-            here[pattern] = offsets[pattern]
-        for atom in range(len(weights)):
-            if nodes[node, atom >> 6] >> (atom & 63) & 1:
-                for pattern in range(patterns):
-                    here[pattern] += weights[atom, pattern]
-
-        for trip in range(len(true)):
-            unmet = 0
-            for word in range(words):
-                unmet |= true[trip, word] & ~nodes[node, word] | false[trip, word] & nodes[node, word]
-            if unmet:
+        copy(heuristic.offsets, heuristic.here)
+        for word in range(words):
+            _shift_rows(heuristic, state[word], word, 1, heuristic.here)
+        for trip in range(len(trips.cost)):
+            if not _meets(trips.true[trip], trips.false[trip], state):
                 continue
-
             # The successor is built in the first free row, and stays there only if it is new.
-            cost, matters = so_far + trip_cost[trip], False
-            for word in range(words):
-                nodes[count, word] = nodes[node, word] & ~delete[trip, word] | add[trip, word]
-                matters |= nodes[count, word] != nodes[node, word]
-            for traveller in range(travellers):
-                position = nodes[node, words + traveller]
-                if needs[trip, traveller] >= 0:
-                    cost += distance[position, needs[trip, traveller]]
-                    position = ends[trip, traveller]
-                    matters |= position != needs[trip, traveller]
-                nodes[count, words + traveller] = position
-            if not matters or cost >= least:
+            successor = row_at(nodes, count)
+            cost = so_far + _take(trips, trip, task.distance, state, successor)
+            if cost >= least:
                 continue
-
             space.work[0] += 1
-            for pattern in range(patterns):
-                there[pattern] = here[pattern]
-            for atom in listed(written, trip):
-                change = (nodes[count, atom >> 6] >> (atom & 63) & 1) - (nodes[node, atom >> 6] >> (atom & 63) & 1)
-                for pattern in range(patterns):
-                    there[pattern] += change * weights[atom, pattern]
-            estimate = _estimate(values, there, summed, nodes[count, words:])
+            estimate = _estimate(heuristic, state, successor, words)
             if cost + estimate >= least:
                 continue
 
             space.work[0] += 3
-            slot = slot_of(nodes, count, width, slots, size)
-            child = slots[slot] + 0  # widened to 64 bits
+            slot = slot_of(nodes, count, slots)
+            child = int(nodes.slots[slot])
             if child < 0:
-                child, slots[slot], costs[count, 1], links[count, 2], count = count, count, estimate, 0, count + 1
-                size = index_rows(nodes, count, width, slots) if 2 * count > size else size
-            elif links[child, 2] or cost >= costs[child, 0]:
+                child = count
+                nodes.slots[slot] = child
+                space.costs[child, TO_GO] = estimate
+                space.links[child, IS_CLOSED] = False
+                count += 1
+                if 2 * count > slots:
+                    slots = rehash(nodes, count)
+            elif space.links[child, IS_CLOSED] or cost >= space.costs[child, SO_FAR]:
                 continue
-            links[child, 0], links[child, 1], costs[child, 0] = node, trip, cost
-            # Of equal totals, the one nearest the goal comes first.
-            queued = push(queue, queued, cost + estimate * (1 + 2**-40), child)
+            space.links[child, PARENT] = node
+            space.links[child, TRIP] = trip
+            space.costs[child, SO_FAR] = cost
+            queued = push(space.queue, queued, cost + _TIE_BREAK * estimate, child)
     return best, least

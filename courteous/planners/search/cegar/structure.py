@@ -1,59 +1,54 @@
-"""How a plain task falls into parts: its variables, its trips, and the subject that each trip is made for."""
+"""How a STRIPS task falls into parts: its variables, its trips, and the subject that each trip is made for."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from typing import NamedTuple
+import numpy as np
 
-from courteous.domains.grounding.mutexes import rivals
-from courteous.domains.grounding.states import Action, Condition, bits, union
-from courteous.domains.pddl.atoms import Atom
-from courteous.planners.search.external.relevance import relevant
+from courteous.domains.grounding.actions import facts_as_sets
+from courteous.domains.grounding.atoms import AtomTable
+from courteous.domains.grounding.mutexes import Groups
+from courteous.domains.grounding.states import Condition, truth_table, union
 from courteous.planners.search.transforms.subjects import Subjects
-from courteous.planners.search.transforms.travel import Positions, Travel
+from courteous.planners.search.transforms.travel import NOWHERE, Travel
+from courteous.system.arrays import Bools, Ints, Lists
+from courteous.system.memo import Memo
 
-
-class Trip(NamedTuple):
-    """An action with its travel folded in, so that the sets of atoms leave positions out."""
-
-    precondition: Condition
-    add: int
-    delete: int
-    needs: Positions
-    ends: Positions
-
-    def within(self, atoms: int) -> "Trip":
-        return Trip(self.precondition.within(atoms), self.add & atoms, self.delete & atoms, self.needs, self.ends)
+NOBODY = -1
 
 
 class Structure:
-    def __init__(self, atoms: Sequence[Atom], subjects: Subjects, travel: Travel, groups: Sequence[int]) -> None:
+    """No cost bears on it."""
+
+    def __init__(self, atoms: AtomTable, subjects: Subjects, travel: Travel, groups: Groups) -> None:
         """At most one atom of each of `groups` is true."""
-        self.subjects, self.travel, self.core = subjects, travel, subjects.core
-        self.variables = self._variables(groups)
+        self.subjects = subjects
+        self.travel = travel
+        self.groups = groups
+        self.core = subjects.core
+        self.variables = self._variables()
         """Disjoint mutex groups: those of one subject each, then those of the core."""
         self.grouped = union(self.variables)
-        self._rivals = rivals(groups)
-
-        trips = map(self._trip, travel.actions, travel.stops)
-        possible = [(action, trip) for action, trip in zip(travel.actions, trips, strict=True) if trip]
-        self.actions, self.trips = tuple(action for action, _ in possible), tuple(trip for _, trip in possible)
-        actions = (*travel.actions, *travel.moves)
-        self.needed = Condition(*(union(action.precondition[side] for action in actions) for side in (0, 1)))
-        """The atoms that some action needs true, and those that some action needs false."""
-        self.held = union(group for group in groups if group & self.core) & ~self.core
+        self.held = union(group for group in groups.sets if group & self.core) & ~self.core
         """The atoms, such as `holds`, that tie a subject to the core."""
-        self.owners = tuple(self._owner(action) for action in self.actions)
-        """For each action, the one subject that is charged for it in lower bounds, or None."""
 
-        self._by_predicate: defaultdict[str, int] = defaultdict(int)
-        for index, (predicate, *_) in enumerate(atoms):
-            self._by_predicate[predicate] |= 1 << index
-        self._causes = {(self._kin(action.writes), self._kin(action.precondition.atoms)) for action in actions}
+        self.precondition = travel.precondition.take(travel.trips)
+        self.effect = travel.effect.take(travel.trips)
+        self.needs = self._by_traveller(travel.needs.items)
+        self.ends = self._by_traveller(travel.ends)
+        """By trip and traveller, a position or NOWHERE."""
+        self.moves_a_traveller: Bools = (self.needs != self.ends).any(axis=1)
+        self.owners = self._owners()
+        """For each trip, the one subject that is charged for it in lower bounds, or NOBODY."""
+
+        used = travel.actions.take(np.union1d(travel.trips, travel.moves))
+        self.needed = facts_as_sets(used.precondition.items)
+        """The atoms that some action needs true, and those that some action needs false."""
+        self._predicates = [atoms.of_predicates([name]) for name in atoms.ranges]
+        self._depends = _dependencies(atoms, used.effect, used.precondition)
+        self._relevant = Memo(self._find_relevant, 64)
 
     def relevant(self, goal: int) -> int:
         """The atoms of a goal, and those on which they can depend, judged predicate by predicate."""
-        found = relevant(self._kin(goal | self.travel.atoms), self._causes)
-        return found & self.needed.atoms | goal | self.travel.atoms
+        atoms = goal | self.travel.atoms
+        return self._relevant(tuple([bool(atoms & own) for own in self._predicates])) | atoms
 
     def strengthened(self, condition: Condition) -> Condition:
         """With the atoms that mutexes then rule out.
@@ -61,30 +56,54 @@ class Structure:
         These survive when the condition's own atoms are left out of view: a robot that puts down something
         unseen is still known not to hold anything that is seen.
         """
-        excluded = union(self._rivals.get(atom, 0) for atom in bits(condition.true)) & self.grouped
-        return Condition(condition.true, condition.false | excluded)
+        return Condition(condition.true, condition.false | self.groups.rivals(condition.true) & self.grouped)
 
-    def _kin(self, atoms: int) -> int:
-        return union([kin for kin in self._by_predicate.values() if kin & atoms])
+    def _find_relevant(self, named: tuple[bool, ...]) -> int:
+        is_relevant = np.array(named, np.bool_)
+        while (more := self._depends[is_relevant].any(axis=0) & ~is_relevant).any():
+            is_relevant |= more
+        return union(self._predicates[number] for number in np.flatnonzero(is_relevant)) & self.needed.atoms
 
-    def _trip(self, action: Action, stops: tuple[Positions, Positions]) -> Trip | None:
-        """None if mutexes rule its precondition out."""
-        needed = self.strengthened(action.precondition)
-        if needed.true & needed.false:
-            return None
-        return Trip(needed, action.add, action.delete, *stops).within(self.subjects.everything & ~self.travel.atoms)
-
-    def _variables(self, groups: Sequence[int]) -> list[int]:
-        about, of = self.subjects.about, self.subjects.of
-        own = [group for group in groups if any(not group & ~about[name] for name in of(group & -group))]
-        variables, taken = [], self.travel.atoms
-        for group in [*sorted(own, key=int.bit_count, reverse=True), *(g for g in groups if not g & ~self.core)]:
-            if (group & ~taken).bit_count() > 1:
-                variables.append(group & ~taken)
+    def _variables(self) -> list[int]:
+        subjects = self.subjects
+        own = [
+            group
+            for group in self.groups.sets
+            if any(group & subjects.about[name] == group for name in subjects.of(1 << group.bit_length() - 1))
+        ]
+        of_core = [group for group in self.groups.sets if group & self.core == group]
+        variables = []
+        taken = self.travel.atoms
+        for group in [*sorted(own, key=int.bit_count, reverse=True), *of_core]:
+            variable = group ^ group & taken
+            if variable.bit_count() > 1:
+                variables.append(variable)
                 taken |= group
         return variables
 
-    def _owner(self, action: Action) -> str | None:
+    def _by_traveller(self, positions: Ints) -> Ints:
+        travel = self.travel
+        table = np.full((len(travel.actions), len(travel.travellers)), NOWHERE)
+        table[travel.needs.owners, travel.traveller[positions]] = positions
+        return table[travel.trips]
+
+    def _owners(self) -> Ints:
         """What is being carried, if anything: the travel to this action is for its sake."""
-        changed = self.subjects.of(action.writes)
-        return min(changed & self.subjects.of(action.precondition.true & self.held) or changed, default=None)
+        subjects_of = self.subjects.subjects_of_atom
+        changed = self.effect._replace(items=self.effect.items >> 1).through(subjects_of)
+        changed = Lists.sets(changed.size, changed.owners, changed.items)
+        facts = self.precondition.items
+        held = self.precondition.where((facts & 1 == 1) & truth_table(self.held, self.subjects.atom_count)[facts >> 1])
+        carried = changed.where(changed.among(held._replace(items=held.items >> 1).through(subjects_of)))
+        return np.where(carried.lengths > 0, carried.firsts(NOBODY), changed.firsts(NOBODY))
+
+
+def _dependencies(atoms: AtomTable, effect: Lists, precondition: Lists) -> Bools:
+    """By two predicates, whether some action changes the first and needs the second."""
+    count = len(atoms.ranges)
+    predicate_of = np.searchsorted([own.start for own in atoms.ranges.values()], np.arange(len(atoms)), "right") - 1
+    written = Lists.sets(effect.size, effect.owners, predicate_of[effect.items >> 1])
+    read = precondition._replace(items=predicate_of[precondition.items >> 1]).take(written.owners)
+    depends = np.zeros((count, count), np.bool_)
+    depends[written.items[read.owners], read.items] = True
+    return depends

@@ -24,7 +24,8 @@ class Eliminator:
                 if (rest := self._better(state, plan[kept:])) is not None:
                     plan = plan[:kept] + rest
                 else:
-                    state, kept = plan[kept].apply(state, derive(self._query.strata, state)), kept + 1
+                    state = plan[kept].applied(state, derive(self._query.strata, state))
+                    kept += 1
         return plan
 
     def _better(self, state: State, plan: Plan) -> Plan | None:
@@ -44,7 +45,7 @@ class Eliminator:
             derived = derive(strata, state)
             for each in self._stand_ins_for(action) if action.precondition.unmet(derived) else (action,):
                 if not each.precondition.unmet(derived):
-                    state = each.apply(state, derived)
+                    state = each.applied(state, derived)
                     rest.append(each)
                     break
         return tuple(rest) if self._query.goal.holds(derive(strata, state)) else None

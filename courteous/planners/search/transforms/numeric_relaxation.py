@@ -1,37 +1,54 @@
-"""The task with its registers set aside: every test passes, and a cost that depends on one is 0.
+"""The numeric relaxation: every comparison holds, no number changes, and a cost that depends on one is 0.
 
-Each real plan is still a plan, so the loose task's least cost is a lower bound. Where batteries are ample, its best
-plan is the answer, and comes with all the speed and the proofs of a classical task.
+Each real plan is still a plan, so the relaxed task's least cost is a lower bound. Where batteries are ample, its best
+plan is the answer, and comes with all the proofs of a classical task.
 """
 
-from collections.abc import Sequence
+from dataclasses import replace
 
-from courteous.domains.grounding.registers import Test
-from courteous.domains.grounding.states import Action, Goal, Strata, union
+import numpy as np
+
+from courteous.domains.grounding.actions import ActionTable
+from courteous.domains.grounding.states import Axiom, Condition, Goal, Strata, truth_table, union
+from courteous.system.arrays import Lists
 
 
-def tests_in(strata: Strata) -> int:
-    return union(head for layer in strata for head, body in layer if isinstance(body, Test))
+def has_numbers(actions: ActionTable, strata: Strata, goal: Goal) -> bool:
+    return bool(comparing_heads((*strata, goal.axioms))) or bool(actions.is_numeric.any())
 
 
-def loose_actions(actions: Sequence[Action], strata: Strata) -> tuple[Action, ...] | None:
-    """None if an effect or an axiom depends on a test, since that may cut either way."""
-    tests = tests_in(strata)
-    conditions = [*(e.condition for a in actions for e in a.conditional), *(b for layer in strata for _, b in layer)]
-    if any(condition.atoms & tests for condition in conditions):
+def comparing_heads(strata: Strata) -> int:
+    """The derived atoms that stand for comparisons."""
+    return union(head for layer in strata for head, body in layer if not isinstance(body, Condition))
+
+
+def relaxed_actions(actions: ActionTable, strata: Strata) -> ActionTable | None:
+    """None if an effect or an axiom depends on a comparison, since that may cut either way."""
+    heads = comparing_heads(strata)
+    if any(body.atoms & heads for layer in strata for _, body in layer):
         return None
-    loose = (a._replace(precondition=a.precondition.within(~tests), updates=(), price=()) for a in actions)
-    return tuple(dict.fromkeys(loose))
+    conditions = actions.conditional.through(actions.source.conditional.condition)
+    if heads and truth_table(heads, actions.source.atom_count)[conditions.items >> 1].any():
+        return None
+    if not actions.is_numeric.any():
+        return actions
+    none = Lists.empty(len(actions))
+    return replace(actions, tests=none, updates=none, price=np.full(len(actions), -1))
 
 
-def loose_goal(goal: Goal, strata: Strata) -> Goal:
-    """A goal that has tests does without its own axioms."""
-    tests = tests_in(strata)
-    if not tests and not tests_in((goal.axioms,)):
+def relaxed_strata(strata: Strata) -> Strata:
+    return strata[1:] if comparing_heads(strata[:1]) else strata
+
+
+def relaxed_goal(goal: Goal) -> Goal:
+    met = 0
+    axioms = []
+    for head, body in goal.axioms:
+        if isinstance(body, Condition) and body.atoms & ~met:
+            axioms.append(Axiom(head, body.within(~met)))
+        else:
+            met |= head
+    if not met:
         return goal
-    ignored = tests | union(head for head, _ in goal.axioms)
-    return Goal(tuple(dict.fromkeys(case.within(~ignored) for case in goal.cases)))
-
-
-def reads_registers(actions: Sequence[Action], strata: Strata, goal: Goal) -> bool:
-    return bool(tests_in((*strata, goal.axioms))) or any(action.price for action in actions)
+    cases = dict.fromkeys(case.within(~met) for case in goal.cases)
+    return Goal(tuple(cases), tuple(axiom for axiom in axioms if not axiom.head & met))

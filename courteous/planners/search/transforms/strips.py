@@ -1,49 +1,87 @@
-"""Compiles derived predicates and conditional effects away, where few cases result.
+"""STRIPS compilation: takes derived predicates and conditional effects away, where few cases result.
 
-Plain actions have a conjunction of basic literals as precondition and unconditional effects. They keep
-their calls, so a plan of plain actions is a plan of the original ones. They read no register, and so need write none.
+A STRIPS action has a conjunction of basic literals as its precondition, and unconditional effects. It keeps its call
+and its numeric parts, so a plan of such actions is a plan of the original ones.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import TypeVar
 
-from courteous.domains.grounding.states import Action, Condition, Goal, Strata, bits, conjoin, union
+import numpy as np
 
-_MAX_CASES = 256
+from courteous.domains.grounding.actions import ActionTable
+from courteous.domains.grounding.states import Action, Axiom, Condition, Goal, Strata, bits, conjoin, truth_table, union
+from courteous.system.arrays import Lists, ints
+from courteous.system.loading import checkpoint
+
+_MAX_CASES = 256  # of one action or goal case
+_MAX_DEPTH = 50  # of definitions within definitions, well within Python's stack
 _Case = TypeVar("_Case")
 
 
-class NotPlainError(Exception):
-    """The definitions are recursive, the cases too many, or a register is read."""
+class NotStripsError(Exception):
+    """The definitions are recursive, the cases too many, or a comparison stands outside a precondition."""
 
 
-class Unfolder:
+class StripsCompiler:
     def __init__(self, strata: Strata) -> None:
         self._bodies: defaultdict[int, list[Condition]] = defaultdict(list)
+        self._comparing = 0
         for head, body in (axiom for layer in strata for axiom in layer):
-            self._bodies[head] += [body] if isinstance(body, Condition) else []
-        self._derived, self._tests = union(self._bodies), union(h for h, own in self._bodies.items() if not own)
+            if isinstance(body, Condition):
+                self._bodies[head].append(body)
+            else:
+                self._comparing |= head
+        self._derived = union(self._bodies) | self._comparing
         self._unfolded: dict[Condition, list[Condition]] = {}
         self._open: set[Condition] = set()
 
     def goal(self, goal: Goal) -> Goal:
-        if goal.axioms:
-            raise NotPlainError
+        """Without the domain's derived atoms. It keeps its own."""
         if not self._derived:
             return goal
-        return Goal(tuple(dict.fromkeys(each for case in goal.cases for each in self._cases(case))))
+        axioms = []
+        for head, body in goal.axioms:
+            axioms += [Axiom(head, each) for each in (self._cases(body) if isinstance(body, Condition) else [body])]
+        cases = dict.fromkeys(each for case in goal.cases for each in self._cases(case))
+        return Goal(tuple(cases), tuple(axioms))
 
-    def actions(self, actions: Iterable[Action]) -> tuple[Action, ...]:
-        plain: list[Action] = []
-        for action in actions:
-            if action.price:
-                raise NotPlainError
-            is_plain = not action.conditional and not action.updates and not action.precondition.atoms & self._derived
-            plain += [action] if is_plain else self._variants(action)
-        return tuple(plain)
+    def table(self, actions: ActionTable) -> ActionTable:
+        """Only the actions that are not STRIPS already are looked at one by one."""
+        if actions.source.updates.condition.lengths[actions.updates.items].any():
+            raise NotStripsError
+        is_derived = truth_table(self._derived, actions.source.atom_count)
+        is_adl = actions.precondition.any(is_derived[actions.precondition.items >> 1]) | (
+            actions.conditional.lengths > 0
+        )
+        if not is_adl.any():
+            return actions
 
-    def _variants(self, action: Action) -> Iterator[Action]:
+        rows = np.flatnonzero(~is_adl)
+        origins, preconditions, effects = [], [], []
+        for row in np.flatnonzero(is_adl).tolist():
+            checkpoint("compiling conditional effects and derived predicates away")
+            for variant in self.variants(actions[row]):
+                origins.append(row)
+                preconditions.append(variant.precondition.facts)
+                effects.append(Condition(variant.add, variant.delete).facts)
+
+        all_origins = np.concatenate([rows, ints(origins)])
+        order = np.argsort(all_origins, kind="stable")
+        return replace(
+            actions.take(all_origins[order]),
+            precondition=Lists.stacked([actions.precondition.take(rows), Lists.of(preconditions)]).take(order),
+            effect=Lists.stacked([actions.effect.take(rows), Lists.of(effects)]).take(order),
+            conditional=Lists.empty(len(order)),
+        )
+
+    def variants(self, action: Action) -> Iterator[Action]:
+        """One for each way to meet its precondition and to settle its conditional effects."""
+        if not action.conditional and not action.precondition.atoms & self._derived:
+            yield action
+            return
         variants = [(case, action.add, action.delete) for case in self._cases(action.precondition)]
         for condition, more_added, more_deleted in action.conditional:
             branches = [(self._cases(condition), more_added, more_deleted), (self._denied(condition), 0, 0)]
@@ -56,7 +94,7 @@ class Unfolder:
                 ]
             )
         for case, add, delete in variants:
-            yield Action(action.call, case, add, delete & ~add, action.cost)
+            yield action._replace(precondition=case, add=add, delete=delete & ~add, conditional=())
 
     def _cases(self, condition: Condition) -> list[Condition]:
         cases = [condition.within(~self._derived)]
@@ -70,23 +108,25 @@ class Unfolder:
 
     def _literal(self, literal: Condition) -> list[Condition]:
         if literal not in self._unfolded:
-            if literal in self._open or literal.atoms & self._tests or len(self._open) > 50:
-                raise NotPlainError
+            if literal in self._open or literal.atoms & self._comparing or len(self._open) > _MAX_DEPTH:
+                raise NotStripsError
             self._open.add(literal)
             try:
-                if literal.true:
-                    cases = _few([case for body in self._bodies[literal.true] for case in self._cases(body)])
-                else:
-                    cases = [Condition()]
-                    for body in self._bodies[literal.false]:
-                        cases = _few(conjoin(cases, self._denied(body)))
+                self._unfolded[literal] = self._unfold(literal)
             finally:
                 self._open.discard(literal)
-            self._unfolded[literal] = cases
         return self._unfolded[literal]
+
+    def _unfold(self, literal: Condition) -> list[Condition]:
+        if literal.true:
+            return _few([case for body in self._bodies[literal.true] for case in self._cases(body)])
+        cases = [Condition()]
+        for body in self._bodies[literal.false]:
+            cases = _few(conjoin(cases, self._denied(body)))
+        return cases
 
 
 def _few(cases: list[_Case]) -> list[_Case]:
     if len(cases) > _MAX_CASES:
-        raise NotPlainError
+        raise NotStripsError
     return cases

@@ -1,62 +1,86 @@
 """What each atom is about.
 
-The subjects of an atom are the things that it names. One that names no thing and no robot, and is in no mutex group
-without things, is about its arguments. Atoms with no subject, such as a robot's hands and position, are the core.
+A thing is an object that robots handle. The subjects of an atom are the things that it names. One that names no thing
+and no robot, and is in no mutex group without things, is about its arguments. Atoms with no subject, such as a robot's
+hands and position, are the core.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
-from courteous.domains.grounding.states import bits, union
+import numpy as np
+
+from courteous.domains.grounding.mutexes import Groups
+from courteous.domains.grounding.states import atoms_at, atoms_where, bits, union
 from courteous.domains.scenarios.layout import Layout
+from courteous.system.arrays import Bools, Lists, ints, marked
 from courteous.system.memo import Memo
 
 
 class Subjects:
     def __init__(self, layout: Layout) -> None:
-        atoms, groups = layout.grounding.atoms, layout.mutexes.groups(layout.mutexes.regime(layout.start))
-        self.numeric, self.registers = layout.grounding.numeric, layout.grounding.registers
-        self.everything = (1 << len(atoms)) - 1
+        table = layout.grounding.atom_table
+        groups = layout.mutexes.holding_in(layout.start)
+        self.names = table.objects.names
+        self.numbers = table.objects.numbers
+        self.atom_count = len(table)
+        self.everything = (1 << len(table)) - 1
+        self.numeric = layout.grounding.numeric
         self.whereabouts = _whereabouts(layout, groups)
         """For each thing, the atoms that say where it is: its placements, and those that stand in for one."""
 
-        self._of_atom = [tuple(name for name in atom[1:] if name in self.whereabouts) for atom in atoms]
-        self.of_things = union(1 << index for index, names in enumerate(self._of_atom) if names)
-        grouped = union(group for group in groups if not group & self.of_things)
-        for index in bits(self.everything & ~self.of_things & ~grouped):
-            if not any(name in layout.bodies for name in atoms[index][1:]):
-                self._of_atom[index] = atoms[index][1:]
+        arguments = Lists(np.arange(len(table) + 1) * table.arguments.shape[1], table.arguments.ravel())
+        arguments = arguments.where(arguments.items >= 0)
+        self.is_thing = self._marks(self.whereabouts)
+        self.things_of_atom = arguments.where(self.is_thing[arguments.items])
+        """Things and subjects are listed by their numbers among the objects."""
+        names_thing = self.things_of_atom.lengths > 0
+        names_robot = arguments.any(self._marks(layout.fleet.members)[arguments.items])
+        thingless_groups = groups.lists.take(np.flatnonzero(~groups.lists.any(names_thing[groups.lists.items])))
+        stands_alone = ~names_thing & ~names_robot & ~marked(len(table), thingless_groups.items)
+        self.subjects_of_atom = arguments.where(self.is_thing[arguments.items] | stands_alone[arguments.owners])
+
+        atoms_of = self.subjects_of_atom.transposed(len(self.names))
         self.about: defaultdict[str, int] = defaultdict(int)
-        for index, names in enumerate(self._of_atom):
-            for name in names:
-                self.about[name] |= 1 << index
-        self.core = self.everything & ~union(self.about.values())
-        self._owned = self.everything & ~self.core
-        # Each view asks about the same few atoms of thousands of actions.
-        self._of = Memo(self._find_subjects, 2**14)
+        for number in np.flatnonzero(atoms_of.lengths).tolist():
+            self.about[self.names[number]] = atoms_at(atoms_of.at(number))
+        self.of_things = atoms_where(names_thing)
+        self.is_core = self.subjects_of_atom.lengths == 0
+        self.core = atoms_where(self.is_core)
+        self._owned = self.everything ^ self.core
+        self._of = Memo(self._find_subjects, 2**10)  # a decision asks about the same few changes again and again
 
     def of(self, atoms: int) -> frozenset[str]:
         return self._of(atoms & self._owned)
 
     def things(self, atoms: int) -> frozenset[str]:
-        return self.of(atoms & self.of_things)
+        return self._of(atoms & self.of_things)
 
     def scope(self, subjects: Collection[str]) -> int:
         """The atoms that have no other subjects, the core among them."""
-        return self.everything & ~union(atoms for name, atoms in self.about.items() if name not in subjects)
+        own = union(self.about[name] for name in subjects)
+        others = self._find_subjects(own).difference(subjects)
+        return self.core | own & ~union(self.about[name] for name in others)
 
     def _find_subjects(self, atoms: int) -> frozenset[str]:
-        return frozenset(name for index in bits(atoms) for name in self._of_atom[index])
+        return frozenset(self.names[number] for atom in bits(atoms) for number in self.subjects_of_atom.at(atom))
+
+    def _marks(self, names: Collection[str]) -> Bools:
+        return marked(len(self.names), ints(self.numbers[name] for name in names if name in self.numbers))
 
 
-def _whereabouts(layout: Layout, groups: Sequence[int]) -> dict[str, int]:
+def _whereabouts(layout: Layout, groups: Groups) -> dict[str, int]:
     """With no `placement`, a thing is an object with a mutex group of its own, in which no action merely moves it."""
-    grounding, found = layout.grounding, dict(layout.places)
-    for group in (group for group in groups if group & ~grounding.numeric):
-        owners = set.intersection(*(set(atom[1:]) for atom in grounding.atoms_in(group)))
-        if layout.places:
+    grounding = layout.grounding
+    found = dict(layout.places)
+    is_position = None if layout.places else groups.changed_alone(grounding.actions)
+    for number, group in enumerate(groups.sets):
+        first, *others = (grounding.atoms[atom] for atom in groups.lists.at(number))
+        owners = {name for name in first[1:] if all(name in atom[1:] for atom in others)}
+        if is_position is None:
             owners = {name for name in owners if group & layout.places.get(name, 0)}
-        elif owners & layout.bodies or any(a.add and not a.writes & ~group for a in grounding.actions):
+        elif is_position[number] or owners & layout.fleet.members:
             continue
-        found |= {name: found.get(name, 0) | group for name in owners}
+        for name in owners:
+            found[name] = found.get(name, 0) | group
     return dict(sorted(found.items()))

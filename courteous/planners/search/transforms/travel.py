@@ -1,180 +1,229 @@
-"""Folds travel into the actions that need it.
+"""Macro-operators for travel: each action is joined to the moves that bring its robot there.
 
-A traveller is a mutex group of positions, and a move is an action that changes nothing but one position.
-Any move can be put off until just before an action that needs its result, provided that the action's
-precondition includes whatever else the moves require. Then only shortest paths to such actions matter,
-and the optimal cost is unchanged.
+A traveller is a mutex group of positions, and a trip is an action with its travel. There are two kinds of folding.
+
+Exact folding takes moves that change nothing but one position. Any such move can be put off until just before an
+action that needs its result, provided that the action's precondition includes whatever else the moves require. Then
+only shortest paths matter, and the optimal cost is unchanged.
+
+Gated folding also takes moves that drain a battery, or that need a door opened or a lift called first. The robot then
+follows the shortest path, and takes such an enabling action where it must. Every plan so found is real, but others are
+lost, so it proves nothing.
 """
 
-import math
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import product
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from courteous.domains.grounding.states import Action, Condition, State, bits, union
-from courteous.system.kernels import Floats, Ints, kernel
+from courteous.domains.grounding.actions import ActionTable
+from courteous.domains.grounding.mutexes import Groups
+from courteous.domains.grounding.states import Condition, State, atoms_at, atoms_where, truth_table, union
+from courteous.planners.search.transforms.subjects import Subjects
+from courteous.system.arrays import Bools, Ints, Lists, concatenated, distinct, marked, zeros
 
 NOWHERE = -1
-_MAX_POSITIONS = 1024
+_MAX_POSITIONS = 1024  # of all travellers. The table of distances grows with its square
 
-Positions = tuple[int, ...]
-"""A position number, or NOWHERE, for each traveller."""
+
+class _Traveller(NamedTuple):
+    atoms: Ints
+    moves: Ints  # their rows
+    guard: Ints  # the facts that its moves need besides its position, if they are folded exactly
+    enablers: Lists | None = None  # for each move, the rows that may bring about what it needs; None if exact
+
+
+class _Involved(NamedTuple):
+    """The actions that read or change one group."""
+
+    rows: Ints
+    origins: Ints  # the atom that each needs
+    targets: Ints  # and the one that it leaves
+    other_needs: Lists
+    other_effects: Lists
 
 
 class Travel:
-    def __init__(self, actions: Sequence[Action], groups: Iterable[int], core: int, fixed: Condition) -> None:
-        """For states in which `groups` each have exactly one true atom, and `fixed`, which no action changes, holds.
+    """For states in which `groups` each have exactly one true atom, and `switches`, which no action changes, hold."""
 
-        Moves may depend on `core` atoms only.
-        """
-        self._fixed = fixed
-        if fixed.atoms:
-            possible = (a for a in actions if not a.precondition.true & fixed.false | a.precondition.false & fixed.true)
-            actions = [a._replace(precondition=a.precondition.within(~fixed.atoms)) for a in possible]
-        self.travellers: list[int] = []
-        self.guards: list[Condition] = []
-        """For each traveller, all that its moves need besides its position."""
-        self.atoms = 0
-        self.moves: list[Action] = []
-        for group in groups:
-            own = _moves(actions, group, core & ~self.atoms)
-            taken = self.atoms | union(guard.atoms for guard in self.guards)
-            if own and not group & taken and (self.atoms | group).bit_count() <= _MAX_POSITIONS:
-                self.travellers.append(group)
-                self.guards.append(_guard(own, group))
-                self.atoms |= group
-                self.moves += own
-        self.actions = tuple(a for a in actions if not any(not a.writes & ~group for group in self.travellers))
-        """The actions that are not moves."""
+    def __init__(
+        self, actions: ActionTable, groups: Groups, subjects: Subjects, switches: Condition, is_gated: bool
+    ) -> None:
+        self._subjects = subjects
+        self._switches = switches
+        self.actions = _given(actions, switches)
+        self._is_position = np.zeros(subjects.atom_count, np.bool_)
+        self._is_taken = np.zeros(subjects.atom_count, np.bool_)  # a position, or an atom that a move reads or changes
+        found = self._find_travellers(groups, is_gated)
 
-        self.places = [atom for group in self.travellers for atom in bits(group)]
-        """The index of each position's atom."""
-        self._atom = [1 << atom for atom in self.places]
-        self._number = {atom: number for number, atom in enumerate(self._atom)}
-        self.traveller = np.repeat(np.arange(len(self.travellers)), [g.bit_count() for g in self.travellers])
-        self._edges: dict[tuple[int, int], Action] = {}
-        lengths = np.full((max(len(self._atom), 1),) * 2, math.inf)
-        for move in sorted(self.moves, key=lambda move: move.cost):
-            edge = self._number[move.precondition.true & self.atoms], self._number[move.add]
-            lengths[edge] = self._edges.setdefault(edge, move).cost
-        self.distance, self._previous = _shortest_paths(lengths)
-        self.stops = [
-            (self.positions(a.precondition.true), self.positions(a.apply(a.precondition.true))) for a in self.actions
-        ]
-        """For each action, where it needs each traveller to be, and where it leaves it."""
-        self.nearness = self.distance
-        """The same if the actions that also move a traveller, such as a push, could be taken at will."""
-        if shortcuts := [
-            (action.cost, origin, target)
-            for action, (needs, ends) in zip(self.actions, self.stops, strict=True)
-            for origin, target in zip(needs, ends, strict=True)
-            if origin != target
-        ]:
-            for cost, origin, target in shortcuts:
-                lengths[origin, target] = min(lengths[origin, target], cost)
-            self.nearness = _shortest_paths(lengths)[0]
-        self._last_stops: dict[Condition, tuple[int, ...]] = {}
+        self.is_exact = all(each.enablers is None for each in found)
+        self.travellers = [atoms_at(each.atoms) for each in found]
+        self.atoms = union(self.travellers)
+        self.guards = Lists.of([each.guard.tolist() for each in found])
+        self.places = concatenated(each.atoms for each in found)
+        """The atom of each position."""
+        self.traveller = np.repeat(np.arange(len(found)), [len(each.atoms) for each in found]).astype(np.int64)
+        """Whose each position is."""
+        self.moves = concatenated(each.moves for each in found)
+        self.enablers = Lists.stacked([each.enablers or Lists.empty(len(each.moves)) for each in found])
+        """For each of `moves`, rows of `actions`."""
+
+        table = self.actions
+        self.precondition = table.precondition.where(~self._is_position[table.precondition.items >> 1])
+        self.effect = table.effect.where(~self._is_position[table.effect.items >> 1])
+        self.needs, self.ends = self._stops()
+        """For each action, the positions that it needs; and beside each of those, where it leaves that traveller."""
+        self.trips = self._trips()
 
     def fits(self, state: State) -> bool:
-        return not self._fixed.unmet(state) and all((state & group).bit_count() == 1 for group in self.travellers)
+        return self._switches.holds(state) and all((state & group).bit_count() == 1 for group in self.travellers)
 
-    def positions(self, atoms: int) -> Positions:
-        return tuple([self._number.get(atoms & group, NOWHERE) for group in self.travellers])
+    def positions(self, state: State) -> Ints:
+        """Each traveller's."""
+        return np.flatnonzero(truth_table(state & self.atoms, self.atoms.bit_length())[self.places])
 
-    def last_stops(self, goal: Condition) -> tuple[int, ...]:
-        """For each position, the nearest one that `goal` allows, or NOWHERE."""
-        if (goal := goal.within(self.atoms)) not in self._last_stops:
-            stops = []
-            for group in self.travellers:
-                own = [self._number[1 << atom] for atom in bits(group)]
-                allowed = [number for number in own if not goal.within(group).unmet(self._atom[number])]
-                for origin in own:
-                    near = (to for to in allowed if self.distance[origin, to] < math.inf)
-                    is_allowed = not goal.within(group).unmet(self._atom[origin])
-                    stops.append(origin if is_allowed else min(near, key=self.distance[origin].item, default=NOWHERE))
-            self._last_stops[goal] = tuple(stops)
-        return self._last_stops[goal]
+    def _find_travellers(self, groups: Groups, is_gated: bool) -> list[_Traveller]:
+        """The largest groups come first, so that a lift is part of a robot's way and not the other way round."""
+        is_core = ~groups.lists.any(~self._subjects.is_core[groups.lists.items])
+        numbers = [number for number in np.argsort(-groups.lists.lengths, kind="stable").tolist() if is_core[number]]
+        if not numbers:
+            return []
+        facts = self.actions.precondition.beside(self.actions.effect)
+        naming = facts._replace(items=facts.items >> 1)
+        naming = naming.where(self._subjects.is_core[naming.items]).transposed(self._subjects.atom_count)
 
-    def last_leg(self, state: State, goal: Condition) -> list[Action] | None:
-        """The moves to the nearest positions that `goal` allows, if they can be made."""
-        here = self.positions(state)
-        there = tuple(self.last_stops(goal)[position] for position in here)
-        moves = list(self.route(here, there))
-        is_barred = NOWHERE in there or any(move.precondition.unmet(state) & ~self.atoms for move in moves)
-        return None if is_barred else moves
+        found = []
+        for number in numbers:
+            atoms = np.array(groups.lists.at(number), np.int64)
+            if self._is_taken[atoms].any() or self._is_position.sum() + len(atoms) > _MAX_POSITIONS:
+                continue
+            involved = self._involved(atoms, distinct(naming.take(atoms).items))
+            if involved is None:
+                continue
+            traveller = self._folded_exactly(atoms, involved)
+            if traveller is None and is_gated:
+                traveller = self._folded_with_gates(atoms, involved)
+            if traveller is not None:
+                found.append(traveller)
+                self._is_position[atoms] = True
+                self._is_taken[facts.take(traveller.moves).items >> 1] = True
+                self._is_taken[atoms] = True
+        return found
 
-    def route(self, origins: Positions, targets: Positions) -> Iterator[Action]:
-        """The moves that bring each traveller that has a target there."""
-        for origin, target in zip(origins, targets, strict=True):
-            path = []
-            while target not in (origin, NOWHERE):
-                before = int(self._previous[origin, target])
-                path.append(self._edges[before, target])
-                target = before
-            yield from reversed(path)
+    def _involved(self, atoms: Ints, rows: Ints) -> _Involved | None:
+        """None unless each of these actions needs one of the atoms, and leaves one."""
+        is_member = marked(self._subjects.atom_count, atoms)
+        needs = self.actions.precondition.take(rows)
+        effects = self.actions.effect.take(rows)
+        needed = needs.where(is_member[needs.items >> 1] & (needs.items & 1 == 1))
+        added = effects.where(is_member[effects.items >> 1] & (effects.items & 1 == 1))
+        if (needed.lengths != 1).any() or (added.lengths > 1).any():
+            return None
+        origins = needed.items >> 1
+        targets = origins.copy()
+        targets[added.lengths == 1] = added.items >> 1
+        leaves_origin = needed._replace(items=needed.items ^ 1).among(effects)
+        if (leaves_origin != (origins != targets)).any():
+            return None
+        other_needs = needs.where(~is_member[needs.items >> 1])
+        return _Involved(rows, origins, targets, other_needs, effects.where(~is_member[effects.items >> 1]))
 
-    def fold(self, action: Action, needs: Positions, ends: Positions) -> Iterator[Action]:
-        """`action`, which says nothing of positions, once from each place where its travellers may be."""
-        stops = [(need, end) for need, end in zip(needs, ends, strict=True) if need != NOWHERE]
-        arrivals = union(self._atom[end] for _, end in stops)
-        for origins in product(*(np.flatnonzero(self.distance[:, need] < math.inf) for need, _ in stops)):
-            there = union(self._atom[origin] for origin in origins)
-            travel = sum(self.distance[origin, need] for origin, (need, _) in zip(origins, stops, strict=True))
-            precondition = action.precondition.also(Condition(there))
-            delete = action.delete | there & ~arrivals
-            yield Action(action.call, precondition, action.add | arrivals & ~there, delete, action.cost + float(travel))
+    def _folded_exactly(self, atoms: Ints, involved: _Involved) -> _Traveller | None:
+        does_more = (involved.other_effects.lengths > 0) | self.actions.is_numeric[involved.rows]
+        is_move = ~does_more & (involved.origins != involved.targets)
+        guard = distinct(involved.other_needs.take(np.flatnonzero(is_move)).items)
+        if not is_move.any() or not self._subjects.is_core[guard >> 1].all() or self._is_position[guard >> 1].any():
+            return None
+        if not _all_have(involved.other_needs.take(np.flatnonzero(does_more)), guard).all():
+            return None
+        return _Traveller(atoms, involved.rows[is_move], guard)
 
-    def unguarded_moves(self, atoms: int) -> Iterator[Action]:
-        """The moves of the travellers that `atoms` concern, with only their positions as precondition."""
-        concerned = union(group for group in self.travellers if group & atoms)
-        for move in self._edges.values():
-            if move.add & concerned:
-                yield move._replace(precondition=Condition(move.precondition.true & concerned))
+    def _folded_with_gates(self, atoms: Ints, involved: _Involved) -> _Traveller | None:
+        """None if a move needs what the robot cannot see to on the spot, such as a key, which a heuristic must see."""
+        is_foreign = (self._subjects.things_of_atom.lengths > 0) | self._is_position
+        is_local = ~involved.other_effects.any(is_foreign[involved.other_effects.items >> 1])
+        is_local &= ~involved.other_needs.any(is_foreign[involved.other_needs.items >> 1])
+        goes = involved.origins != involved.targets
+        moves = np.flatnonzero(is_local & goes)
+        if not len(moves):
+            return None
+
+        gates = involved.other_needs.take(moves)
+        needed = distinct(gates.items)
+        users = involved.other_needs.take(np.flatnonzero(~(is_local & goes)))
+        gates = gates.where(~np.isin(gates.items, needed[_all_have(users, needed)]))
+        enablers = self._enablers(gates, involved.origins[moves], involved, is_local & ~goes, is_foreign)
+        if (enablers.lengths == 0).any():
+            return None
+        by_move = Lists(enablers.starts[gates.starts], enablers.items)
+        return _Traveller(atoms, involved.rows[moves], zeros(0), by_move)
+
+    def _enablers(self, gates: Lists, origins: Ints, involved: _Involved, stays: Bools, is_foreign: Bools) -> Lists:
+        """For each fact that a move needs, the actions that bring it about where the move starts, or from anywhere."""
+        table = self.actions
+        where = np.full(len(table), NOWHERE)
+        where[involved.rows] = involved.origins
+        is_local = ~table.effect.any(is_foreign[table.effect.items >> 1])
+        is_local &= ~table.precondition.any(is_foreign[table.precondition.items >> 1])
+        is_local[involved.rows] = stays
+
+        achievers = table.effect.where(is_local[table.effect.owners]).transposed(2 * self._subjects.atom_count)
+        enablers = achievers.take(gates.items)
+        needed_at = origins[gates.owners][enablers.owners]
+        return enablers.where((where[enablers.items] == NOWHERE) | (where[enablers.items] == needed_at))
+
+    def _stops(self) -> tuple[Lists, Ints]:
+        position_of = np.full(2 * self._subjects.atom_count, NOWHERE)
+        position_of[2 * self.places + 1] = np.arange(len(self.places))
+        needs = _positions_in(self.actions.precondition, position_of)
+        arrivals = _positions_in(self.actions.effect, position_of)
+        ends = np.full((len(self.actions), len(self.travellers)), NOWHERE)
+        for stops in (needs, arrivals):
+            ends[stops.owners, self.traveller[stops.items]] = stops.items
+        return needs, ends[needs.owners, self.traveller[needs.items]]
+
+    def _trips(self) -> Ints:
+        """The rows of the actions that do more than travel. A move that changes another atom is a trip as well."""
+        table = self.actions
+        changes_atoms = (self.effect.lengths > 0) | (table.conditional.lengths > 0)
+        changes_position = self.needs.any(self.needs.items != self.ends)
+        is_move = marked(len(table), self.moves)
+        return np.flatnonzero(changes_atoms | ~is_move & (changes_position | (table.updates.lengths > 0)))
 
 
-def switches(actions: Sequence[Action], groups: Sequence[int], core: int) -> int:
-    """The core atoms that enable a move and that no action changes, such as a robot's being on duty."""
-    own = [group for group in groups if not group & ~core]
-    moves = (action for action in actions if any(not action.writes & ~group for group in own))
-    return union(move.precondition.atoms for move in moves) & core & ~union(own) & ~union(a.writes for a in actions)
+def find_switches(actions: ActionTable, groups: Groups, subjects: Subjects, written: int) -> int:
+    """The atoms that enable a move and that these actions do not change, such as a robot's being on duty.
+
+    `written` has all that any robot's actions change. Unless it is in the core, such an atom would change too often.
+    """
+    is_grouped = marked(subjects.atom_count, groups.lists.items) & subjects.is_core
+    effects = actions.effect
+    is_about_things = subjects.things_of_atom.lengths > 0
+    may_be_move = effects.any(is_grouped[effects.items >> 1]) & ~effects.any(is_about_things[effects.items >> 1])
+    needed = marked(subjects.atom_count, actions.precondition.take(np.flatnonzero(may_be_move)).items >> 1)
+    steady = subjects.core | subjects.everything & ~written
+    return atoms_where(needed & ~is_grouped & ~is_about_things) & steady & ~actions.writes
 
 
-def _moves(actions: Sequence[Action], group: int, core: int) -> list[Action]:
-    """The moves within `group`; none if they cannot be folded."""
-    involved = [action for action in actions if (action.precondition.atoms | action.writes) & group]
-
-    def keeps_one_position(action: Action) -> bool:
-        here: State = action.precondition.true & group
-        return here.bit_count() == 1 and (action.apply(here) & group).bit_count() == 1
-
-    if not all(map(keeps_one_position, involved)):
-        return []
-    moves = [a for a in involved if not a.writes & ~group and a.add & ~a.precondition.true]
-    guard = _guard(moves, group)
-    users = (action.precondition for action in involved if action.writes & ~group)
-    return moves if not guard.atoms & ~core and all(user.also(guard) == user for user in users) else []
+def _given(actions: ActionTable, switches: Condition) -> ActionTable:
+    """Those that the switches allow, without the switches in their preconditions."""
+    if not switches.atoms:
+        return actions
+    count = actions.source.atom_count
+    is_switch = truth_table(switches.atoms, count)
+    facts = actions.precondition.items
+    is_barred = is_switch[facts >> 1] & (truth_table(switches.true, count)[facts >> 1] != facts & 1)
+    allowed = actions.where(~actions.precondition.any(is_barred))
+    return replace(allowed, precondition=allowed.precondition.where(~is_switch[allowed.precondition.items >> 1]))
 
 
-def _guard(moves: Sequence[Action], group: int) -> Condition:
-    conditions = [move.precondition for move in moves]
-    return Condition(union(each.true for each in conditions), union(each.false for each in conditions)).within(~group)
+def _all_have(conditions: Lists, facts: Ints) -> Bools:
+    """For each of some facts, whether it is in every condition."""
+    counts = np.bincount(conditions.items, minlength=facts.max(initial=0) + 1)
+    is_in_all: Bools = counts[facts] == conditions.size
+    return is_in_all
 
 
-def _shortest_paths(lengths: Floats) -> tuple[Floats, Ints]:
-    """By origin and target, the distance and the last position but one."""
-    distance, previous = lengths.copy(), np.indices(lengths.shape)[0].copy()
-    np.fill_diagonal(distance, 0.0)
-    _floyd_warshall(distance, previous)
-    return distance, previous
-
-
-@kernel
-def _floyd_warshall(distance: Floats, previous: Ints) -> None:
-    """SciPy's takes longer to import than a decision takes."""
-    for via in range(len(distance)):
-        for origin in range(len(distance)):
-            for target in range(len(distance) if distance[origin, via] < np.inf else 0):
-                if distance[origin, via] + distance[via, target] < distance[origin, target]:
-                    distance[origin, target] = distance[origin, via] + distance[via, target]
-                    previous[origin, target] = previous[via, target]
+def _positions_in(facts: Lists, position_of: Ints) -> Lists:
+    positions = facts._replace(items=position_of[facts.items])
+    return positions.where(positions.items != NOWHERE)

@@ -1,0 +1,162 @@
+"""One robot's coming tasks, and what quick plans for them cost from many states at once.
+
+With many tasks, a state is judged by a fixed sample of them. A sample alone would miss what a moved thing means for its
+own tasks, or count that many times over. So the tasks that name the things in which a state differs from an anchor
+state are planned as well, from both, and correct the sample's estimate by their true weights.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from courteous.domains.grounding.states import Goal, State
+from courteous.domains.scenarios.layout import Layout
+from courteous.planners.budget import Budget
+from courteous.planners.search.goals import Goals, PackedGoals
+from courteous.planners.search.searcher import Searcher, SearchTables, Survey
+from courteous.planners.search.solver import Solver
+from courteous.system.arrays import Bools, Floats, Ints, Lists, distinct, ints
+from courteous.system.memo import Memo
+
+_MOST_KNOWN = 4096  # tasks of one robot. Of more, a sample of this size stands for all
+_MOST_UNSAMPLED = 256  # with no more than these, every state gets them all
+_SAMPLE = 64
+_KEPT_FORMS = 16  # of the tasks' goals: one for each searcher
+_MOST_BEARING = 32  # tasks that name one thing. The sample has enough of a thing with more
+
+
+class TaskCosts(NamedTuple):
+    """A row for each state, and a column for each task. If there is a sample, the anchor has a last row of its own."""
+
+    starts: Sequence[State]  # from which the plans start
+    costs: Floats  # infinite with no plan, and 0 where the task was not planned
+    is_proven: Bools
+    weights: Floats  # of a state's own costs
+    anchor_weights: Floats | None  # of the anchor's costs, which are taken off
+
+    def expected(self, values: Floats) -> Floats:
+        """For each state, the expectation of some value that is laid out as the costs are."""
+        total: Floats = (self.weights * values[: len(self.weights)]).sum(axis=1)
+        return total if self.anchor_weights is None else total - self.anchor_weights @ values[-1]
+
+
+class ComingTasks:
+    def __init__(self, layout: Layout, robot: str, solver: Solver, like: "ComingTasks | None" = None) -> None:
+        """`like` has the same tasks at other costs."""
+        self._layout = layout
+        self._robot = robot
+        self._views = solver.views
+        listed = layout.tasks[robot]
+        known, self.weights = _drawn(np.array([task.weight for task in listed]), _MOST_KNOWN, _MOST_KNOWN)
+        self.tasks = [listed[number] for number in known.tolist()]
+        self.goals = [task.goal for task in self.tasks]
+        self.sample, chances = _drawn(self.weights, _MOST_UNSAMPLED, _SAMPLE)
+        """The numbers of the tasks that every state gets."""
+        self.sample_weights = np.bincount(self.sample, chances, len(self.tasks)).astype(np.float64)
+
+        self._packed: Memo[PackedGoals] = like._packed if like else Memo(_pack, _KEPT_FORMS)
+        self._arrays = Memo(self._lay_out, _KEPT_FORMS)
+        self._survey = Memo(self._find_survey, 4)  # a decision's anchor, and its best plan so far
+
+    def start(self, state: State) -> State:
+        return self._layout.outset(self._robot, state)
+
+    def survey(self, state: State) -> Survey:
+        """By relaxed plans for all tasks, and so with no search."""
+        start = self.start(state)
+        return self._survey(self._searcher(start), start, False)
+
+    def plan_all(self, state: State, budget: Budget) -> TaskCosts:
+        """Every task, from one state."""
+        start = self.start(state)
+        return self._planned([start], [np.arange(len(self.tasks))], start, budget, self.weights[None], None)
+
+    def plan_sample(self, states: Sequence[State], anchor: State, budget: Budget, corrects: bool = True) -> TaskCosts:
+        starts = list(map(self.start, states))
+        anchor_start = self.start(anchor)
+        weights = np.tile(self.sample_weights, (len(states), 1))
+        if not self._is_sampled or not corrects:
+            return self._planned(starts, [self.sample] * len(starts), anchor_start, budget, weights, None)
+
+        corrections = np.zeros(weights.shape)
+        asked = []
+        for row, start in enumerate(starts):
+            bearing = self._bearing_on(start ^ anchor_start)
+            corrections[row, bearing] = (self.weights - self.sample_weights)[bearing]
+            asked.append(np.union1d(self.sample, bearing))
+        asked.append(np.flatnonzero(corrections.any(axis=0)))
+        return self._planned([*starts, anchor_start], asked, anchor_start, budget, weights + corrections, corrections)
+
+    @property
+    def _is_sampled(self) -> bool:
+        return len(self.tasks) > _MOST_UNSAMPLED
+
+    def _planned(
+        self,
+        starts: Sequence[State],
+        asked: Sequence[Ints],
+        anchor: State,
+        budget: Budget,
+        weights: Floats,
+        anchor_weights: Floats | None,
+    ) -> TaskCosts:
+        costs = np.zeros((len(starts), len(self.tasks)))
+        is_proven = np.ones(costs.shape, np.bool_)
+        by_searcher = defaultdict(list)
+        for row, start in enumerate(starts):
+            by_searcher[self._searcher(start)].append(row)
+        for searcher, rows in by_searcher.items():
+            own = [asked[row] for row in rows]
+            tasks = Lists(np.cumsum([0, *map(len, own)]), np.concatenate(own))
+            survey = self._survey(searcher, anchor if searcher.fits(anchor) else starts[rows[0]], self._is_sampled)
+            cells = ints(rows)[tasks.owners], tasks.items
+            found = searcher.estimates([starts[row] for row in rows], self._arrays(searcher), tasks, survey, budget)
+            costs[cells], is_proven[cells] = found
+        return TaskCosts(starts, costs, is_proven, weights, anchor_weights)
+
+    def _bearing_on(self, changed: int) -> Ints:
+        subjects = self._usual.subjects
+        things = ints(subjects.numbers[name] for name in subjects.things(changed))
+        return distinct(self._naming.take(things[self._naming.lengths[things] <= _MOST_BEARING]).items)
+
+    @cached_property
+    def _naming(self) -> Lists:
+        """For each thing, the tasks that name it."""
+        return self._arrays(self._usual).things.transposed(len(self._usual.subjects.names))
+
+    @cached_property
+    def _usual(self) -> Searcher:
+        return self._formed(self.start(self._layout.start))
+
+    def _searcher(self, start: State) -> Searcher:
+        return self._usual if self._usual.fits(start) else self._formed(start)
+
+    def _formed(self, start: State) -> Searcher:
+        return self._views.searcher(start, self.goals)[0]
+
+    def _lay_out(self, searcher: Searcher) -> Goals:
+        return searcher.with_stops(self._packed(searcher.tables, goals=self._views.goals_for(searcher, self.goals)))
+
+    def _find_survey(self, searcher: Searcher, start: State, of_sample: bool) -> Survey:
+        return searcher.survey(start, self._arrays(searcher), self.sample_weights if of_sample else self.weights)
+
+
+def _pack(tables: SearchTables, goals: Sequence[Goal]) -> PackedGoals:
+    return tables.pack(goals)
+
+
+def _drawn(weights: Floats, most: int, size: int) -> tuple[Ints, Floats]:
+    """The numbers of all tasks or, if there are over `most`, of a sample of this size; with their chances.
+
+    The sample is systematic and the same for every state, so that it favours none. The golden ratio keeps it out of
+    step with `each`.
+    """
+    if len(weights) <= most:
+        return np.arange(len(weights)), weights / (weights.sum() or 1.0)
+    ends = np.cumsum(weights)
+    points = (np.arange(size) + np.arange(size) * (5**0.5 - 1) / 2 % 1) / size
+    drawn, counts = np.unique(np.searchsorted(ends, points * ends[-1], side="right"), return_counts=True)
+    return drawn, counts / size
