@@ -13,6 +13,7 @@ from statistics import fmean
 import psutil
 
 from courteous import LivePlanner
+from courteous.domains.grounding.states import bits
 from courteous.domains.pddl.atoms import spell
 from courteous.domains.scenarios.layout import Layout
 from courteous.domains.scenarios.scenario import Scenario
@@ -23,10 +24,11 @@ ROUNDS = 30
 
 def observations(layout: Layout, rng: Random) -> Iterator[tuple[str, dict]]:
     atoms, types = layout.grounding.atoms, layout.problem.vocabulary.types
+    placements = sorted((atom, thing) for thing, own in layout.places.items() for atom in bits(own))
     yield from [("nothing", {})] * ROUNDS
     for number in range(ROUNDS):
-        atom = rng.choice(sorted(layout.placements))
-        (thing, _), new = layout.placements[atom], f"new{number}"
+        atom, thing = rng.choice(placements)
+        new = f"new{number}"
         kind = max(layout.problem.vocabulary.objects[thing], key=lambda each: len(types[each]))
         term, value = rng.choice(sorted(layout.problem.numbers.items()))
         yield "a moved thing", {"true": [spell(atoms[atom])]}

@@ -43,7 +43,7 @@ class Graph:
             derived = derive(self.layout.grounding.strata, state)
             for action in self.actions:
                 if not action.precondition.unmet(derived):
-                    if (after := action.apply(state, derived)) not in self.number:
+                    if (after := action.successor(state, derived)) not in self.number:
                         self.number[after] = len(self.number)
                         new.append(after)
                     edge = self.number[state], self.number[after]

@@ -1,5 +1,5 @@
 """`python -m courteous`."""
 
-from courteous.cli.main import main
+from courteous.cli.main import start
 
-main()
+start()

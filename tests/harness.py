@@ -14,6 +14,9 @@ from courteous.domains.pddl.reader import read_problem
 from courteous.domains.pddl.syntax import Source
 from courteous.domains.scenarios.layout import Layout
 from courteous.domains.scenarios.scenario import Scenario
+from courteous.planners.budget import Budget, Effort
+from courteous.planners.search.bare import bare_task
+from courteous.planners.search.classical import solve_whole
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "tests" / "samples"
@@ -58,6 +61,11 @@ def first_layout(world):
 
 def ground(domain, problem):
     return Grounding(read_problem(Source("domain.pddl", domain), Source("problem.pddl", problem)))
+
+
+def solve_problem(grounding, engine):
+    """A problem's own goal, by an outside planner alone."""
+    return solve_whole(bare_task(grounding.problem), engine, Effort.PROVE, Budget())
 
 
 def records(path):

@@ -59,8 +59,8 @@ def reachable(grounding, actions, start):
         if state not in costs:
             costs[state], full = cost, derive(grounding.strata, state)
             for action in (action for atom, some in by_atom.items() if atom & full == atom for action in some):
-                if not action.precondition.unmet(full):
-                    heapq.heappush(queue, (cost + action.cost, action.apply(state, full)))
+                if (after := action.successor(state, full)) is not None:
+                    heapq.heappush(queue, (cost + action.priced(state).cost, after))
     return costs
 
 

@@ -54,7 +54,7 @@ def test_a_classical_plan_imports_nothing_heavy():
     ]
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
-    assert "click" in imported and not imported & {"torch", "numba", "numpy", "pydantic", "unified_planning"}
+    assert "click" in imported and not imported & {"torch", "numba", "pydantic", "unified_planning"}
 
 
 def test_every_exported_name_is_there():

@@ -13,16 +13,18 @@ from unified_planning.model import ProblemKind
 from unified_planning.model.problem_kind_versioning import LATEST_PROBLEM_KIND_VERSION
 
 from courteous.api.conversion import Conversion
+from courteous.domains.grounding.grounding import Grounding
 from courteous.domains.pddl.model import Problem
 from courteous.domains.scenarios.scenario import Scenario
 from courteous.estimators.assembly import Assembly
 from courteous.planners.anticipation import Chooser
 from courteous.planners.budget import Budget
 from courteous.planners.outcomes import Outcome
-from courteous.planners.search.bare import solve_bare
+from courteous.planners.search.bare import bare_task, solve_bare
 from courteous.planners.search.external.unified import FAILURES
 from courteous.planners.settings import Planner, PlanningSettings, SolverSettings
 from courteous.system.errors import InputError, UnsupportedError
+from courteous.system.loading import LoadingTimeoutError
 
 _NAME = "courteous"
 _FEATURES = (
@@ -99,11 +101,11 @@ class CourteousEngine(Engine, OneshotPlannerMixin):  # type: ignore[misc]
         except UnsupportedError as error:
             log = [LogMessage(LogLevel.ERROR, str(error))]
             return PlanGenerationResult(Result.UNSUPPORTED_PROBLEM, None, _NAME, log_messages=log)
-        if self._chooser:
-            outcome, metrics = self._choose(self._chooser, conversion.problem, budget)
-            grounding = self._chooser.layout.grounding
-        else:
-            (grounding, outcome), metrics = solve_bare(conversion.problem, SolverSettings(), budget), {}
+        try:
+            grounding, outcome, metrics = self._plan(conversion.problem, budget)
+        except LoadingTimeoutError as error:
+            log = [LogMessage(LogLevel.INFO, str(error))]
+            return PlanGenerationResult(Result.TIMEOUT, None, _NAME, log_messages=log)
         if not outcome.solved:
             failure = next(key for key in FAILURES if FAILURES[key] is outcome.status)
             log = [LogMessage(LogLevel.INFO, outcome.reason)] if outcome.reason else []
@@ -115,14 +117,25 @@ class CourteousEngine(Engine, OneshotPlannerMixin):  # type: ignore[misc]
         texts = {name: str(value) for name, value in {"cost": outcome.cost, **metrics}.items()}
         return PlanGenerationResult(status, conversion.plan(grounding, outcome.plan), _NAME, metrics=texts)
 
-    def _choose(self, latest: Chooser, problem: Problem, budget: Budget) -> tuple[Outcome, dict[str, float]]:
-        """The scenario gives the future tasks, and the problem everything else."""
+    def _plan(self, problem: Problem, budget: Budget) -> tuple[Grounding, Outcome, dict[str, float]]:
+        if self._chooser:
+            with budget.loading():
+                self._chooser = self._chooser_for(self._chooser, problem)
+            return self._chooser.layout.grounding, *self._choose(self._chooser, problem, budget)
+        with budget.loading():
+            task = bare_task(problem)
+        return task.grounding, solve_bare(task, SolverSettings(), budget), {}
+
+    def _chooser_for(self, latest: Chooser, problem: Problem) -> Chooser:
         start = latest.layout.state_in(problem)
         dynamics = latest.layout.dynamics
         is_at_home = start is not None and start & dynamics.reset == dynamics.home
-        self._chooser = chooser = latest if is_at_home else self._assembly.around(problem)
+        return latest if is_at_home else self._assembly.around(problem)
+
+    def _choose(self, chooser: Chooser, problem: Problem, budget: Budget) -> tuple[Outcome, dict[str, float]]:
+        """The scenario gives the future tasks, and the problem everything else."""
         if chooser.misfit:
-            warnings.warn(chooser.misfit, stacklevel=4)
+            warnings.warn(chooser.misfit, stacklevel=5)
         layout = chooser.layout
         start = layout.grounding.state(problem.facts_of(layout.changeable))
         decision = chooser.choose(start, layout.tasks.for_goal(self._robot, problem.goal), self._policy, budget)

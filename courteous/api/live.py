@@ -24,6 +24,7 @@ from courteous.planners.outcomes import Status
 from courteous.planners.scheduling.timed import TimedPlan
 from courteous.planners.settings import IDLE_WEIGHT, Planner, PlanningSettings, SamplingSettings, SolverSettings
 from courteous.system.errors import InputError
+from courteous.system.loading import loading
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class LivePlanner:
     Calls from several threads take turns. Each report returns the robots whose plans cannot run any more.
     """
 
+    @loading()
     def __init__(
         self,
         scenario: str | Path,
@@ -203,6 +205,9 @@ class LivePlanner:
     def _warn(self, earlier: Station | None) -> None:
         if (misfit := self._station.chooser.misfit) and not (earlier and earlier.chooser.misfit):
             warnings.warn(misfit, stacklevel=3)
+        for note in self._station.layout.grounding.notes:
+            if not earlier or note not in earlier.layout.grounding.notes:
+                warnings.warn(note, stacklevel=3)
 
     def _pending_of(self, robot: str | None) -> Pending:
         name = robot and self._scenario.robot(robot)

@@ -20,8 +20,8 @@ from courteous.domains.scenarios.layout import Layout
 from courteous.planners.anticipation import Chooser
 from courteous.planners.anticipation.choosers import Choosers
 from courteous.planners.diagnosis.state_completion import StateCompletion
-from courteous.system.building import building
 from courteous.system.errors import InputError, suggestion
+from courteous.system.loading import loading
 
 
 class Observation(NamedTuple):
@@ -87,7 +87,7 @@ class Station:
             update={"state": tuple(layout.grounding.spell(now)), "plans": tuple(plans), **sites}
         )
 
-    @building()
+    @loading()
     def observed(self, state: State, observation: Observation) -> tuple["Station", State]:
         """The station that holds what is known now, which is this one if it can, and the state in it."""
         layout, written = self.layout, self._written

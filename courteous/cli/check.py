@@ -1,7 +1,6 @@
 """`courteous check`: what is wrong with a scenario."""
 
-from collections import defaultdict
-from functools import partial
+from functools import cache, partial
 
 import click
 
@@ -9,6 +8,7 @@ from courteous.cli import options
 from courteous.cli.display import progress, tell
 from courteous.planners.settings import SolverSettings
 from courteous.system.errors import ExitCode
+from courteous.system.loading import loading
 
 
 @click.command()
@@ -18,7 +18,8 @@ def check(scenario_name: str, solver: SolverSettings) -> None:
     """Check a scenario and all its layouts.
 
     Reports impossible tasks, tasks that cost nothing for ever, robots with no actions, and a `given`, `after` or
-    `reset` that breaks one of the domain's invariants. The exit code is 11 if a task is impossible.
+    `reset` that breaks one of the domain's invariants. Each finding is printed when it is first made, and
+    again at the end if it holds in more layouts. The exit code is 11 if a task is impossible.
 
     \b
     Example:
@@ -29,21 +30,26 @@ def check(scenario_name: str, solver: SolverSettings) -> None:
     from courteous.planners.diagnosis.checks import Finding, check_layout
 
     scenario = Scenario.load(scenario_name)
-    found: defaultdict[Finding, list[str]] = defaultdict(list)
-    notes: dict[str, None] = {}
+    found: dict[Finding, list[str]] = {}
+    tell_once = cache(tell)
     for name in scenario.problems:
-        layout = Layout.named(scenario, name)
-        notes |= dict.fromkeys(layout.problem.notes)
+        with loading():
+            layout = Layout.named(scenario, name)
+        for note in (*layout.problem.notes, *layout.grounding.notes):
+            tell_once(f"note: {note}")
         with progress(f"tasks in {name}", sum(map(len, layout.tasks.values()))) as advance:
             for finding in check_layout(layout, solver, partial(advance, 1)):
-                found[finding].append(name)
+                if finding not in found:
+                    click.echo(f"{finding.robot}: {finding.message} [{name}]")
+                found.setdefault(finding, []).append(name)
         if len(scenario.problems) > 1:
             tell(f"checked {name}")
-    for note in notes:
-        tell(f"note: {note}")
+
     for finding, names in found.items():
-        where = "all layouts" if len(set(names)) == len(scenario.problems) > 1 else ", ".join(dict.fromkeys(names))
-        click.echo(f"{finding.robot}: {finding.message} [{where}]")
+        layouts = list(dict.fromkeys(names))
+        if len(layouts) > 1:
+            where = "all layouts" if len(layouts) == len(scenario.problems) else ", ".join(layouts)
+            click.echo(f"{finding.robot}: {finding.message} [{where}]")
     counts = ", ".join(f"{robot} {len(tasks)}" for robot, tasks in layout.tasks.items())
     click.echo(f"layouts: {len(scenario.problems)}; tasks: {counts}; findings: {len(found) or 'none'}")
     if any(finding.is_impossible for finding in found):

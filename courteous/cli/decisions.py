@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from courteous.cli.display import table, tell
+from courteous.cli.display import table, tell, tell_notes
 from courteous.domains.grounding.states import Condition, union
 from courteous.domains.grounding.writer import spell_formula, spell_plan, write_problem
 from courteous.domains.pddl.atoms import spell
@@ -17,7 +17,6 @@ from courteous.domains.pddl.syntax import Source
 from courteous.domains.scenarios.scenario import Scenario
 from courteous.domains.scenarios.tasks import Task
 from courteous.estimators.assembly import Assembly
-from courteous.evaluation.tables import amount
 from courteous.planners.anticipation import Decision, Policy
 from courteous.planners.anticipation.candidates import Candidate
 from courteous.planners.anticipation.refills import refills
@@ -25,6 +24,7 @@ from courteous.planners.budget import Budget
 from courteous.planners.scheduling.timed import TimedPlan
 from courteous.planners.settings import PlanningSettings
 from courteous.system.files import write_new_files
+from courteous.system.numerals import amount
 
 
 class Situation:
@@ -38,6 +38,7 @@ class Situation:
         self.assembly = Assembly.of(scenario, planning)
         self.chooser = self.assembly.around(problem)
         self.layout = self.chooser.layout
+        tell_notes(self.layout.grounding.notes)
         if self.chooser.misfit:
             tell(f"note: {self.chooser.misfit}")
 

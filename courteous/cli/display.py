@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 import click
@@ -19,6 +19,11 @@ def table(rows: Sequence[Sequence[str]]) -> str:
 
 def tell(message: str) -> None:
     click.echo(message, err=True)
+
+
+def tell_notes(notes: Iterable[str]) -> None:
+    for note in notes:
+        tell(f"note: {note}")
 
 
 def tell_stage(entry: Entry) -> None:

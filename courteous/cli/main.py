@@ -1,23 +1,28 @@
 """The `courteous` command: finds each subcommand, and turns errors into messages and exit codes."""
 
+import gc
 import importlib
 import os
 import signal
 import sys
 import traceback
 import warnings
+from collections.abc import Callable
+from functools import cache
 from types import FrameType
 from typing import Any, NoReturn
 
 import click
 
 from courteous.system.errors import CourteousError, ExitCode
+from courteous.system.loading import reported
 
 # Each is the function of that name in the module of that name, imported only when it is run.
 COMMANDS = (
     "plan", "init", "world", "check", "data", "train", "tune", "evaluate", "report",
-    "prepare", "schedule", "serve", "rooms",
+    "prepare", "schedule", "serve", "rooms", "compile",
 )  # fmt: skip
+_YOUNG_OBJECTS = 200_000  # between two passes of the garbage collector. Python's 700 would cost a fifth of the start
 _STOPS: dict[int, str] = {signal.SIGINT: "interrupted", signal.SIGTERM: "terminated"}
 
 
@@ -46,6 +51,11 @@ def _end(number: int) -> NoReturn:
     os._exit(128 + number)
 
 
+def _loading_listener() -> Callable[[str], None]:
+    """It tells each step once."""
+    return cache(lambda step: click.echo(f"{step} ...", err=True))
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
@@ -62,7 +72,8 @@ class _Commands(click.Group):
         sys.unraisablehook = _end_if_stopped
         warnings.showwarning = lambda message, *_, **__: click.echo(f"note: {message}", err=True)
         try:
-            return super().invoke(ctx)
+            with reported(_loading_listener()):
+                return super().invoke(ctx)
         except CourteousError as error:
             message, code = str(error), int(error.code)
         except BrokenPipeError:
@@ -87,3 +98,12 @@ def main() -> None:
     Example:
       courteous evaluate restaurant --out run --sequences 4
     """
+
+
+def start() -> None:
+    """Runs the command as a process of its own, which may set what a library must leave alone."""
+    gc.set_threshold(_YOUNG_OBJECTS)
+    try:
+        main()
+    finally:
+        gc.freeze()  # or the interpreter would go through every object once more as it ends

@@ -1,23 +1,25 @@
 """`courteous plan`: one task. Without a scenario it starts quickly, so the rest is imported only when needed."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
 
 from courteous.cli import options
-from courteous.cli.display import tell
+from courteous.cli.display import tell, tell_notes
 from courteous.domains.grounding.grounding import Grounding
 from courteous.domains.grounding.states import plain_number
 from courteous.domains.grounding.writer import spell_plan
 from courteous.domains.pddl.reader import read_problem
 from courteous.domains.pddl.syntax import Source
 from courteous.planners.budget import Budget, Trace
-from courteous.planners.outcomes import Outcome, UnsolvedError
+from courteous.planners.outcomes import Outcome, Status, UnsolvedError
 from courteous.planners.scheduling.timed import TimedPlan
-from courteous.planners.search.bare import solve_bare
+from courteous.planners.search.bare import bare_task, solve_bare
 from courteous.planners.settings import Planner, PlanningSettings
+from courteous.system.loading import LoadingTimeoutError, free_of_limits
 
 
 @click.command()
@@ -56,21 +58,25 @@ def plan(
     needs_scenario = robot or export or planning != PlanningSettings(sampling=planning.sampling, solver=planning.solver)
     if not scenario_name and (needs_scenario or planner not in (None, Planner.MYOPIC)):
         raise click.UsageError("these options are about future tasks, so they need --scenario")
-    domain = Source.read(domain_path)
-    problem = read_problem(domain, Source.read(problem_path), Source("--goal", goal) if goal is not None else None)
-    for note in problem.notes:
-        tell(f"note: {note}")
+    budget = Budget(planning.solver.time_limit, trace)
+    with answering_timeouts(as_json), budget.loading():
+        domain = Source.read(domain_path)
+        problem = read_problem(domain, Source.read(problem_path), Source("--goal", goal) if goal is not None else None)
+        tell_notes(problem.notes)
+        if scenario_name:
+            with free_of_limits:
+                from courteous.cli.decisions import Situation
+            situation = Situation(scenario_name, domain, problem, robot, planning)
+            task = situation.layout.tasks.for_goal(situation.robot, problem.goal)
+        else:
+            bare = bare_task(problem)
+            tell_notes(bare.grounding.notes)
     if not scenario_name:
-        grounding, outcome = solve_bare(problem, planning.solver, budget := Budget(planning.solver.time_limit, trace))
-        show_result(grounding, outcome, {}, int(outcome.solved), budget, as_json)
+        outcome = solve_bare(bare, planning.solver, budget)
+        show_result(bare.grounding, outcome, {}, int(outcome.solved), budget, as_json)
         return
 
-    from courteous.cli.decisions import Situation
-
-    situation = Situation(scenario_name, domain, problem, robot, planning)
     policy = situation.assembly.policy(Planner(planner or Planner.COURTEOUS))
-    task = situation.layout.tasks.for_goal(situation.robot, problem.goal)
-    budget = situation.chooser.budget(trace)
     decision = situation.chooser.choose(situation.layout.start, task, policy, budget)
     future = situation.explain(decision, policy, budget)
     if export:
@@ -83,16 +89,7 @@ def show_result(
 ) -> None:
     timed = TimedPlan.of(grounding, outcome.plan) if grounding.problem.is_durative and outcome.solved else None
     if as_json:
-        result: dict[str, object] = {
-            "status": outcome.status,
-            "plan": list(map(str, outcome.plan)),
-            "cost": plain_number(outcome.cost) if outcome.solved else None,
-            "optimal": outcome.optimal,
-            "future": {robot: plain_number(value) for robot, value in future.items()},
-            "candidates": candidates,
-        }
-        result |= {"reason": outcome.reason} if outcome.reason else {}
-        click.echo(json.dumps(result | (timed.record if timed else {})))
+        click.echo(json.dumps(_record(outcome, future, candidates) | (timed.record if timed else {})))
     elif timed:
         # ROSPlan and PlanSys2 look for these lines of POPF's.
         click.echo(f";;;; Solution Found\n; Cost: {outcome.cost:.10g}\n; Makespan: {timed.makespan:.3f}")
@@ -103,3 +100,26 @@ def show_result(
         raise UnsolvedError(outcome.status, "this task", outcome.reason)
     if not outcome.optimal:
         tell("note: unproven; the search ended before it could rule out a cheaper plan")
+
+
+@contextmanager
+def answering_timeouts(as_json: bool) -> Iterator[None]:
+    """A program that asked for JSON gets it even if the time runs out before the search begins."""
+    try:
+        yield
+    except LoadingTimeoutError as error:
+        if as_json:
+            click.echo(json.dumps(_record(Outcome(Status.TIMEOUT, reason=str(error)), {}, 0)))
+        raise
+
+
+def _record(outcome: Outcome, future: Mapping[str, float], candidates: int) -> dict[str, object]:
+    record: dict[str, object] = {
+        "status": outcome.status,
+        "plan": list(map(str, outcome.plan)),
+        "cost": plain_number(outcome.cost) if outcome.solved else None,
+        "optimal": outcome.optimal,
+        "future": {robot: plain_number(value) for robot, value in future.items()},
+        "candidates": candidates,
+    }
+    return record | ({"reason": outcome.reason} if outcome.reason else {})

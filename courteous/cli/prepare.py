@@ -5,10 +5,10 @@ from pathlib import Path
 import click
 
 from courteous.cli import options
-from courteous.cli.plan import show_result
+from courteous.cli.plan import answering_timeouts, show_result
 from courteous.domains.pddl.reader import read_problem
 from courteous.domains.pddl.syntax import Source
-from courteous.planners.budget import Trace
+from courteous.planners.budget import Budget, Trace
 from courteous.planners.settings import Planner, PlanningSettings
 
 
@@ -44,11 +44,12 @@ def prepare(
     """
     from courteous.cli.decisions import Situation
 
-    domain = Source.read(domain_path)
-    problem = read_problem(domain, Source.read(problem_path))
-    situation = Situation(scenario_name, domain, problem, robot, planning)
+    spending = Budget(planning.solver.time_limit, trace)
+    with answering_timeouts(as_json), spending.loading():
+        domain = Source.read(domain_path)
+        problem = read_problem(domain, Source.read(problem_path))
+        situation = Situation(scenario_name, domain, problem, robot, planning)
     policy = situation.assembly.policy(Planner.COURTEOUS).for_idle(idle_weight)
-    spending = situation.chooser.budget(trace)
     decision = situation.chooser.prepare(situation.layout.start, situation.robot, policy, budget, spending)
     future = situation.explain(decision, policy, spending)
     show_result(situation.layout.grounding, decision.outcome, future, len(decision.candidates), spending, as_json)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from courteous.cli import options
-from courteous.cli.display import tell
+from courteous.cli.display import tell, tell_notes
 from courteous.domains.pddl.syntax import Source
 from courteous.planners.budget import Budget, Trace
 from courteous.planners.settings import Planner, PlanningSettings
@@ -61,8 +61,6 @@ def schedule(
         --task "cleaner=(not (dirty mug1))" --task "(at salt table1)"
     """
     whole = Budget()
-    from numba.core.event import install_timer
-
     from courteous.domains.scenarios.jobs import read_job, split_jobs
     from courteous.domains.scenarios.layout import Layout
     from courteous.domains.scenarios.scenario import Scenario
@@ -77,20 +75,22 @@ def schedule(
     texts += split_jobs(Source.read(task_file)) if task_file else ()
     if not texts:
         raise click.UsageError("there are no tasks; give them with --task or --task-file")
-    scenario = Scenario.load(scenario_name)
-    layout = Layout.named(scenario, layout_name or scenario.layout_names("training")[0])
-    takers = tuple(map(scenario.robot, planning.robots)) or layout.robots
-    jobs = [read_job(text, layout, takers) for text in texts]
-    planning = replace(planning, lookahead=True) if planner == Planner.MYOPIC else planning
-    compiling = list[float]()  # happens once after installing, and should not cost that run its schedule
-    with install_timer("numba:compile", compiling.append):
+    importing = whole.elapsed
+    budget = Budget(planning.solver.time_limit, trace)
+    with budget.loading():
+        scenario = Scenario.load(scenario_name)
+        layout = Layout.named(scenario, layout_name or scenario.layout_names("training")[0])
+        tell_notes(layout.grounding.notes)
+        takers = tuple(map(scenario.robot, planning.robots)) or layout.robots
+        jobs = [read_job(text, layout, takers) for text in texts]
+        planning = replace(planning, lookahead=True) if planner == Planner.MYOPIC else planning
         assembly = Assembly.for_schedule(scenario, planning)
         chooser = assembly.choosers.new(layout)
-    if chooser.misfit:
-        tell(f"note: {chooser.misfit}")
-    scheduler, policy = Scheduler(chooser, jobs, layout.start, planning.solver), assembly.policy(Planner(planner))
-    budget = chooser.budget(trace)
-    together = scheduler.schedule(policy, Termination(termination), budget, whole.elapsed - sum(compiling) + _WRITING)
+        if chooser.misfit:
+            tell(f"note: {chooser.misfit}")
+        scheduler = Scheduler(chooser, jobs, layout.start, planning.solver)
+    policy = assembly.policy(Planner(planner))
+    together = scheduler.schedule(policy, Termination(termination), budget, importing + _WRITING)
 
     record, files = {"termination": termination, "planner": planner, **described(together)}, pddl_files(together)
     names = [f"{task.robot}: {task.goal_text}" for task in together.tasks]
@@ -103,10 +103,10 @@ def schedule(
     for job, task in zip(jobs, together.tasks, strict=True):
         if len(job) > 1:
             tell(f"{task.robot} takes {task.goal_text}")
-    _tell_notes(together, budget)
+    _tell_remarks(together, budget)
 
 
-def _tell_notes(together: "Together", budget: Budget) -> None:
+def _tell_remarks(together: "Together", budget: Budget) -> None:
     idle = [option for option in together.schedule.expansion() if option.task is None]
     for robot in sorted({robot for option in idle for robot in option.classes}):
         actions = (str(action) for option in idle if robot in option.classes for action in option.plan)

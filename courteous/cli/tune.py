@@ -50,8 +50,9 @@ def tune(
     from courteous.domains.scenarios.scenario import Scenario
     from courteous.estimators.assembly import Assembly
     from courteous.estimators.store import tuning_in
-    from courteous.evaluation.tables import amount, percentage
+    from courteous.evaluation.tables import percentage
     from courteous.evaluation.tuning import Tuning
+    from courteous.system.numerals import amount
 
     assembly = Assembly.of(Scenario.load(scenario_name), planning)
     folder = out or (None if planning.lookahead else planning.estimators)

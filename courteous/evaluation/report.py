@@ -10,8 +10,9 @@ from courteous.evaluation.charts import Bar, Chart
 from courteous.evaluation.runs import Run
 from courteous.evaluation.steps import Step
 from courteous.evaluation.summary import TURNS, by_planner, by_turn
-from courteous.evaluation.tables import amount, headline, planner_rows, saving_rows
+from courteous.evaluation.tables import headline, planner_rows, saving_rows
 from courteous.system.errors import InputError
+from courteous.system.numerals import amount
 
 
 class _Cell(NamedTuple):

@@ -7,9 +7,9 @@ from math import fsum, sqrt
 from statistics import fmean, median, stdev
 
 from pydantic import BaseModel, ConfigDict
-from scipy.special import stdtrit
 
 from courteous.evaluation.steps import Step
+from courteous.evaluation.student import critical_value
 from courteous.planners.outcomes import Status
 
 TURNS = " in turns"
@@ -103,7 +103,7 @@ def paired_saving(ours: Sequence[float], theirs: Sequence[float]) -> tuple[float
     if count < 2:
         return 1 - ratio, None
     residuals = (one - ratio * other for one, other in zip(ours, theirs, strict=True))
-    return 1 - ratio, float(stdtrit(count - 1, 0.975)) * stdev(residuals) / sqrt(count) / fmean(theirs)
+    return 1 - ratio, critical_value(count - 1) * stdev(residuals) / sqrt(count) / fmean(theirs)
 
 
 def by_turn(steps: Sequence[Step]) -> dict[tuple[str, int], Step]:

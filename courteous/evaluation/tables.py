@@ -5,6 +5,7 @@ import io
 from collections.abc import Sequence
 
 from courteous.evaluation.summary import SHARED_WORK, TURNS, Summary
+from courteous.system.numerals import amount
 
 Rows = list[list[str]]
 """The first is the heading."""
@@ -14,13 +15,6 @@ _LATEX = str.maketrans(
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "±": r"$\pm$"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
 )
-
-
-def amount(value: float) -> str:
-    """Four digits or more, whatever the user's units."""
-    if float(value).is_integer():
-        return str(int(value))
-    return f"{value:.1f}" if abs(value) >= 100 else f"{value:.4g}"
 
 
 def percentage(saving: float | None, margin: float | None) -> str:

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from enum import IntEnum
 from typing import NamedTuple
 
-from courteous.system.loading import free_of_limits, now, watched
+from courteous.system.loading import bounded, free_of_limits, loading, now
 
 
 class Effort(IntEnum):
@@ -68,7 +68,7 @@ class Budget:
         """Reading and grounding within this raise `LoadingTimeoutError` at the deadline. Compiling puts that off."""
         before = free_of_limits.seconds
         try:
-            with watched(self.deadline):
+            with bounded(self.deadline), loading():
                 yield
         finally:
             self.deadline += free_of_limits.seconds - before

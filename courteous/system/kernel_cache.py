@@ -13,8 +13,27 @@ from pathlib import Path
 from types import FunctionType
 from typing import Any
 
+from llvmlite.binding import parse_assembly
 from numba.core.caching import FunctionCache, IndexDataCacheFile, NullCache
 from numba.core.dispatcher import Dispatcher
+
+from courteous.system.loading import report
+
+
+class _MachineCode:
+    """A compiled kernel without what other loops would need in order to call it, which is most of the time to load."""
+
+    def __init__(self, result: Any) -> None:
+        self._result = result
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._result, name)
+
+    def _reduce(self) -> tuple[Any, ...]:
+        (name, kind, (machine_code, _)), description, *middle, _annotation, reload, _callees = self._result._reduce()
+        symbols = description.llvm_func_name, description.llvm_cpython_wrapper_name
+        stubs = parse_assembly("\n".join(f'define void @"{symbol}"() {{ ret void }}' for symbol in symbols))
+        return (name, kind, (machine_code, stubs.as_bitcode())), description, *middle, "", reload, ()
 
 
 class KernelCache(NullCache):  # type: ignore[misc]
@@ -23,6 +42,18 @@ class KernelCache(NullCache):  # type: ignore[misc]
         self._allocates = allocates
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        found = self._stored(signature, context)
+        if found is None:
+            report("compiling the searches, which is needed once after installing and takes half a minute")
+        return found
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if self._files is not None:
+            self._clear(keep=self._name)
+            with suppress(OSError):  # on a full disk, it is compiled again next time
+                self._files.save_overload(signature, result if self._allocates else _MachineCode(result))
+
+    def _stored(self, signature: Any, context: Any) -> Any:
         if self._files is None:
             return None
         if self._allocates:
@@ -32,12 +63,6 @@ class KernelCache(NullCache):  # type: ignore[misc]
         except Exception:  # a damaged pickle may raise anything
             self._clear()
             return None
-
-    def save_overload(self, signature: Any, result: Any) -> None:
-        if self._files is not None:
-            self._clear(keep=self._name)
-            with suppress(OSError):  # on a full disk, it is compiled again next time
-                self._files.save_overload(signature, result)
 
     @cached_property
     def _stem(self) -> str:
@@ -68,12 +93,20 @@ class KernelCache(NullCache):  # type: ignore[misc]
 
 @cache
 def _fingerprint(module_name: str) -> str:
-    """Of a module's source, the constants that it imports, and in turn the modules of the loops that it imports."""
+    """Of a module's source, the constants and records that it imports, and the modules of the loops that it imports."""
     module = sys.modules[module_name]
     digest = hashlib.sha256(Path(module.__file__ or "").read_bytes())
+    digest.update(Path(__file__).read_bytes())
     for name, value in vars(module).items():
         if isinstance(value, int | float):
             digest.update(f"{name} {value!r}".encode())
+        elif isinstance(value, type):
+            digest.update(repr(_fields(value)).encode())
         elif isinstance(value, Dispatcher) and value.py_func.__module__ != module_name:
             digest.update(_fingerprint(value.py_func.__module__).encode())
     return digest.hexdigest()[:12]
+
+
+def _fields(record: object) -> list[object]:
+    """Of a named tuple, and of those within it. Machine code knows a field only by its place."""
+    return [(name, _fields(record.__annotations__.get(name))) for name in getattr(record, "_fields", ())]

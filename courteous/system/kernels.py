@@ -13,10 +13,12 @@ from numpy.typing import NDArray
 from courteous.system.arrays import Floats, Ints, Lists
 from courteous.system.kernel_cache import KernelCache
 from courteous.system.loading import free_of_limits
+from courteous.system.subroutines import SubroutineCompiler
 
 Slots = NDArray[np.int32]
 _Function = TypeVar("_Function", bound=Callable[..., object])
 
+_LEAN = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
 _MONOTONIC = time.CLOCK_MONOTONIC
 _clock_gettime = types.ExternalFunction("clock_gettime", types.intc(types.intc, types.CPointer(types.int64)))
 
@@ -30,25 +32,28 @@ def compiled(function: _Function, **options: object) -> _Function:
 
 
 def kernel(function: _Function) -> _Function:
-    """It cannot allocate. That spares it counting references to its arrays, which would cost more than its work."""
-    return compiled(function, _nrt=False, no_cfunc_wrapper=True, error_model="numpy")
+    """Only Python may call it. It cannot allocate, which spares it counting references to its arrays."""
+    return compiled(function, **_LEAN)
 
 
-def subroutine(function: _Function, **options: object) -> _Function:
-    """A kernel that only other kernels may call. Doing without a way in from Python halves the time to compile."""
-    return compiled(
-        function, _nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True, error_model="numpy", **options
-    )
+def subroutine(function: _Function) -> _Function:
+    """A part of a kernel, which Python may not call."""
+    return _part(function, forceinline=False)
 
 
 def inlined(function: _Function) -> _Function:
     """A subroutine that does less work than it would take to pass its arrays."""
-    return subroutine(function, forceinline=True)
+    return _part(function, forceinline=True)
 
 
 def slicing(function: _Function) -> _Function:
     """A subroutine that returns part of an array. Without an allocator it can only be written into its callers."""
-    return subroutine(function, inline="always")
+    return _part(function, inline="always")
+
+
+def _part(function: _Function, **options: object) -> _Function:
+    result: _Function = njit(function, pipeline_class=SubroutineCompiler, no_cpython_wrapper=True, **_LEAN, **options)
+    return result
 
 
 class _CompilerClock(event.Listener):  # type: ignore[misc]

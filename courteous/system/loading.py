@@ -1,17 +1,20 @@
 """Lets a caller watch, and bound, the reading and grounding that come before any search.
 
-Each step of loading calls `checkpoint`. Within `watched`, that reports the step and enforces a deadline.
+Each step of loading calls `checkpoint`. That enforces the deadline of `bounded`, and tells the listener of `reported`.
 """
 
+import gc
 import math
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
-from typing import NamedTuple
+from typing import TypeVar
 
 from courteous.system.errors import CourteousError, ExitCode
+
+_Value = TypeVar("_Value")
 
 
 class LoadingTimeoutError(CourteousError):
@@ -51,36 +54,61 @@ free_of_limits = _Stopwatch()
 """Counts the time that goes on importing libraries and compiling, which depends on no input and counts in no limit."""
 
 
-class _Watch(NamedTuple):
-    deadline: float  # by a clock that stands still while `free_of_limits` runs
-    report: Callable[[str], None]
+_PATIENCE = 1.0  # seconds of loading between two reports
+
+_deadline = ContextVar("deadline", default=math.inf)  # by a clock that stands still while `free_of_limits` runs
+_listener: ContextVar[Callable[[str], None] | None] = ContextVar("listener", default=None)
+_next_report = ContextVar("next_report", default=math.inf)  # by the same clock; infinite unless something is loading
 
 
-_watches: ContextVar[tuple[_Watch, ...]] = ContextVar("watches", default=())
-
-
-@contextmanager
-def watched(deadline: float = math.inf, report: Callable[[str], None] = lambda _: None) -> Iterator[None]:
-    token = _watches.set((*_watches.get(), _Watch(deadline - free_of_limits.seconds, report)))
-    try:
-        yield
-    finally:
-        _watches.reset(token)
+def _counted_time() -> float:
+    return now() - free_of_limits.seconds
 
 
 @contextmanager
-def unwatched() -> Iterator[None]:
-    """For work that must end once it has begun."""
-    token = _watches.set(tuple(watch._replace(deadline=math.inf) for watch in _watches.get()))
+def _set(variable: ContextVar[_Value], value: _Value) -> Iterator[None]:
+    token = variable.set(value)
     try:
         yield
     finally:
-        _watches.reset(token)
+        variable.reset(token)
+
+
+def bounded(deadline: float) -> AbstractContextManager[None]:
+    """An infinite deadline lifts an outer one, for work that must end once it has begun."""
+    return _set(_deadline, deadline - free_of_limits.seconds)
+
+
+def reported(listener: Callable[[str], None]) -> AbstractContextManager[None]:
+    return _set(_listener, listener)
+
+
+@contextmanager
+def loading() -> Iterator[None]:
+    """One stretch of loading. It does without the garbage collector, whose passes would take two fifths of the time."""
+    if _next_report.get() < math.inf:
+        yield
+        return
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        with _set(_next_report, _counted_time() + _PATIENCE):
+            yield
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 def checkpoint(step: str) -> None:
     """`step` says what is about to be done, as in "grounding the action pick"."""
-    for watch in _watches.get():
-        if now() - free_of_limits.seconds >= watch.deadline:
-            raise LoadingTimeoutError(f"the time limit ran out while {step}")
-        watch.report(step)
+    time_now = _counted_time()
+    if time_now >= _deadline.get():
+        raise LoadingTimeoutError(f"the time limit ran out while {step}")
+    if time_now >= _next_report.get():
+        _next_report.set(time_now + _PATIENCE)
+        report(step)
+
+
+def report(step: str) -> None:
+    if listener := _listener.get():
+        listener(step)

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from courteous import InputError, LivePlanner, Status
-from courteous.system.building import building
+from courteous.system.loading import loading
 from tests.api.simulation import Simulation
 from tests.harness import PLANT, TRAY, WARD, WORLDS, evaluate, variant
 
@@ -188,6 +188,6 @@ def test_the_old_grounding_is_freed_without_the_garbage_collector(world, thing):
     planner.plan(layout.robots[0], layout.tasks[layout.robots[0]][0].goal_text)
     old = [weakref.ref(each) for each in (layout.grounding, planner._station.chooser.subjects)]
     del layout
-    with building():
+    with loading():
         planner.observe(gone=[thing])
         assert [each() for each in old] == [None, None]

@@ -2,6 +2,7 @@
 
 import pytest
 
+from courteous.domains.grounding.mutexes import Mutexes
 from courteous.domains.scenarios.scenario import Scenario
 from tests.harness import WARD, WORLDS, evaluate, ground, run, variant
 
@@ -69,4 +70,4 @@ def test_a_mutex_that_holds_for_some_objects_only_is_found():
     problem = """(define (problem p) (:objects cup milk a b)
       (:init (solid cup) (liquid milk) (place a) (place b) (at cup a)) (:goal (and)))"""
     grounding = ground(domain, problem)
-    assert list(map(grounding.spell, grounding.mutex_groups)) == [["(at cup a)", "(at cup b)", "(held cup)"]]
+    assert list(map(grounding.spell, Mutexes(grounding).all.sets)) == [["(at cup a)", "(at cup b)", "(held cup)"]]

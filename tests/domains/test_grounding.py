@@ -25,4 +25,8 @@ def test_a_grounding_that_draws_on_an_earlier_one_equals_a_fresh_one(seed):
             site = site._replace(objects={**site.objects, new: written.vocabulary.objects[ITEMS[0]]})
             site = site.changed([("at", new, rng.choice(PLACES)), (rng.choice(["tool", "dirty"]), new)])
         earlier, fresh = Grounding(site.problem(written), like=earlier), Grounding(site.problem(written))
-        assert (earlier.atoms, earlier.actions, earlier.strata) == (fresh.atoms, fresh.actions, fresh.strata)
+        assert (earlier.atoms, list(earlier.actions), earlier.strata) == (
+            fresh.atoms,
+            list(fresh.actions),
+            fresh.strata,
+        )

@@ -6,11 +6,9 @@ from random import Random
 import pytest
 
 from courteous.domains.pddl.syntax import MAX_FILE_BYTES
-from courteous.planners.budget import Budget
-from courteous.planners.search.classical import solve_problem
 from courteous.planners.search.external.fast_downward import FastDownward
 from courteous.system.errors import InputError
-from tests.harness import SAMPLES, TRAY, ground, plan_in, run, variant
+from tests.harness import SAMPLES, TRAY, ground, plan_in, run, solve_problem, variant
 from tests.random_worlds import RandomWorld
 
 VARIABLES = [f"?p{number}" for number in range(14)]
@@ -136,5 +134,5 @@ def test_spacing_case_and_comments_change_nothing(seed):
         text = "".join(rng.choice([letter, letter.upper()]) for letter in text)
         return re.sub(r"\s+", lambda _: rng.choice([" ", "\t", "\n\n", " ; (a remark\n"]), text)
 
-    plain, odd = (solve_problem(ground(*each), FastDownward(), Budget()) for each in (texts, map(respelt, texts)))
+    plain, odd = (solve_problem(ground(*each), FastDownward()) for each in (texts, map(respelt, texts)))
     assert plain == odd

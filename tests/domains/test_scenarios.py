@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from courteous.domains.grounding import translator
+from courteous.domains.grounding import normal_form
 from tests.harness import TRAY, WARD, first_layout, plan_in, run, variant
 
 BEDS = 'goal = "(forall (?e - equipment) (not (at ?e ?b)))"\neach = { "?b" = "bed" }'
@@ -50,7 +50,7 @@ def test_the_server_takes_a_byte_order_mark_blank_lines_and_windows_line_ends():
 
 
 def test_grounding_is_silent_and_lets_other_threads_print(capsys, monkeypatch):
-    normalize = translator.normalize.normalize
+    normalize = normal_form.normalize.normalize
 
     def meanwhile(task):
         thread = threading.Thread(target=lambda: sys.stdout.write("mine\n"))
@@ -58,6 +58,6 @@ def test_grounding_is_silent_and_lets_other_threads_print(capsys, monkeypatch):
         thread.join()
         normalize(task)
 
-    monkeypatch.setattr(translator.normalize, "normalize", meanwhile)
-    assert first_layout(WARD).grounding.mutex_groups
+    monkeypatch.setattr(normal_form.normalize, "normalize", meanwhile)
+    assert first_layout(WARD).mutexes.all.sets
     assert capsys.readouterr().out == "mine\n"

@@ -2,10 +2,14 @@ import pytest
 
 from courteous.domains.scenarios.sequences import draw_tasks
 from courteous.planners.anticipation import Chooser, Policy
-from courteous.planners.anticipation.choosers import failure_cost
+from courteous.planners.anticipation.choosers import Choosers
 from courteous.planners.budget import Budget, Effort
-from courteous.planners.settings import Planner, SamplingSettings
+from courteous.planners.settings import Planner, SamplingSettings, SolverSettings
 from tests.harness import BISTRO, TRAY, WARD, first_layout, variant
+
+
+def failure_cost(scenario):
+    return Choosers(scenario, SolverSettings(), ()).failure_cost
 
 
 def decide(world, planner, horizon=1.0):

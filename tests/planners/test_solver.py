@@ -1,5 +1,6 @@
 from functools import partial
 
+import numpy as np
 import pytest
 
 from courteous.domains.grounding.states import plan_cost
@@ -9,18 +10,18 @@ from courteous.planners.budget import Budget, Effort
 from courteous.planners.outcomes import Status
 from courteous.planners.search import portfolio as stages
 from courteous.planners.search.cegar import refinement
-from courteous.planners.search.classical import solve_problem
 from courteous.planners.search.external.fast_downward import FastDownward
 from courteous.planners.search.solver import solvers_for
-from courteous.planners.search.transforms.subjects import Subjects
+from courteous.planners.search.views import Analysis
 from courteous.planners.settings import SolverSettings
-from tests.harness import BISTRO, first_layout, ground
+from courteous.system.arrays import Lists
+from tests.harness import BISTRO, first_layout, ground, solve_problem
 from tests.oracles import blind_cost, reachable
 from tests.random_worlds import ITEMS, RandomWorld
 
 
 def solver_for(layout, robot="r0", name="auto"):
-    return solvers_for(layout, Subjects(layout), SolverSettings(name))[robot]
+    return solvers_for(Analysis(layout), SolverSettings(name))[robot]
 
 
 def least_costs(layout, state, goals):
@@ -52,9 +53,7 @@ def test_optimal_costs_are_those_of_fast_downwards_blind_search(seed):
         assert [proven_cost(solver.solve(layout.start, goal, Effort.PROVE, Budget())) for solver in solvers] == [
             expected
         ] * 2
-        assert (
-            proven_cost(solve_problem(ground(world.domain, world.problem(text)), FastDownward(), Budget())) == expected
-        )
+        assert proven_cost(solve_problem(ground(world.domain, world.problem(text)), FastDownward())) == expected
 
 
 @pytest.mark.seeds(16)
@@ -89,7 +88,7 @@ def test_each_stage_is_honest_on_its_own_however_little_work_it_gets(seed, work,
 
 
 @pytest.mark.seeds(10)
-def test_remembered_estimates_are_those_of_fresh_searches_and_woven_ends_are_real(seed):
+def test_remembered_estimates_are_those_of_fresh_searches_and_replanned_ends_are_real(seed):
     world = RandomWorld(3000 + seed)
     layout = world.layout()
     grounding, solver = layout.grounding, solver_for(layout)
@@ -98,11 +97,13 @@ def test_remembered_estimates_are_those_of_fresh_searches_and_woven_ends_are_rea
         for goal in goals:
             searcher, [own] = solver.views.searcher(state, [goal])
             fresh = solver.first_plan(state, goal)
-            assert searcher.estimates([state], searcher.encoding.goals([own]), Budget())[0].item() == fresh.cost
-        for end in searcher.weave(state, fresh.plan, own, ITEMS, 1e9, Budget())[::5] if fresh.solved else ():
-            plan = grounding.plan(state, (each.call for each in searcher.expand(state, end.path, [end.case])))
-            assert (grounding.replay(state, plan), plan_cost(plan)) == (end.end, end.cost)
-            assert grounding.meets(goal, end.end)
+            arrays = searcher.with_stops(searcher.tables.pack([own]))
+            survey = searcher.survey(state, arrays, np.ones(1))
+            assert searcher.estimates([state], arrays, Lists.of([[0]]), survey, Budget())[0].item() == fresh.cost
+        for end in searcher.replan(state, fresh.plan, own, ITEMS, 1e9, 10**9, Budget())[::5] if fresh.solved else ():
+            plan, reached = grounding.run(state, (each.call for each in searcher.plan_for(state, own, end)))
+            assert (reached, plan_cost(plan)) == (end.state, end.cost)
+            assert grounding.meets(goal, end.state)
 
 
 def test_a_search_that_the_clock_cut_short_is_not_remembered():

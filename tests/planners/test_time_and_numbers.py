@@ -17,7 +17,8 @@ from tests.random_timed import RandomTask, holds
 
 
 def solve(domain, problem, seconds=5):
-    return bare.solve_bare(read_problem(Source("d", domain), Source("p", problem)), SolverSettings(), Budget(seconds))
+    ground = bare.bare_task(read_problem(Source("d", domain), Source("p", problem)))
+    return ground.grounding, bare.solve_bare(ground, SolverSettings(), Budget(seconds))
 
 
 def task(actions, init, goal, functions="(n)", metric=""):
@@ -28,10 +29,8 @@ def task(actions, init, goal, functions="(n)", metric=""):
     )
 
 
-@pytest.mark.seeds(12)
-@pytest.mark.parametrize("most_values", [0, 40])
-def test_random_tasks_agree_with_brute_force_and_val(seed, most_values, monkeypatch):
-    monkeypatch.setattr(bare, "_MOST_VALUES", most_values)
+@pytest.mark.seeds(24)
+def test_random_tasks_agree_with_brute_force_and_val(seed):
     checked = 0
     for world in map(RandomTask, range(8 * seed, 8 * seed + 8)):
         if (least := world.least_cost(600)) == "unknown":

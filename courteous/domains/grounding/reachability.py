@@ -18,7 +18,7 @@ from courteous.domains.grounding.relations import MAX_GROUND_SIZE, Bindings, Obj
 from courteous.domains.pddl.amounts import functions_in
 from courteous.domains.pddl.atoms import Atom
 from courteous.domains.pddl.model import Comparison, Literal, Problem, Update
-from courteous.system.arrays import Ints, Bools
+from courteous.system.arrays import Bools, Ints
 from courteous.system.errors import InputError
 from courteous.system.loading import checkpoint
 

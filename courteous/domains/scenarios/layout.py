@@ -19,13 +19,13 @@ from courteous.domains.scenarios.scenario import Scenario
 from courteous.domains.scenarios.schema import RobotEntry, ScenarioFile
 from courteous.domains.scenarios.tasks import TaskDistribution
 from courteous.system.arrays import Lists
-from courteous.system.building import building
+from courteous.system.loading import loading
 
 ANYONE = "( )"
 
 
 class Layout:
-    @building()
+    @loading()
     def __init__(
         self,
         scenario: Scenario,

@@ -12,9 +12,8 @@ from courteous.planners.anticipation.chooser import Chooser
 from courteous.planners.anticipation.lookahead import Estimator
 from courteous.planners.anticipation.solvers import Solvers
 from courteous.planners.settings import SolverSettings
-from courteous.system.building import building
 from courteous.system.documents import read_document
-from courteous.system.loading import checkpoint
+from courteous.system.loading import checkpoint, loading
 
 _FAILURE_FACTOR = 10  # times the dearest task, so that a failure stands out in any mean
 
@@ -56,12 +55,13 @@ class Choosers:
         if getattr(_latest, "key", None) != (self._token, layout):
             _latest.key = None
             _latest.chooser = None
-            _latest.chooser = self.new(Layout.named(self.scenario, layout))
+            with loading():
+                _latest.chooser = self.new(Layout.named(self.scenario, layout))
             _latest.key = self._token, layout
         chooser: Chooser = _latest.chooser
         return chooser
 
-    @building()
+    @loading()
     def new(self, layout: Layout, earlier: Chooser | None = None, is_fit_known: bool = False) -> Chooser:
         """`earlier` is for another form of the same site. What it found of the estimators' fit may still be known."""
         is_twin = earlier is not None and layout.differs_only_in_numbers(earlier.layout)

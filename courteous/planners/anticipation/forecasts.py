@@ -13,7 +13,7 @@ from courteous.system.arrays import Floats
 
 _WORK = 1_500_000  # for the searches within the rough outlooks of a decision's first round,
 _WORK_PER_ACTION = 1500  # and so much more for each ground action,
-_MOST_WORK = 30_000_000  # up to this, which takes about a fifth of a second
+_MOST_WORK = 15_000_000  # up to this, which takes about a fifth of a second. In a hotel, twice as much saved no more
 _FIRST_BATCH = 2  # of states, before anything is known of what one takes
 _LARGEST_BATCH = 128  # the clock is read between batches
 

@@ -25,7 +25,7 @@ _KEPT = 3  # of a round's leads, as candidates
 _SHORTLIST = 16  # subjects that stay in play after the first round
 _RESCORED = 16  # leads in each later round: so many that did best before, and so many that are new
 _LEAST_RETURN = 0.3  # of its price, that a gamble must save
-_REPLANNING_WORK = 8_000_000  # in a round. It pays for about fifty things, the most wanted first
+_REPLANNING_WORK = 4_000_000  # in a round. It pays for a few dozen things, the most wanted first
 
 
 class _Offer(NamedTuple):

@@ -1,5 +1,6 @@
 """Plans for a problem's own start and goal, with no scenario. A small classical one loads no compiled code."""
 
+import math
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,7 +14,7 @@ from courteous.planners.search.classical import GroundTask, solve_whole, verifie
 from courteous.planners.search.reasons import explained
 from courteous.planners.search.transforms.numeric_relaxation import has_numbers
 from courteous.planners.settings import SolverSettings
-from courteous.system.loading import free_of_limits, unwatched
+from courteous.system.loading import bounded, free_of_limits
 
 if TYPE_CHECKING:
     from courteous.planners.search.solver import Solver
@@ -22,14 +23,17 @@ _FEW_ACTIONS = 10_000  # to write more for an outside planner takes longer than 
 _PATIENCE = 1000  # one plan can afford far more work than each of a decision's many
 
 
-def solve_bare(problem: Problem, settings: SolverSettings, budget: Budget) -> tuple[Grounding, Outcome]:
-    """The plan has that grounding's actions. `LoadingTimeoutError` is raised if grounding takes all the time."""
-    with budget.loading():
-        grounding = Grounding(problem)
-        mutexes = Mutexes(grounding)
-    start = grounding.start
-    groups = mutexes.all.take(np.flatnonzero(mutexes.all.counts(start) < 2))
-    task = GroundTask(grounding, grounding.actions, start, grounding.goal(problem.goal), groups.sets)
+def bare_task(problem: Problem) -> GroundTask:
+    grounding = Grounding(problem)
+    groups = Mutexes(grounding).all
+    groups = groups.take(np.flatnonzero(groups.counts(grounding.start) < 2))
+    return GroundTask(grounding, grounding.actions, grounding.start, grounding.goal(problem.goal), groups.sets)
+
+
+def solve_bare(task: GroundTask, settings: SolverSettings, budget: Budget) -> Outcome:
+    """The plan has the grounding's own actions."""
+    grounding = task.grounding
+    start = task.start
     is_numeric = has_numbers(grounding.actions, grounding.strata, task.goal)
     is_large = len(grounding.actions) > _FEW_ACTIONS and settings.name == "auto"
 
@@ -44,7 +48,7 @@ def solve_bare(problem: Problem, settings: SolverSettings, budget: Budget) -> tu
     if not outcome.proven and (is_numeric or is_large):
         solver = solver or _in_process(grounding, settings, budget)
         outcome = solver.solve(start, task.goal, Effort.PROVE, budget, outcome)
-    return grounding, explained(outcome, grounding, grounding.actions, start, problem.goal)
+    return explained(outcome, grounding, grounding.actions, start, grounding.problem.goal)
 
 
 def _in_process(grounding: Grounding, settings: SolverSettings, budget: Budget) -> "Solver":
@@ -55,7 +59,7 @@ def _in_process(grounding: Grounding, settings: SolverSettings, budget: Budget) 
             from courteous.planners.search.views import Analysis
 
         # Once grounding is done there may be a plan to return, so the deadline no longer raises.
-        with unwatched():
+        with bounded(math.inf):
             solver = Solver(Analysis(Layout.bare(grounding)), grounding.actions, settings, _PATIENCE)
             solver.warm_up(grounding.start)
     return solver

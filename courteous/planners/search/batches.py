@@ -39,7 +39,7 @@ _MOST_FAILURES = 3  # in a row from one state. The robot is then probably strand
 class Strategy(NamedTuple):
     narrow: SearchConfig  # with the things that matter
     wide: SearchConfig  # with all trips, if that finds no plan
-    cases: int  # of a goal's cases, so many are searched, the most promising first
+    cases: int  # a goal's cases are searched from the most promising on, until so many have ended with no proof
 
 
 class Records(NamedTuple):
@@ -76,28 +76,20 @@ class Scratch(NamedTuple):
     things: Things
     columns: Columns
     is_refill: Bools
-    whole: Relaxation  # for searches over all rules
     root: Relaxation  # for the things in play, as explored from the state at hand
-    part: Relaxation  # for a search over the things that matter
+    part: Relaxation  # for a search
     state: Ints
     codes: Ints  # by thing, a hash of the atoms that it watches
     is_chosen: Bools  # by thing
     is_in_play: Bools  # by thing, whether `root` is restricted to it
 
     @classmethod
-    def of(cls, encoding: Encoding, model: Model) -> "Scratch":
-        whole = Relaxation.of(encoding)
-        rules = np.flatnonzero(
-            (model.rules.operator < model.rules.trips) | (np.arange(encoding.rule_count) >= len(encoding.rows))
-        )
-        whole.rules[: len(rules)] = rules
-        restrict(model, encoding.columns, whole, len(rules))
+    def of(cls, encoding: Encoding) -> "Scratch":
         count = encoding.things.trips.size
         return cls(
             encoding.things,
             encoding.columns,
             encoding.is_refill,
-            whole,
             root=Relaxation.of(encoding),
             part=Relaxation.of(encoding),
             state=zeros(encoding.width),
@@ -142,6 +134,14 @@ def _explore_in_play(model: Model, scratch: Scratch, space: Workspace) -> None:
         _restrict_to(model, scratch, scratch.is_in_play, scratch.root)
     explore(model, scratch.root, scratch.state)
     space.work[0] += scratch.root.counts[RULES]
+
+
+@inlined
+def _is_all_in_play(scratch: Scratch) -> bool:
+    count = 0
+    for is_in_play in scratch.is_in_play:
+        count += is_in_play
+    return count == len(scratch.is_in_play)
 
 
 @inlined
@@ -285,10 +285,7 @@ def solve(
         failures = 0
         for answer in range(batch.asked.starts[row], batch.asked.starts[row + 1]):
             goal = batch.asked.items[answer]
-            if (
-                _rate_cases(model, scratch, goals, goal) < 0
-                and scratch.root.counts[RULES] < scratch.whole.counts[RULES]
-            ):
+            if _rate_cases(model, scratch, goals, goal) < 0 and not _is_all_in_play(scratch):
                 _choose_all(scratch)  # since only all things together show that it is out of reach
                 _explore_in_play(model, scratch, space)
                 _rate_cases(model, scratch, goals, goal)
@@ -319,8 +316,8 @@ def _solve_goal(
     """Tries its cases, once they are rated, from the most promising on. Returns False at the deadline."""
     goal = batch.asked.items[answer]
     least = batch.ceiling
-    is_proven = model.roads.is_exact and scratch.root.counts[RULES] == scratch.whole.counts[RULES]
-    tried = 0
+    is_proven = model.roads.is_exact and _is_all_in_play(scratch)
+    unproven = 0
     best_promise = -1.0
     while least > 0:
         case = _most_promising(goals, goal)
@@ -330,14 +327,12 @@ def _solve_goal(
         goals.promise[case] = np.inf
         # A case with the very promise of one that was solved nearly always differs only in a like thing.
         is_alike = promise == best_promise and strategy.narrow.work > 0
-        if is_alike or tried >= (
-            strategy.cases if least < batch.ceiling or is_hasty else max(strategy.cases, _MOST_CASES)
-        ):
+        if is_alike:
             is_proven = False
-            if is_alike:
-                continue
+            continue
+        if unproven >= (strategy.cases if least < np.inf or is_hasty else _MOST_CASES):
+            is_proven = False
             break
-        tried += 1
 
         rate_heads(model, scratch.root, goals, goal, scratch.state)
         extract(model, scratch.root, goals, goal, case, scratch.state)
@@ -365,6 +360,7 @@ def _solve_goal(
             if cost < np.inf:
                 break
         is_proven &= is_sure
+        unproven += not is_sure
         if cost < np.inf:
             best_promise = promise
         if cost < least:
@@ -400,11 +396,11 @@ def _search_or_recall(
         return 0, records.costs[place], record[IS_SURE] == 1
 
     before = space.work[0]
-    if not is_wide:
-        _restrict_to(model, scratch, scratch.is_chosen, scratch.part)
-        space.work[0] += scratch.part.counts[RULES]
-    memory = scratch.whole if is_wide else scratch.part
-    node, cost, is_sure = search(model, scratch.is_refill, memory, space, goals, target, config, scratch.state)
+    if is_wide:
+        _choose_all(scratch)
+    _restrict_to(model, scratch, scratch.is_chosen, scratch.part)
+    space.work[0] += scratch.part.counts[RULES]
+    node, cost, is_sure = search(model, scratch.is_refill, scratch.part, space, goals, target, config, scratch.state)
     if node == OUT_OF_TIME or is_late(batch.deadline, space.clock):
         return OUT_OF_TIME, np.inf, False
     cost = cost if node >= 0 else np.inf

@@ -124,7 +124,7 @@ def cost_to_finish(model: Model, goals: Goals, goal: int, case: int, state: Ints
     return cost if model.roads.is_exact or case_holds(goals, goal, case, state) else np.inf
 
 
-@inlined
+@subroutine
 def _search_once(
     model: Model,
     is_refill: Bools,

@@ -12,9 +12,9 @@ from courteous.domains.grounding.numeric import CONSTANT, FLUENT, NAN_BITS, Nume
 from courteous.domains.pddl import arithmetic
 from courteous.domains.pddl.arithmetic import ADD, DIVIDE, LARGEST_EXACT, MULTIPLY, NEGATIVE, POSITIVE, SUBTRACT, ZERO
 from courteous.system.arrays import Bools, Floats, Ints, Lists, ints, zeros
-from courteous.system.kernels import inlined, kernel, subroutine
+from courteous.system.kernels import inlined, kernel
 
-calculate = subroutine(arithmetic.calculate)
+calculate = inlined(arithmetic.calculate)
 sign = inlined(arithmetic.sign)
 
 FALLS, RISES, EITHER = range(3)

@@ -12,7 +12,7 @@ from courteous.planners.search.best_first import RARELY, SKIP, SearchConfig
 from courteous.planners.search.classical import tightened
 from courteous.planners.search.views import Views
 
-_ALL_CASES = 2**20
+_OPEN_CASES = 2  # of a goal. Once searches over all things have left so many open, the others would fare no better
 
 
 class Attempt(NamedTuple):
@@ -96,7 +96,7 @@ def _local_search(attempt: Attempt, best: Outcome, work: int) -> Iterator[Outcom
 def _exhaustion(attempt: Attempt, best: Outcome, work: int) -> Iterator[Outcome]:
     """Uniform-cost search, for small worlds whose things all bear on each other."""
     uniform = SearchConfig(weight=0.0, period=1, work=work // len(attempt.goal.cases) + 1)
-    yield _search(attempt, best, Strategy(SKIP, uniform, _ALL_CASES), is_exact=True)
+    yield _search(attempt, best, Strategy(SKIP, uniform, _OPEN_CASES), is_exact=True)
 
 
 def _numeric_search(attempt: Attempt, best: Outcome, work: int) -> Iterator[Outcome]:
@@ -105,10 +105,8 @@ def _numeric_search(attempt: Attempt, best: Outcome, work: int) -> Iterator[Outc
         return
     for weight in (10.0, 2.0, 1.0) if attempt.effort is Effort.PROVE or not best.solved else ():
         if weight < 10 or not best.solved:
-            config = SearchConfig(
-                weight, period=2, work=work // len(attempt.goal.cases) // (8 if best.solved else 1) + 1
-            )
-            found = _search(attempt, best, Strategy(SKIP, config, _ALL_CASES), is_exact=True)
+            config = SearchConfig(weight, period=2, work=work // _OPEN_CASES // (8 if best.solved else 1))
+            found = _search(attempt, best, Strategy(SKIP, config, _OPEN_CASES), is_exact=True)
             best = best.improved_by(found)
             yield found
         if best.proven or not best.solved:

@@ -17,7 +17,7 @@ from courteous.planners.search.best_first import RARELY, SearchConfig
 from courteous.planners.search.encoding import Encoding
 from courteous.planners.search.goals import Goals, PackedGoals, pack
 from courteous.planners.search.transforms.routes import Routes
-from courteous.planners.search.transitions import Model, unfold
+from courteous.planners.search.transitions import unfold
 from courteous.planners.search.workspace import workspace
 from courteous.system.arrays import Bools, Floats, Ints, Lists, ints, marked, zeros
 from courteous.system.memo import Memo
@@ -62,14 +62,11 @@ class SearchTables:
         self.encoding = encoding
         self.strata = strata
         self._reset = reset
-        self._scratch: Scratch | None = None
+        self._scratch = Scratch.of(encoding)
 
-    def scratch(self, model: Model) -> Scratch:
-        if self._scratch is None:
-            self._scratch = Scratch.of(self.encoding, model)
-        whole = self._scratch.whole.for_costs(model.rules.cost)
-        root = self._scratch.root._replace(tie=whole.tie)
-        return self._scratch._replace(whole=whole, root=root, part=self._scratch.part._replace(tie=whole.tie))
+    def scratch(self, costs: Floats) -> Scratch:
+        root = self._scratch.root.for_costs(costs)
+        return self._scratch._replace(root=root, part=self._scratch.part._replace(tie=root.tie))
 
     @cached_property
     def neighbourhoods(self) -> lns.Neighbourhoods:
@@ -95,7 +92,7 @@ class Searcher:
         self._routes = routes
         self._actions = tables.encoding.travel.actions.repriced(source)
         self._model = tables.encoding.model(source, routes)
-        self._scratch = tables.scratch(self._model)
+        self._scratch = tables.scratch(self._model.rules.cost)
         self._records = Records.of(_RECORDS)
         self._log = zeros(_LONGEST_PLAN)
         self._one_goal = Memo(self._pack_one, 16)  # a decision searches for its task's goal many times

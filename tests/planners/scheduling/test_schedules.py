@@ -94,7 +94,7 @@ def state_space(grounding, most=2000):
     while pending and len(graph) < most:
         if (state := pending.pop()) not in graph:
             full = derive(grounding.strata, state)
-            graph[state] = {a.apply(state, full) for a in grounding.actions if not a.precondition.unmet(full)}
+            graph[state] = {action.successor(state, full) for action in grounding.actions} - {None}
             pending += graph[state]
     return None if pending else graph
 

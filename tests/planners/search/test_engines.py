@@ -5,14 +5,14 @@ from random import Random
 
 import pytest
 
+from courteous.domains.grounding.mutexes import Mutexes
 from courteous.planners.budget import Budget
 from courteous.planners.outcomes import Query, Status
-from courteous.planners.search.classical import solve_problem
 from courteous.planners.search.external.action_elimination import Eliminator
 from courteous.planners.search.external.fast_downward import FastDownward
 from courteous.planners.search.external.sas import Sas
 from courteous.system.errors import CourteousError
-from tests.harness import BISTRO, TRAY, ground, plan_in, run
+from tests.harness import BISTRO, TRAY, ground, plan_in, run, solve_problem
 
 ROADS = """(define (domain roads) (:predicates (at ?p) (road ?a ?b)) (:functions (toll ?a ?b) (total-cost))
   (:action go :parameters (?a ?b) :precondition (and (at ?a) (road ?a ?b))
@@ -40,7 +40,7 @@ def test_decimal_and_huge_costs_give_the_cheapest_plan_to_the_stated_precision(s
     least = [Fraction(0)]
     for b in range(1, 6):
         least.append(min(least[a] + Fraction(tolls[a, b]) for a in range(b)))
-    outcome = solve_problem(roads(tolls), FastDownward(), Budget())
+    outcome = solve_problem(roads(tolls), FastDownward())
     assert outcome.optimal
     assert outcome.cost == pytest.approx(float(least[5]), rel=10 * 2**-25)
 
@@ -63,7 +63,7 @@ def fake_solver(folder, script):
 
 @pytest.mark.parametrize(("code", "status"), [(12, Status.GAVE_UP), (22, Status.MEMORY)])
 def test_a_search_that_stops_proves_nothing(tmp_path, code, status):
-    assert solve_problem(roads({(0, 5): 1}), fake_solver(tmp_path, f"exit {code}"), Budget()).status is status
+    assert solve_problem(roads({(0, 5): 1}), fake_solver(tmp_path, f"exit {code}")).status is status
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def test_a_search_that_stops_proves_nothing(tmp_path, code, status):
 )
 def test_a_crash_or_a_wrong_plan_is_an_error(tmp_path, script, message):
     with pytest.raises(CourteousError, match=message):
-        solve_problem(roads({(0, 5): 1}), fake_solver(tmp_path, script), Budget())
+        solve_problem(roads({(0, 5): 1}), fake_solver(tmp_path, script))
 
 
 def test_a_real_search_that_runs_out_of_memory_says_so():
@@ -85,13 +85,13 @@ def test_a_real_search_that_runs_out_of_memory_says_so():
         :effect (and (on ?s) (when (odd) (not (odd))) (when (not (odd)) (odd)))))"""
     names = " ".join(f"s{number}" for number in range(40))
     problem = f"(define (problem p) (:objects {names}) (:init) (:goal (and (odd) (forall (?s) (on ?s)))))"
-    assert solve_problem(ground(switches, problem), FastDownward(memory_limit=24), Budget()).status is Status.MEMORY
+    assert solve_problem(ground(switches, problem), FastDownward(memory_limit=24)).status is Status.MEMORY
 
 
 def test_runs_in_one_folder_leave_no_file_and_keep_their_own_plans(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with ThreadPoolExecutor(8) as pool:
-        costs = pool.map(lambda toll: solve_problem(roads({(0, 5): toll}), FastDownward(), Budget()).cost, range(16))
+        costs = pool.map(lambda toll: solve_problem(roads({(0, 5): toll}), FastDownward()).cost, range(16))
     assert list(costs) == list(range(16)) and not list(tmp_path.iterdir())
 
 
@@ -117,7 +117,7 @@ def test_an_optimal_engines_plan_for_a_task_without_costs_is_proven(tmp_path):
 
 def query_for(grounding):
     goal = grounding.goal(grounding.problem.goal)
-    return Query(grounding.actions, (), grounding.start, goal, grounding.mutex_groups)
+    return Query(tuple(grounding.actions), (), grounding.start, goal, Mutexes(grounding).all.sets)
 
 
 def test_a_mutex_group_is_one_variable():

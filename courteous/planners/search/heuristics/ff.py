@@ -16,7 +16,7 @@ from courteous.planners.search.goals import Goals
 from courteous.planners.search.numerics import EITHER, calculate, evaluate, fluent_value, sign
 from courteous.planners.search.transitions import Model, cost_in, holds, position_column, way_to
 from courteous.system.arrays import Floats, Ints, zeros
-from courteous.system.kernels import Heap, inlined, kernel, listed, pop, push, subroutine
+from courteous.system.kernels import Heap, inlined, listed, pop, push, subroutine
 
 RULES, FACTS, COLUMNS, PLANNED, STAMP = range(5)
 
@@ -81,7 +81,7 @@ class Relaxation(NamedTuple):
         return self._replace(tie=np.array([_TIE * typical]))
 
 
-@kernel
+@subroutine
 def restrict(model: Model, columns: Columns, memory: Relaxation, count: int) -> None:
     """From now on, only the first `count` of `memory.rules` are used."""
     for place in range(memory.counts[FACTS]):
@@ -190,13 +190,13 @@ def _fire(model: Model, memory: Relaxation, rule: int, state: Ints, size: int) -
         if total < memory.cost[fact]:
             memory.cost[fact] = total
             memory.supporter[fact] = rule
-            if memory.first_reader[fact] >= 0:
+            if _leads_on(model, memory, fact):
                 size = push(memory.heap, size, total, fact)
 
     numerics = model.numerics
     for entry in range(rules.updates.starts[rule], rules.updates.starts[rule + 1]):
         update = rules.updates.items[entry]
-        key = 3 * numerics.update_fluent[update] + numerics.update_direction[update]
+        key = _change(model, update)
         for pair in range(numerics.helped.starts[key], numerics.helped.starts[key + 1]):
             test = numerics.helped.items[pair]
             fact = rules.first_test + test
@@ -209,6 +209,33 @@ def _fire(model: Model, memory: Relaxation, rule: int, state: Ints, size: int) -
                 memory.further_cost[test] = further
                 size = push(memory.heap, size, total + further, fact)
     return size
+
+
+@inlined
+def _leads_on(model: Model, memory: Relaxation, fact: int) -> bool:
+    """Whether a rule that reads a newly reached fact may make anything cheaper.
+
+    Most facts say that a thing has been put down somewhere, which only lets it be picked up again.
+    """
+    rules = model.rules
+    entry = memory.first_reader[fact]
+    while entry >= 0:
+        rule = memory.rule_of[entry]
+        for effect in range(rules.post.starts[rule], rules.post.starts[rule + 1]):
+            if memory.cost[rules.post.items[effect]] > memory.cost[fact]:
+                return True
+        for place in range(rules.updates.starts[rule], rules.updates.starts[rule + 1]):
+            helped = _change(model, rules.updates.items[place])
+            if model.numerics.helped.starts[helped] < model.numerics.helped.starts[helped + 1]:
+                return True
+        entry = memory.next_reader[entry]
+    return False
+
+
+@inlined
+def _change(model: Model, update: int) -> int:
+    """The number of the list in `Numerics.helped` that an update goes by."""
+    return int(3 * model.numerics.update_fluent[update] + model.numerics.update_direction[update])
 
 
 @inlined
