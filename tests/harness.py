@@ -16,7 +16,7 @@ from courteous.domains.scenarios.layout import Layout
 from courteous.domains.scenarios.scenario import Scenario
 from courteous.planners.budget import Budget, Effort
 from courteous.planners.search.bare import bare_task
-from courteous.planners.search.classical import solve_whole
+from courteous.planners.search.classical import solve_whole, verified
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "tests" / "samples"
@@ -65,7 +65,8 @@ def ground(domain, problem):
 
 def solve_problem(grounding, engine):
     """A problem's own goal, by an outside planner alone."""
-    return solve_whole(bare_task(grounding.problem), engine, Effort.PROVE, Budget())
+    task = bare_task(grounding.problem)
+    return verified(solve_whole(task, engine, Effort.PROVE, Budget()), task.grounding, task.start, task.goal)
 
 
 def records(path):

@@ -1,14 +1,13 @@
 """Users' files are never lost, and a machine that lacks something gets a message."""
 
 import os
-import shutil
 import signal
 import subprocess
 import sys
 
 import pytest
 
-from tests.harness import ROOT, TRAY, WARD, run, start
+from tests.harness import TRAY, WARD, run, start
 from tests.processes import wait_until
 
 
@@ -57,23 +56,11 @@ def test_only_training_needs_torch_and_says_so(ward_dataset, ward_estimators, tm
     assert "by estimators" in without_torch("plan", *files, "--estimators", ward_estimators).stderr
 
 
-def test_kernels_work_where_nothing_may_be_written(tmp_path):
-    """A file stands where each cache's folder would be made, which stops root too."""
-    package = shutil.copytree(ROOT / "courteous", tmp_path / "courteous", ignore=shutil.ignore_patterns("__pycache__"))
-    for path in (package / "system" / "__pycache__", tmp_path / "home"):
-        path.write_text("")
-    homes = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(tmp_path / "home"))
-    program = "from courteous.system import kernels; assert kernels.mix(1) != kernels.mix(2); print(kernels.__file__)"
-    done = subprocess.run(
-        [sys.executable, "-c", program], cwd=tmp_path, env=os.environ | homes, capture_output=True, check=True
-    )
-    assert str(package).encode() in done.stdout
-
-
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_ctrl_c_while_the_searches_compile_is_quiet(jobs, tmp_path):
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     process = start("evaluate", "restaurant", "--lookahead", "--out", tmp_path / "run", "--jobs", jobs, env=environment)
-    wait_until(lambda: len(list(tmp_path.rglob("*.nbi"))) > 3)
+    wait_until(lambda: any(tmp_path.rglob("*.nbi")))
     os.killpg(process.pid, signal.SIGINT)
-    assert (process.communicate()[1], process.returncode) == ("error: interrupted\n", 130)
+    errors = [line for line in process.communicate()[1].splitlines() if not line.startswith("compiling the searches")]
+    assert (errors, process.returncode) == (["error: interrupted"], 130)

@@ -72,6 +72,7 @@ class Budget:
                 yield
         finally:
             self.deadline += free_of_limits.seconds - before
+        self.note("loading", "")
 
     def part(self, share: float = 1.0) -> "Budget":
         """With a share of the time that is left, and a count of work and a trace of its own."""

@@ -105,7 +105,7 @@ def test_init_guesses_well_and_its_draft_runs(tmp_path, problem, robots, placeme
 def test_every_commands_example_is_accepted(name):
     example = run(name, "--help").stdout.partition("Example:")[2].partition("Options:")[0].replace("\\\n", "")
     _, command, *arguments = shlex.split(example.rpartition("|")[2])
-    assert command == name and main.get_command(click.Context(main), name).make_context(name, arguments).params
+    assert main.get_command(click.Context(main), name).make_context(name, arguments).command.name == command
 
 
 def test_version_and_shell_completion():

@@ -11,7 +11,7 @@ from courteous.planners.budget import Budget
 from courteous.planners.scheduling.timed import TimedPlan
 from courteous.planners.search import bare
 from courteous.planners.settings import SolverSettings
-from tests.harness import PLANT, WORLDS, evaluate, plan_in, run
+from tests.harness import PLANT, WORLDS, evaluate, plan_in, run, variant
 from tests.oracles import val
 from tests.random_timed import RandomTask, holds
 
@@ -59,10 +59,16 @@ def test_tenths_add_up_exactly():
     assert len(solve(*task(pour, "(= (n) 0)", "(= (n) 30.3)"))[1].plan) == 303
 
 
-@pytest.mark.parametrize("effect", ["(increase (n) 2)", "(scale-up (n) 2)"])
-def test_a_number_without_a_bound_ends_with_no_claim_of_a_proof(effect):
-    outcome = solve(*task(f"(:action grow :effect {effect})", "(= (n) 2)", "(= (n) 7)"), seconds=1)[1]
+@pytest.mark.parametrize("effects", [["(increase (n) 2)", "(decrease (n) 4)"], ["(scale-up (n) 2)"]])
+def test_a_number_without_a_bound_ends_with_no_claim_of_a_proof(effects):
+    actions = " ".join(f"(:action do{number} :effect {effect})" for number, effect in enumerate(effects))
+    outcome = solve(*task(actions, "(= (n) 2)", "(= (n) 7)"), seconds=1)[1]
     assert outcome.status in (Status.GAVE_UP, Status.TIMEOUT)
+
+
+def test_a_number_that_only_rises_past_its_goal_proves_that_there_is_no_plan():
+    outcome = solve(*task("(:action grow :effect (increase (n) 2))", "(= (n) 2)", "(= (n) 7)"))[1]
+    assert outcome.status is Status.UNSOLVABLE
 
 
 def test_a_number_with_no_value_fails_every_test_until_it_is_assigned():
@@ -165,8 +171,9 @@ def test_a_bin_that_the_scenario_fills_is_emptied_for_the_next_task(tmp_path):
     assert "errand (empty porter), for (= (level) 1): costs 1; expected to save chef 10" in result.stderr
 
 
-def test_the_explanation_names_a_recharge():
-    result = plan_in(PLANT, "ada", "--goal", "(crate_at bolts shipping)")
+def test_the_explanation_names_a_recharge(tmp_path):
+    world = variant(PLANT, tmp_path, problem=("(battery ada) 55", "(battery ada) 24"))
+    result = plan_in(world, "ada", "--horizon", 4, "--goal", "(crate_at bolts shipping)")
     assert "(recharge ada shipping)" in result.stdout
     assert "errand (recharge ada shipping), for (= (battery ada) 100)" in result.stderr
 

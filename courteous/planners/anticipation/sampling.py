@@ -49,6 +49,7 @@ class FocusedSampler:
         budget = pool.budget.part()
         myopic = pool.first
         for case in self._nearest_cases(pool)[: min(_CASES, self._settings.candidates - 1)]:
+            pool.budget.check()
             outcome = pool.solver.solve(pool.start, goal.only(case), Effort.RANK, budget)
             if pool.allows(myopic, pool.layout.grounding.replay(pool.start, outcome.plan), outcome.plan):
                 pool.add(outcome, goal.only(case), Condition())

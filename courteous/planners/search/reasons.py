@@ -61,13 +61,14 @@ def _shortage(grounding: Grounding, actions: ActionTable, state: State, goal: Go
 
 
 def _barred(grounding: Grounding, state: State, goal: Formula) -> str:
-    parts = instances(goal, grounding.problem.vocabulary)
+    parts = list(instances(goal, grounding.problem.vocabulary))
     unmet = [spell_formula(part) for part in parts if not grounding.meets(grounding.goal(part), state)]
+    obstacles = ["what the actions undo"]
     if grounding.numeric:
-        obstacle = "the other parts of the goal, or the numbers, stand"
-    else:
-        obstacle = "the rest of the goal, or what it takes, stands"
-    return f"every way to {' and '.join(unmet[:3])} is barred: {obstacle} in the way"
+        obstacles.insert(0, "the numbers")
+    if len(parts) > 1:
+        obstacles.insert(0, "the rest of the goal")
+    return f"every way to {' and '.join(unmet[:3])} is barred, by {' or by '.join(obstacles)}"
 
 
 def _contradiction(grounding: Grounding, state: State, goal: Goal) -> str | None:
