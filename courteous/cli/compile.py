@@ -1,8 +1,12 @@
 """`courteous compile`: the compiled loops, made ahead of time."""
 
+import compileall
 import time
+from pathlib import Path
 
 import click
+
+import courteous
 
 
 @click.command()
@@ -19,5 +23,6 @@ def compile() -> None:
     from courteous.api.rehearsal import rehearse
 
     began = time.monotonic()
+    compileall.compile_dir(Path(courteous.__file__).parent, quiet=2)  # which not every installer does
     rehearse()
     click.echo(f"the searches are ready, after {time.monotonic() - began:.1f} s")

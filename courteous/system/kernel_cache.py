@@ -96,7 +96,8 @@ def _fingerprint(module_name: str) -> str:
     """Of a module's source, the constants and records that it imports, and the modules of the loops that it imports."""
     module = sys.modules[module_name]
     digest = hashlib.sha256(Path(module.__file__ or "").read_bytes())
-    digest.update(Path(__file__).read_bytes())
+    for path in (Path(__file__), Path(__file__).with_name("lowering.py")):
+        digest.update(path.read_bytes())
     for name, value in vars(module).items():
         if isinstance(value, int | float):
             digest.update(f"{name} {value!r}".encode())

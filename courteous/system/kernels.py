@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from courteous.system.arrays import Floats, Ints, Lists
 from courteous.system.kernel_cache import KernelCache
 from courteous.system.loading import free_of_limits
-from courteous.system.subroutines import SubroutineCompiler
+from courteous.system.lowering import KernelCompiler, SubroutineCompiler
 
 Slots = NDArray[np.int32]
 _Function = TypeVar("_Function", bound=Callable[..., object])
@@ -33,7 +33,7 @@ def compiled(function: _Function, **options: object) -> _Function:
 
 def kernel(function: _Function) -> _Function:
     """Only Python may call it. It cannot allocate, which spares it counting references to its arrays."""
-    return compiled(function, **_LEAN)
+    return compiled(function, pipeline_class=KernelCompiler, **_LEAN)
 
 
 def subroutine(function: _Function) -> _Function:

@@ -107,10 +107,12 @@ class ActionTable:
     price: Ints  # the expression for a cost that depends on the state, or -1
     _actions: Memo[Action] = field(init=False)
     rows_of: Memo[range] = field(init=False)  # by call
+    named: Memo[tuple[Action, ...]] = field(init=False)  # the actions with a call's name and arguments
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "_actions", Memo(self._make_action, _REMEMBERED))
         object.__setattr__(self, "rows_of", Memo(self._find_rows, _REMEMBERED))
+        object.__setattr__(self, "named", Memo(self._find_named, _REMEMBERED))
 
     def __len__(self) -> int:
         return len(self.call)
@@ -120,10 +122,6 @@ class ActionTable:
 
     def __iter__(self) -> Iterator[Action]:
         return map(self._make_action, range(len(self)))
-
-    def named(self, call: Atom) -> tuple[Action, ...]:
-        """The actions with this name and these arguments."""
-        return tuple(map(self._actions, self.rows_of(call)))
 
     def take(self, rows: Ints) -> "ActionTable":
         """`rows` must not fall."""
@@ -208,6 +206,9 @@ class ActionTable:
         """For each action, whether a state with its derived atoms meets the literals of the precondition."""
         facts = self.precondition.items
         return ~self.precondition.any(truth_table(derived, self.source.atom_count)[facts >> 1] != facts & 1)
+
+    def _find_named(self, call: Atom) -> tuple[Action, ...]:
+        return tuple(map(self._actions, self.rows_of(call)))
 
     def _find_rows(self, call: Atom) -> range:
         calls = self.source.calls.find(call)

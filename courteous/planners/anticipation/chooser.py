@@ -302,7 +302,9 @@ class Chooser:
         if len(distinct) == 1:
             return distinct
         with pool.budget.share("ranking", 0.6):
-            distinct = ranked(distinct, pool.forecast.close([candidate.state for candidate in distinct]))
+            states = [candidate.state for candidate in distinct]
+            is_clear = pool.forecast.is_clear([candidate.cost + candidate.delay for candidate in distinct], states)
+            distinct = ranked(distinct, pool.forecast.rough(states) if is_clear else pool.forecast.close(states))
             pool.budget.note("ranking", f"{len(distinct)} candidates; the best costs {distinct[0].cost:.10g}")
             return distinct
         return distinct if pool.forecast.is_rough_safe else [pool.best_for(safe.state)]

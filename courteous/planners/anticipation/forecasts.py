@@ -1,7 +1,7 @@
 """What the end states of one decision hold in store for the robots whose future counts."""
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import islice
+from itertools import compress, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from courteous.system.arrays import Floats
 _WORK = 1_500_000  # for the searches within the rough outlooks of a decision's first round,
 _WORK_PER_ACTION = 1500  # and so much more for each ground action,
 _MOST_WORK = 15_000_000  # up to this, which takes about a fifth of a second. In a hotel, twice as much saved no more
+_DOUBT = 0.25  # of the difference between two rough outlooks, so much may be due to plans that are not the cheapest
 _FIRST_BATCH = 2  # of states, before anything is known of what one takes
 _LARGEST_BATCH = 128  # the clock is read between batches
 
@@ -50,6 +51,7 @@ class Forecast:
         self._allowance = min(_WORK + _WORK_PER_ACTION * actions, _MOST_WORK)
         self._work = 0
         self._anchor: State | None = None
+        self._doubtful: set[State] = set()  # from which some task may have a plan that was not found
         self.known: dict[State, Outlook] = {}
         """The rough outlooks so far."""
 
@@ -83,6 +85,19 @@ class Forecast:
                 break
             screened += zip(batch, self.rough(batch), strict=True)
         return screened
+
+    def is_clear(self, costs: Sequence[float], states: Sequence[State]) -> bool:
+        """Whether one of some plans leads by more than a close look could change."""
+        outlooks = self.rough(states)
+        if not self._searches or not self.is_rough_safe or not self._doubtful.isdisjoint(states):
+            return False
+        totals = [(outlook.risk, cost + outlook.later) for cost, outlook in zip(costs, outlooks, strict=True)]
+        best = totals.index(min(totals))
+        return all(
+            risk > totals[best][0] or total - totals[best][1] > _DOUBT * abs(outlook.later - outlooks[best].later)
+            for number, ((risk, total), outlook) in enumerate(zip(totals, outlooks, strict=True))
+            if number != best
+        )
 
     def close(self, states: Sequence[State]) -> list[Outlook]:
         """With proofs where they come cheap. What is learnt cannot tell a failure from a cost, so lookahead does."""
@@ -128,6 +143,7 @@ class Forecast:
                 estimates = lookahead.estimates(states, self._budget, anchor)
                 later += weight * estimates.values
                 risks += estimates.risks
+                self._doubtful.update(compress(states, estimates.has_unknown))
         return self._outlooks(risks, later)
 
     def _batch_size(self, done: int, spent: float, allowed: float) -> int:

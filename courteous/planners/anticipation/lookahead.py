@@ -12,7 +12,7 @@ from courteous.planners.anticipation.coming_tasks import ComingTasks, TaskCosts
 from courteous.planners.budget import Budget, Effort, OutOfTimeError
 from courteous.planners.outcomes import Outcome, Status, is_below
 from courteous.planners.search.solver import Solver
-from courteous.system.arrays import Floats
+from courteous.system.arrays import Bools, Floats
 from courteous.system.memo import Memo
 
 _PROOF_WORK = {Effort.RANK: 2_000_000, Effort.LABEL: 200_000_000}  # for all of one robot's tasks
@@ -39,6 +39,11 @@ class Estimates(NamedTuple):
 
     values: Floats
     risks: Floats
+    has_unknown: Bools  # whether some task has neither a plan nor a proof that there is none
+
+    @classmethod
+    def without_failures(cls, values: Floats) -> "Estimates":
+        return cls(values, np.zeros(len(values)), np.zeros(len(values), np.bool_))
 
 
 class Lookahead:
@@ -55,14 +60,15 @@ class Lookahead:
     def estimates(self, states: Sequence[State], budget: Budget, anchor: State | None = None) -> Estimates:
         """From quick plans. Only estimates with one `anchor`, by default the first state, can be compared."""
         if not self._listed:
-            return Estimates(np.zeros(len(states)), np.zeros(len(states)))
+            return Estimates.without_failures(np.zeros(len(states)))
         return self._weighed(self.coming.plan_sample(states, states[0] if anchor is None else anchor, budget))
 
     def compared(self, states: Sequence[State], budget: Budget, anchor: State) -> Estimates:
         """The same with proofs, as far as the work allows, for the tasks that tell these few states apart the most."""
         if not self._listed or not self._solver.in_process:
             labels = [self.label(state, Effort.RANK, budget) for state in states]
-            return Estimates(np.array([each.value for each in labels]), np.array([each.risk for each in labels]))
+            values, _, timeouts, risks = np.array(labels).T
+            return Estimates(values, risks, timeouts > 0)
         table = self.coming.plan_sample(states, anchor, budget)
         is_unknown = (np.isinf(table.costs) & ~table.is_proven).any(axis=0)
         known = np.where(np.isinf(table.costs), self._failure_cost, table.costs)[: len(states)]
@@ -90,7 +96,7 @@ class Lookahead:
                 table = coming.plan_all(state, budget)
             self._prove(table, np.argsort(np.isfinite(table.costs[0]), kind="stable").tolist(), effort, budget)
 
-        [value], [risk] = self._weighed(table)
+        [value], [risk], _ = self._weighed(table)
         timeouts = int(np.sum(np.isinf(table.costs) & ~table.is_proven))
         proven = int(np.sum(table.is_proven & is_asked))
         return Label(float(f"{value:.14g}"), self._listed - proven - timeouts, timeouts, float(risk))
@@ -121,7 +127,8 @@ class Lookahead:
         """An unknown cost must never look good, so it counts as a failure, and as no less than any other task."""
         fails = np.isinf(table.costs)
         if not fails.any():
-            return Estimates(table.expected(table.costs), np.zeros(len(table.weights)))
+            return Estimates.without_failures(table.expected(table.costs))
         dearest = np.where(fails, self._failure_cost, table.costs).max(axis=1, keepdims=True)
         charged = np.where(fails, np.where(table.is_proven, self._failure_cost, dearest), table.costs)
-        return Estimates(table.expected(charged), table.expected(1.0 * fails))
+        has_unknown = (fails & ~table.is_proven).sum(axis=1)[: len(table.weights)] > 0
+        return Estimates(table.expected(charged), table.expected(1.0 * fails), has_unknown)

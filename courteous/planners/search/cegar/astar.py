@@ -44,6 +44,9 @@ from courteous.system.kernels import (
 )
 
 _TIE_BREAK = 1 + 2**-40  # on the estimate, so that of equal totals the one nearest the goal comes first
+_LONG_SEARCH = 500_000  # of work. One so long is given up early if its bound rises too slowly
+_HOPE = 2.0  # times the expected rise
+_NEAR = 0.1  # of the ceiling. A bound so near may stay level for long, and then leap to it
 _CLOCK_NODES = 256  # between two looks at the clock
 
 
@@ -180,6 +183,12 @@ def _take(trips: AbstractTrips, trip: int, distance: Floats, parent: Ints, child
     return float(cost) if does_more else np.inf
 
 
+@inlined
+def _is_hopeless(early_bound: float, bound: float, ceiling: float) -> bool:
+    """From the bounds after a sixteenth and a quarter of the work. Each fourfold adds about as much as the last."""
+    return ceiling - bound > max(_HOPE * (bound - early_bound), _NEAR * ceiling)
+
+
 @kernel
 def _astar(
     trips: AbstractTrips,
@@ -204,6 +213,8 @@ def _astar(
     expanded = 0
     best = EXHAUSTED
     least = ceiling
+    early_bound = 0.0
+    next_review = work // 16 if work >= _LONG_SEARCH and ceiling < np.inf else work + 1
 
     while queued:
         node = space.queue.items[0]
@@ -230,6 +241,11 @@ def _astar(
         expanded += 1
         if space.work[0] > work or max(count, queued) + len(trips.cost) >= room:
             return OUT_OF_WORK, bound
+        if space.work[0] > next_review:
+            if early_bound and _is_hopeless(early_bound, bound, least):
+                return OUT_OF_WORK, bound
+            next_review = work + 1 if early_bound else work // 4
+            early_bound = bound
         if expanded % _CLOCK_NODES == 0 and is_late(deadline, space.clock):
             return OUT_OF_TIME, bound
         space.work[0] += 4 + (len(trips.cost) + len(heuristic.weights)) // 16

@@ -95,7 +95,10 @@ class Refinement:
                 continue
             allowance = Allowance(ceiling, effort, work)
             attempts.append(self._attempted(state, best.case, best.focus | trial.culprits, allowance, budget))
-            work -= attempts[-1].plan.work
+            longer = attempts[-1].plan
+            work -= longer.work
+            if longer.steps is None and is_below(longer.bound, ceiling):
+                work = 0  # there can be no proof now, and the other cases would fare no better
         yield Outcome(Status.GAVE_UP if is_below(given_up, ceiling) else Status.UNSOLVABLE)
 
     def warm_up(self, state: State) -> None:

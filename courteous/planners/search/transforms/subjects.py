@@ -11,10 +11,12 @@ from collections.abc import Collection
 import numpy as np
 
 from courteous.domains.grounding.mutexes import Groups
-from courteous.domains.grounding.states import atoms_at, atoms_where, bits, union
+from courteous.domains.grounding.states import atoms_at, atoms_where, bits, indices, union
 from courteous.domains.scenarios.layout import Layout
-from courteous.system.arrays import Bools, Lists, ints, marked
+from courteous.system.arrays import Bools, Lists, distinct, ints, marked
 from courteous.system.memo import Memo
+
+_FEW_ATOMS = 24  # for more, numpy is quicker
 
 
 class Subjects:
@@ -48,6 +50,7 @@ class Subjects:
         self.is_core = self.subjects_of_atom.lengths == 0
         self.core = atoms_where(self.is_core)
         self._owned = self.everything ^ self.core
+        self._shared = atoms_where(self.subjects_of_atom.lengths > 1)
         self._of = Memo(self._find_subjects, 2**10)  # a decision asks about the same few changes again and again
 
     def of(self, atoms: int) -> frozenset[str]:
@@ -59,11 +62,15 @@ class Subjects:
     def scope(self, subjects: Collection[str]) -> int:
         """The atoms that have no other subjects, the core among them."""
         own = union(self.about[name] for name in subjects)
-        others = self._find_subjects(own).difference(subjects)
+        others = self.of(own & self._shared).difference(subjects)
         return self.core | own & ~union(self.about[name] for name in others)
 
     def _find_subjects(self, atoms: int) -> frozenset[str]:
-        return frozenset(self.names[number] for atom in bits(atoms) for number in self.subjects_of_atom.at(atom))
+        if atoms.bit_count() > _FEW_ATOMS:
+            numbers = distinct(self.subjects_of_atom.take(indices(atoms)).items).tolist()
+        else:
+            numbers = [number for atom in bits(atoms) for number in self.subjects_of_atom.at(atom)]
+        return frozenset(map(self.names.__getitem__, numbers))
 
     def _marks(self, names: Collection[str]) -> Bools:
         return marked(len(self.names), ints(self.numbers[name] for name in names if name in self.numbers))
