@@ -5,10 +5,10 @@ from itertools import groupby, pairwise
 from random import Random
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import dijkstra
 
+from courteous.domains.grounding.states import atoms_where, union
 from courteous.domains.pddl.atoms import Atom, spell
+from courteous.system.arrays import Bools
 
 Cell = tuple[int, int]
 
@@ -42,18 +42,32 @@ def distances(
     free = [(x, y) for x, y in np.argwhere(floor).tolist() if (x, y) not in cells.values()]
     cells.update(zip(docks, rng.sample(free, len(docks)), strict=True))
 
-    number = np.arange(floor.size).reshape(floor.shape)
-    across, along = floor[:-1] & floor[1:], floor[:, :-1] & floor[:, 1:]
-    sources = np.concatenate([number[:-1][across], number[:, :-1][along]])
-    targets = np.concatenate([number[1:][across], number[:, 1:][along]])
-    grid = coo_array((np.ones(len(sources)), (sources, targets)), shape=(floor.size, floor.size))
-    steps = dijkstra(grid, directed=False, indices=[number[cell] for cell in cells.values()])
+    steps = {origin: _steps_from(floor, cell, cells) for origin, cell in cells.items()}
     return {
-        (origin, target): int(row[number[cells[target]]])
-        for origin, row in zip(cells, steps, strict=True)
+        (origin, target): steps[origin][target]
+        for origin in cells
         for target in cells
         if target != origin and target not in docks
     }
+
+
+def _steps_from(floor: Bools, origin: Cell, targets: Mapping[str, Cell]) -> dict[str, int]:
+    """By a wavefront over the bits of one int. Each row ends in a wall, so that no step wraps round."""
+    row = floor.shape[1] + 1
+    unvisited = atoms_where(np.pad(floor, [(0, 0), (0, 1)]).ravel())
+    bit_of = {name: 1 << row * x + y for name, (x, y) in targets.items()}
+    any_target = union(bit_of.values())
+
+    steps: dict[str, int] = {}
+    front = 1 << row * origin[0] + origin[1]
+    length = 0
+    while front:
+        if front & any_target:
+            steps |= {name: length for name, bit in bit_of.items() if front & bit}
+        unvisited &= ~front
+        front = (front << 1 | front >> 1 | front << row | front >> row) & unvisited
+        length += 1
+    return steps
 
 
 def problem_text(
