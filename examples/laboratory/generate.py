@@ -105,4 +105,4 @@ def problem(seed: int) -> str:
 
 
 if __name__ == "__main__":
-    print(problem(int(sys.argv[1]) if sys.argv[1:] else 1))
+    sys.stdout.write(problem(int(sys.argv[1]) if sys.argv[1:] else 1) + "\n")
