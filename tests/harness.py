@@ -23,6 +23,7 @@ SAMPLES = ROOT / "tests" / "samples"
 WORLDS = SAMPLES / "worlds"
 TRAY, BISTRO, WARD = WORLDS / "tray", WORLDS / "bistro", ROOT / "examples" / "ward"
 PLANT = ROOT / "examples" / "plant"
+LABORATORY = ROOT / "examples" / "laboratory"
 
 
 def run(*arguments, code=0, stdin=None):

@@ -7,7 +7,9 @@ import pytest
 
 from courteous import LivePlanner
 from courteous.estimators.datasets import Dataset
+from courteous.estimators.store import Trained
 from courteous.evaluation.runs import Run
+from courteous.planners.anticipation.long_run import Table
 from courteous.system.documents import read_document
 from tests.harness import SAMPLES, TRAY, WARD, plan_in, run
 from tests.oracles import val
@@ -74,3 +76,32 @@ def test_a_later_version_is_refused_by_name(stored):
     manifest = stored / "run" / "run.json"
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"version": 99}))
     assert "format version 99" in run("report", stored / "run", code=31).stderr
+
+
+@pytest.fixture
+def with_numbers(tmp_path):
+    """From a plant whose batteries fall in thirds, which version 2 spells as fractions."""
+    return shutil.copytree(SAMPLES / "formats" / "2" / "numbers", tmp_path / "stored")
+
+
+@pytest.mark.filterwarnings("ignore:.*planning by lookahead")
+def test_a_state_a_network_and_a_long_run_value_with_fractions_mean_what_they_did(with_numbers):
+    plant = with_numbers / "plant"
+    planner = LivePlanner(plant, state_file=with_numbers / "state.json", estimators=with_numbers / "estimators")
+    planner.done()
+    assert planner.state[:2] == (f"(= (battery ada) {131 / 3})", "(= (battery bo) 52.125)")
+    assert planner._station.chooser.estimator("ada")([planner._state]) == pytest.approx([66.671826])
+
+    tuned = LivePlanner(plant, estimators=with_numbers / "tuned")
+    chooser = tuned._station.chooser
+    assert Table(chooser.long_run(tuned._policy), ("ada", "bo"), chooser.parts)(planner._state) == pytest.approx(
+        36.308473
+    )
+
+
+def test_a_dataset_and_a_run_with_fractions_open_whole(with_numbers):
+    stored = Trained.read(with_numbers / "estimators" / "ada.safetensors").card
+    run("train", with_numbers / "dataset", "--out", with_numbers / "new", "--network", "linear", "--jobs", 1)
+    anew = Trained.read(with_numbers / "new" / "ada.safetensors").card
+    assert (anew.dataset, anew.scores) == (stored.dataset, pytest.approx(stored.scores, rel=1e-3))
+    assert Run.read(with_numbers / "run").summary.planners["myopic"].mean_cost == 58.09375

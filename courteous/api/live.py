@@ -48,7 +48,6 @@ class LivePlanner:
     Calls from several threads take turns. Each report returns the robots whose plans cannot run any more.
     """
 
-    @loading()
     def __init__(
         self,
         scenario: str | Path,
@@ -76,13 +75,16 @@ class LivePlanner:
         )
         self._policy, self._choosers, self._lock = assembly.policy(planner), assembly.choosers, threading.RLock()
         self._file = StateFile(state_file) if state_file else None
-        if self._file and self._file.path.exists():
-            if layout not in (None, (saved := self._file.read()).layout):
-                raise InputError(f"{state_file} is about the layout {saved.layout}, not {layout}")
-            self._station, self._saved = Station.resumed(self._choosers, saved, self._file.path)
-        else:
-            self._station, saved = Station.opened(self._choosers, layout or self._scenario.layout_names("training")[0])
-            self._commit(saved)
+        with loading():
+            if self._file and self._file.path.exists():
+                saved = self._file.read()
+                if layout not in (None, saved.layout):
+                    raise InputError(f"{state_file} is about the layout {saved.layout}, not {layout}")
+                self._station, self._saved = Station.resumed(self._choosers, saved, self._file.path)
+            else:
+                name = layout or self._scenario.layout_names("training")[0]
+                self._station, saved = Station.opened(self._choosers, name)
+                self._commit(saved)
         self._warn(None)
 
     @property

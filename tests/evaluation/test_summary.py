@@ -1,8 +1,10 @@
 from random import Random
 
 import pytest
+from scipy.special import stdtrit
 from scipy.stats import ttest_rel
 
+from courteous.evaluation.student import critical_value
 from courteous.evaluation.summary import paired_saving
 
 
@@ -23,3 +25,8 @@ def test_the_interval_covers_the_true_saving_nineteen_times_in_twenty():
 
 def test_what_cannot_be_known_is_not_given():
     assert paired_saving([1], [2]) == (0.5, None) and paired_saving([0, 0], [0, 0]) == (None, None)
+
+
+@pytest.mark.parametrize("degrees", [1, 2, 3, 4, 19, 99, 2000])
+def test_critical_values_are_scipys(degrees):
+    assert critical_value(degrees) == pytest.approx(stdtrit(degrees, 0.975), rel=1e-12)

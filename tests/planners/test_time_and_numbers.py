@@ -4,14 +4,14 @@ from fractions import Fraction
 
 import pytest
 
-from courteous import Status, UnsupportedError
+from courteous import InputError, Status, UnsupportedError
 from courteous.domains.pddl.reader import read_problem
 from courteous.domains.pddl.syntax import Source
 from courteous.planners.budget import Budget
 from courteous.planners.scheduling.timed import TimedPlan
 from courteous.planners.search import bare
 from courteous.planners.settings import SolverSettings
-from tests.harness import PLANT, WORLDS, evaluate, plan_in, run, variant
+from tests.harness import PLANT, SAMPLES, WORLDS, evaluate, plan_in, run, variant
 from tests.oracles import val
 from tests.random_timed import RandomTask, holds
 
@@ -185,3 +185,42 @@ def test_a_world_with_numbers_is_drafted_checked_learnt_and_planned_by_its_netwo
     run("train", tmp_path / "data", "--out", tmp_path / "nets", "--epochs", 3, "--jobs", 1)
     assert "=battery >=" in (tmp_path / "nets" / "ada.safetensors").read_bytes().decode("latin-1")
     assert plan_in(PLANT, "ada", "--goal", "(crate_at bolts line1)", "--estimators", tmp_path / "nets").stdout
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"problem": ("(= (distance hall line1) 14)", "(= (distance hall line1) 0)")},
+        {
+            "domain": ("(+ 4 (/ (- 100 (battery ?r)) 10))", "(- 100 (battery ?r))"),
+            "problem": ("(robot_at ada store)", "(robot_at ada shipping)"),
+        },
+    ],
+    ids=["a distance of 0", "a recharge that takes what is missing"],
+)
+def test_an_action_that_would_take_and_return_its_lock_at_one_instant_is_not_used(changes, tmp_path):
+    world = variant(PLANT, tmp_path, **changes)
+    problem = world / "problem.pddl"
+    problem.write_text(problem.read_text().replace("(battery ada) 55", "(battery ada) 100"))
+    printed = run("plan", world / "domain.pddl", problem).stdout
+    assert "[0.000]" not in printed
+    assert val((world / "domain.pddl").read_text(), problem.read_text(), printed) > 0
+
+
+def test_an_assign_and_an_increase_of_one_number_at_one_instant_is_a_fault_in_the_file():
+    with pytest.raises(InputError, match=r"d:2: .*\(n\)"):
+        solve(*task("(:action both :effect (and (done) (assign (n) 1) (increase (n) 2)))", "(= (n) 0)", "(done)"))
+
+
+def test_a_flat_battery_is_named_as_the_cause():
+    case = SAMPLES / "cases" / "flat-battery"
+    assert (
+        "(cell r) is 50, which is too little"
+        in run("plan", case / "domain.pddl", case / "problem.pddl", code=11).stderr
+    )
+
+
+def test_a_goal_that_contradicts_itself_is_unsolvable_with_overlap_too():
+    goal = "(and (crate_at bolts line1) (crate_at bolts line2))"
+    result = run("plan", PLANT / "domain.pddl", PLANT / "problem.pddl", "--goal", goal, code=11)
+    assert "cannot hold together" in result.stderr
