@@ -58,6 +58,13 @@ class Gine(nn.Module):
         return value.squeeze(1)
 
 
+class _InPlaceGineConv(GINEConv):  # type: ignore[misc]
+    """A batch at a large site has so many edges that to allocate their messages anew takes a fifth of the time."""
+
+    def message(self, x_j: Tensor, edge_attr: Tensor) -> Tensor:
+        return x_j.add_(edge_attr).relu_()
+
+
 class _Layer(nn.Module):
     """A task that takes any clean cup costs what the best cup costs, so each node also sees the best of its kind."""
 
@@ -65,13 +72,15 @@ class _Layer(nn.Module):
         super().__init__()
         self.relation = nn.Embedding(max(1, relations), _WIDTH)
         self.pair = _perceptron(pairs) if pairs else None
-        self.neighbours = GINEConv(nn.Linear(_WIDTH, _WIDTH))
+        self.neighbours = _InPlaceGineConv(nn.Linear(_WIDTH, _WIDTH))
         self.kind, self.scene = nn.Linear(_WIDTH, _WIDTH), nn.Linear(_WIDTH, _WIDTH)
         self.out = nn.Linear(_WIDTH, _WIDTH)
 
     def forward(self, nodes: Tensor, batch: Batch) -> Tensor:
-        edges = self.relation(batch.relations)
-        mixed = self.neighbours(nodes, batch.edges, edges + self.pair(batch.pairs) if self.pair else edges)
+        edges = self.relation(batch.fixed_relations)
+        if self.pair:
+            edges = edges + self.pair(batch.fixed_pairs)
+        mixed = self.neighbours(nodes, batch.edges, edges.index_select(0, batch.edge_origin))
         mixed += self.kind(global_max_pool(nodes, batch.kind)).index_select(0, batch.kind)
         mixed += self.scene(global_mean_pool(nodes, batch.graph)).index_select(0, batch.graph)
         change: Tensor = self.out(mixed.relu_())

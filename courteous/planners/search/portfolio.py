@@ -12,6 +12,7 @@ from courteous.planners.search.best_first import RARELY, SKIP, SearchConfig
 from courteous.planners.search.classical import tightened
 from courteous.planners.search.views import Views
 
+_LEAST_WORK_PER_ACTION = 30  # for uniform-cost search. With less, it would not get past the first few steps
 _OPEN_CASES = 2  # of a goal. Once searches over all things have left so many open, the others would fare no better
 
 
@@ -95,6 +96,8 @@ def _local_search(attempt: Attempt, best: Outcome, work: int) -> Iterator[Outcom
 
 def _exhaustion(attempt: Attempt, best: Outcome, work: int) -> Iterator[Outcome]:
     """Uniform-cost search, for small worlds whose things all bear on each other."""
+    if work < _LEAST_WORK_PER_ACTION * attempt.views.action_count:
+        return
     uniform = SearchConfig(weight=0.0, period=1, work=work // len(attempt.goal.cases) + 1)
     yield _search(attempt, best, Strategy(SKIP, uniform, _OPEN_CASES), is_exact=True)
 

@@ -111,6 +111,7 @@ class Views:
         """`like` has the same actions at other costs. With an engine, that searches the projections."""
         self._analysis = analysis
         self._actions = actions
+        self.action_count = len(actions)
         self._engine = engine
         self._forms: _Forms = like._forms if like else _Forms(analysis, actions)
         self._routes = Memo(self._find_routes, 2 * _KEPT)
