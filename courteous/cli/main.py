@@ -103,6 +103,7 @@ def main() -> None:
 def start() -> None:
     """Runs the command as a process of its own, which may set what a library must leave alone."""
     gc.set_threshold(_YOUNG_OBJECTS)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or its idle threads spin for a while, and crowd the workers
     try:
         main()
     finally:

@@ -16,6 +16,7 @@ _WORK_PER_ACTION = 1500  # and so much more for each ground action,
 _MOST_WORK = 15_000_000  # up to this, which takes about a fifth of a second. In a hotel, twice as much saved no more
 _DOUBT = 0.25  # of the difference between two rough outlooks, so much may be due to plans that are not the cheapest
 _FIRST_BATCH = 2  # of states, before anything is known of what one takes
+_CAUTION = 3  # a batch may take so many times the work that the states before it suggest
 _LARGEST_BATCH = 128  # the clock is read between batches
 
 
@@ -149,8 +150,8 @@ class Forecast:
     def _batch_size(self, done: int, spent: float, allowed: float) -> int:
         if not self._searches:
             return _LARGEST_BATCH
-        affordable = (allowed - spent) * done // spent if spent else 8 * done
-        return int(min(_LARGEST_BATCH // 2, max(_FIRST_BATCH, affordable)))
+        affordable = (allowed - spent) * done / spent if spent else _CAUTION**2 * done
+        return int(min(_LARGEST_BATCH // 2, max(_FIRST_BATCH, affordable / _CAUTION)))
 
     def _outlooks(self, risks: Floats, later: Floats) -> list[Outlook]:
         counted = np.zeros(len(risks)) if self._is_priced else risks.round(12)

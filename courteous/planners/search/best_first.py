@@ -21,6 +21,7 @@ from courteous.planners.search.heuristics.ff import (
     rate_heads,
     tour,
 )
+from courteous.planners.search.transforms.travel import NOWHERE
 from courteous.planners.search.transitions import Model, cost_in, is_applicable, take_last_legs, take_trip, way_to
 from courteous.planners.search.workspace import (
     EXHAUSTED,
@@ -124,6 +125,14 @@ def cost_to_finish(model: Model, goals: Goals, goal: int, case: int, state: Ints
     return cost if model.roads.is_exact or case_holds(goals, goal, case, state) else np.inf
 
 
+@inlined
+def _length_of_last_legs(model: Model, stops: Ints, state: Ints) -> float:
+    total = 0.0
+    for position in state[len(model.rules.derived) :]:
+        total += np.inf if stops[position] == NOWHERE else model.roads.distance[position, stops[position]]
+    return total
+
+
 @subroutine
 def _search_once(
     model: Model,
@@ -150,6 +159,7 @@ def _search_once(
     best = EXHAUSTED
     least = target.ceiling
     is_sure = not is_guided or target.ceiling == np.inf
+    doubtful = np.inf  # the least cost of a plan that may be real if its last legs are taken sooner
     count = 1
     slots = rehash(nodes, count)
     queued = 0
@@ -164,7 +174,7 @@ def _search_once(
         last_legs = cost_to_finish(model, goals, target.goal, target.case, state)
         scatter(row_at(nodes, node), columns, state)
         if math.isnan(last_legs):
-            is_sure = False
+            doubtful = min(doubtful, so_far + _length_of_last_legs(model, goals.stops[goals.legs[target.case]], state))
         elif so_far + last_legs < least:
             best = node
             least = so_far + last_legs
@@ -202,7 +212,7 @@ def _search_once(
                 edge = space.queue.items[0]
                 queued = pop(space.queue, queued)
             else:
-                return best, least, is_sure
+                return best, least, is_sure and doubtful >= least
             parent, trip = divmod(edge, trips)
             space.work[0] += edge_work
             scatter(row_at(nodes, parent), columns, state)

@@ -103,6 +103,7 @@ class Encoding:
             routes.first_move,
             self._enablers,
             travel.guards,
+            travel.may_lose_guard,
             travel.is_exact,
         )
         numerics = Numerics.of(source, self._further_tests, tests, self.fluents)

@@ -40,6 +40,7 @@ class Roads(NamedTuple):
     first_move: Ints  # counted from the first operator that is a move
     enablers: Lists  # by move, counted so
     guards: Lists  # by traveller, the facts that its moves need
+    may_lose_guard: Bools  # by traveller
     is_exact: bool  # travel is folded exactly, so a distance tells all
 
 
@@ -263,7 +264,7 @@ def take_last_legs(model: Model, stops: Ints, state: Ints, log: Ints) -> float:
         if target == state[column]:
             continue
         if not all_hold(state, listed(roads.guards, traveller)):
-            return np.nan
+            return np.nan if roads.may_lose_guard[traveller] else np.inf
         if roads.is_exact and not len(log):
             total += roads.distance[state[column], target]
             state[column] = target

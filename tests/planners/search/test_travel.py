@@ -7,11 +7,12 @@ import pytest
 
 from courteous.domains.grounding.writer import spell_plan
 from courteous.domains.pddl.syntax import Source
+from courteous.domains.scenarios.layout import Layout
 from courteous.planners.budget import Budget, Effort
 from courteous.planners.search.solver import solvers_for
 from courteous.planners.search.views import Analysis
 from courteous.planners.settings import SolverSettings
-from tests.harness import LABORATORY, first_layout
+from tests.harness import LABORATORY, first_layout, ground
 from tests.oracles import reachable, val
 
 STATIONS = ["s0", "s1", "s2", "s3"]
@@ -62,3 +63,16 @@ def test_quick_plans_are_valid_and_proofs_agree_with_brute_force(seed, tmp_path)
         assert not quick.proven or quick.cost == proof.cost
         if quick.plan:
             assert val(domain, problem.replace("GOAL", text), spell_plan(quick.plan)) == quick.cost
+
+
+@pytest.mark.parametrize("sealing", ["", "(not (armed))"], ids=["kept", "undone"])
+def test_a_last_leg_that_needs_a_switch_is_taken_while_that_is_on(sealing):
+    domain = f"""(define (domain d) (:predicates (here) (there) (armed) (sealed)) (:functions (n))
+      (:action go :precondition (and (here) (armed)) :effect (and (not (here)) (there)))
+      (:action arm :precondition (and (not (sealed)) (< (n) 1)) :effect (and (armed) (increase (n) 1)))
+      (:action seal :effect (and (sealed) {sealing})))"""
+    problem = "(define (problem p) (:domain d) (:init (here) (= (n) 0)) (:goal (and (there) (sealed))))"
+    layout = Layout.bare(ground(domain, problem))
+    [solver] = solvers_for(Analysis(layout), SolverSettings()).values()
+    outcome = solver.solve(layout.start, layout.grounding.goal(layout.problem.goal), Effort.PROVE, Budget())
+    assert outcome.cost == 3

@@ -60,6 +60,8 @@ class Travel:
         self.travellers = [atoms_at(each.atoms) for each in found]
         self.atoms = union(self.travellers)
         self.guards = Lists.of([each.guard.tolist() for each in found])
+        self.may_lose_guard = self.guards.any(np.isin(self.guards.items ^ 1, self.actions.effect.items))
+        """For each traveller, whether an action may undo what its moves need."""
         self.places = concatenated(each.atoms for each in found)
         """The atom of each position."""
         self.traveller = np.repeat(np.arange(len(found)), [len(each.atoms) for each in found]).astype(np.int64)
