@@ -75,7 +75,6 @@ def _set(variable: ContextVar[_Value], value: _Value) -> Iterator[None]:
 
 
 def bounded(deadline: float) -> AbstractContextManager[None]:
-    """An infinite deadline lifts an outer one, for work that must end once it has begun."""
     return _set(_deadline, deadline - free_of_limits.seconds)
 
 

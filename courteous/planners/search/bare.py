@@ -1,6 +1,6 @@
 """Plans for a problem's own start and goal, with no scenario. A small classical one loads no compiled code."""
 
-import math
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,7 +14,7 @@ from courteous.planners.search.classical import GroundTask, solve_whole, verifie
 from courteous.planners.search.reasons import explained
 from courteous.planners.search.transforms.numeric_relaxation import has_numbers
 from courteous.planners.settings import SolverSettings
-from courteous.system.loading import bounded, free_of_limits
+from courteous.system.loading import LoadingTimeoutError, free_of_limits
 
 if TYPE_CHECKING:
     from courteous.planners.search.solver import Solver
@@ -32,23 +32,33 @@ def bare_task(problem: Problem) -> GroundTask:
 
 def solve_bare(task: GroundTask, settings: SolverSettings, budget: Budget) -> Outcome:
     """The plan has the grounding's own actions."""
-    grounding = task.grounding
-    start = task.start
-    is_numeric = has_numbers(grounding.actions, grounding.strata, task.goal)
-    is_large = len(grounding.actions) > _FEW_ACTIONS and settings.name == "auto"
+    best = Outcome(Status.GAVE_UP)
+    try:
+        for better in _ever_better(task, settings, budget):
+            best = better
+    except LoadingTimeoutError as error:
+        return best if best.solved else Outcome(Status.TIMEOUT, reason=str(error))
+    return explained(best, task.grounding, task.actions, task.start, task.grounding.problem.goal)
+
+
+def _ever_better(task: GroundTask, settings: SolverSettings, budget: Budget) -> Iterator[Outcome]:
+    grounding, actions, start, goal, _ = task
+    is_numeric = has_numbers(actions, grounding.strata, goal)
+    is_large = len(actions) > _FEW_ACTIONS and settings.name == "auto"
 
     solver = None
-    outcome = Outcome(Status.GAVE_UP)
+    best = Outcome(Status.GAVE_UP)
     if is_large:
         solver = _in_process(grounding, settings, budget)
-        outcome = solver.solve(start, task.goal, Effort.IMPROVE, budget)
-    if not outcome.proven and not (is_large and is_numeric):
-        found = solve_whole(task, settings.engine(), Effort.PROVE, budget, outcome.cost)
-        outcome = outcome.improved_by(verified(found, grounding, start, task.goal))
-    if not outcome.proven and (is_numeric or is_large):
+        best = solver.solve(start, goal, Effort.IMPROVE, budget)
+        yield best
+    if not best.proven and not (is_large and is_numeric):
+        found = solve_whole(task, settings.engine(), Effort.PROVE, budget, best.cost)
+        best = best.improved_by(verified(found, grounding, start, goal))
+        yield best
+    if not best.proven and (is_numeric or is_large):
         solver = solver or _in_process(grounding, settings, budget)
-        outcome = solver.solve(start, task.goal, Effort.PROVE, budget, outcome)
-    return explained(outcome, grounding, grounding.actions, start, grounding.problem.goal)
+        yield solver.solve(start, goal, Effort.PROVE, budget, best)
 
 
 def _in_process(grounding: Grounding, settings: SolverSettings, budget: Budget) -> "Solver":
@@ -58,8 +68,6 @@ def _in_process(grounding: Grounding, settings: SolverSettings, budget: Budget) 
             from courteous.planners.search.solver import Solver
             from courteous.planners.search.views import Analysis
 
-        # Once grounding is done there may be a plan to return, so the deadline no longer raises.
-        with bounded(math.inf):
-            solver = Solver(Analysis(Layout.bare(grounding)), grounding.actions, settings, _PATIENCE)
-            solver.warm_up(grounding.start)
+        solver = Solver(Analysis(Layout.bare(grounding)), grounding.actions, settings, _PATIENCE)
+        solver.warm_up(grounding.start)
     return solver

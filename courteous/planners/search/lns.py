@@ -74,11 +74,8 @@ def _free_trips(encoding: Encoding, effects: Lists) -> Lists:
     atoms = effects._replace(items=effects.items >> 1)
     things = atoms.through(subjects.things_of_atom)
     changed = Lists.sets(effects.size, things.owners, things.items)
-    is_own = changed.lengths[changed.owners] == 1
-    trips = changed.owners
-    for place in np.flatnonzero(~is_own).tolist():
-        whereabouts = subjects.whereabouts[subjects.names[changed.items[place]]]
-        is_own[place] = any(whereabouts >> atom & 1 for atom in atoms.at(trips[place]))
+    moved = atoms.through(subjects.placed_by_atom)
+    is_own = (changed.lengths[changed.owners] == 1) | changed.among(moved)
     own = changed.where(is_own).transposed(count)
 
     is_core = (changed.lengths == 0) & ~marked(encoding.rule_count, encoding.navigation)[: effects.size]

@@ -81,6 +81,7 @@ class Solver:
     def warm_up(self, state: State) -> None:
         """The same, and runs each compiled loop once."""
         self.prepare_views(state)
+        checkpoint("trying the searches")
         self.first_plan(state, _DONE)
         self.views.searcher(state, [_DONE])[0].replan(state, (), _DONE, (), 0.0, 0, Budget())
         if self.in_process and self.views.classical_cases(_DONE) is not None:

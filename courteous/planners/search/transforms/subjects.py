@@ -6,12 +6,14 @@ hands and position, are the core.
 """
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from itertools import compress
 
 import numpy as np
 
 from courteous.domains.grounding.mutexes import Groups
 from courteous.domains.grounding.states import atoms_at, atoms_where, bits, indices, union
+from courteous.domains.pddl.atoms import Atom
 from courteous.domains.scenarios.layout import Layout
 from courteous.system.arrays import Bools, Lists, distinct, ints, marked
 from courteous.system.memo import Memo
@@ -36,6 +38,9 @@ class Subjects:
         self.is_thing = self._marks(self.whereabouts)
         self.things_of_atom = arguments.where(self.is_thing[arguments.items])
         """Things and subjects are listed by their numbers among the objects."""
+        placements = Lists.of([list(bits(self.whereabouts.get(name, 0))) for name in self.names])
+        self.placed_by_atom = placements.transposed(len(table))
+        """For each atom, the things among whose whereabouts it is."""
         names_thing = self.things_of_atom.lengths > 0
         names_robot = arguments.any(self._marks(layout.fleet.members)[arguments.items])
         thingless_groups = groups.lists.take(np.flatnonzero(~groups.lists.any(names_thing[groups.lists.items])))
@@ -77,17 +82,30 @@ class Subjects:
 
 
 def _whereabouts(layout: Layout, groups: Groups) -> dict[str, int]:
-    """With no `placement`, a thing is an object with a mutex group of its own, in which no action merely moves it."""
-    grounding = layout.grounding
+    """With no `placement`, a thing is an object with a mutex group of its own, in which no action merely moves it.
+
+    Where the scenario names no object as a robot, those that actions merely move are taken for robots.
+    """
     found = dict(layout.places)
-    is_position = None if layout.places else groups.changed_alone(grounding.actions)
-    for number, group in enumerate(groups.sets):
-        first, *others = (grounding.atoms[atom] for atom in groups.lists.at(number))
-        owners = {name for name in first[1:] if all(name in atom[1:] for atom in others)}
-        if is_position is None:
-            owners = {name for name in owners if group & layout.places.get(name, 0)}
-        elif is_position[number] or owners & layout.fleet.members:
-            continue
-        for name in owners:
-            found[name] = found.get(name, 0) | group
+    owners = [_owners(layout.grounding.atoms, groups.lists.at(number)) for number in range(len(groups.sets))]
+    if layout.places:
+        for group, names in zip(groups.sets, owners, strict=True):
+            for name in names:
+                if group & layout.places.get(name, 0):
+                    found[name] |= group
+        return dict(sorted(found.items()))
+
+    is_position = groups.changed_alone(layout.grounding.actions)
+    listed = layout.fleet.members.intersection(layout.problem.vocabulary.objects)
+    robots = listed or {name for names in compress(owners, is_position) for name in names}
+    for group, names in compress(zip(groups.sets, owners, strict=True), ~is_position):
+        if names.isdisjoint(robots):
+            for name in names:
+                found[name] = found.get(name, 0) | group
     return dict(sorted(found.items()))
+
+
+def _owners(atoms: Sequence[Atom], group: Sequence[int]) -> set[str]:
+    """The objects that all of a group's atoms name."""
+    first, *others = map(atoms.__getitem__, group)
+    return {name for name in first[1:] if all(name in atom[1:] for atom in others)}
