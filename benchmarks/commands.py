@@ -25,7 +25,8 @@ SIZES = (12, 60)
 ORDERS = [
     f"(exists (?d - bowl) (cooked {food} ?d {place}))" for food in ("pasta", "oats") for place in ("stove", "counter")
 ]
-FILES, NETWORKS = ("domain.pddl", "layout.pddl"), ("--estimators", WORLDS["restaurant"] / "estimators")
+FILES = ("domain.pddl", "layout.pddl")
+NETWORKS = ("--estimators", WORLDS["restaurant"] / "estimators")
 COOK = ("--scenario", ".", "--robot", "cook")
 COMMANDS = {
     "`plan`, no scenario": ("plan", *FILES, "--goal", "(at salt table1)"),
@@ -67,7 +68,8 @@ def live() -> str:
 
 def engine() -> str:
     courteous.register_engine()
-    text, reader = Path("layout.pddl").read_text(), PDDLReader()
+    text = Path("layout.pddl").read_text()
+    reader = PDDLReader()
     goals = {order: re.sub(r"(?s)\(:goal.*?\(:metric", f"(:goal {order}) (:metric", text) for order in ORDERS}
     problems = {order: reader.parse_problem_string(Path(FILES[0]).read_text(), goal) for order, goal in goals.items()}
     with OneshotPlanner(

@@ -30,7 +30,8 @@ def problems(scenario: Scenario, run: Run) -> Iterator[str]:
     """The first myopic sequence's tasks that took a plan."""
     steps = [step for step in run.steps if (step.planner, step.sequence) == ("myopic", 0)]
     layout = Layout.named(scenario, steps[0].problem)
-    grounding, state = layout.grounding, layout.start
+    grounding = layout.grounding
+    state = layout.start
     for step in steps:
         if step.status is Status.SOLVED and step.plan:
             goals = [step.goal, scenario.file.every_goal or "(and)"]
@@ -40,14 +41,17 @@ def problems(scenario: Scenario, run: Run) -> Iterator[str]:
 
 def ratio(path: Path) -> float:
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
-        ours, scenario = measure(COURTEOUS, "evaluate", path, "--out", "run", *OPTIONS), Scenario.load(path)
-        run, theirs = Run.read(Path("run")), []
+        ours = measure(COURTEOUS, "evaluate", path, "--out", "run", *OPTIONS)
+        scenario = Scenario.load(path)
+        run = Run.read(Path("run"))
+        theirs = []
         Path("domain.pddl").write_text(scenario.domain.text)
         for problem in list(problems(scenario, run))[:5]:
             Path("task.pddl").write_text(problem)
             theirs.append(measure(*DRIVER, "--alias", "lama-first", "domain.pddl", "task.pddl"))
             assert "Solution found" in theirs[-1].output
-    figures, baseline = run.summary.planners["courteous"], median(usage.wall for usage in theirs)
+    figures = run.summary.planners["courteous"]
+    baseline = median(usage.wall for usage in theirs)
     saving = run.summary.savings[0]
     times = (baseline, ours.wall / 60, figures.mean_seconds, figures.slowest_seconds)
     cells = [path.name, *(f"{1000 * seconds:.0f} ms" for seconds in times), f"{ours.megabytes} MB"]

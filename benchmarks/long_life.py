@@ -33,7 +33,8 @@ class Server:
 
 
 def live(state_file: Path, count: int, killed_at: int | None) -> dict:
-    scenario, server = Scenario.load("restaurant"), Server(state_file)
+    scenario = Scenario.load("restaurant")
+    server = Server(state_file)
     tasks = draw_tasks(
         Layout.named(scenario, scenario.layout_names("training")[0]), scenario.team(), count, "training", 0, 0
     )

@@ -23,7 +23,8 @@ ROUNDS = 30
 
 
 def observations(layout: Layout, rng: Random) -> Iterator[tuple[str, dict]]:
-    atoms, types = layout.grounding.atoms, layout.problem.vocabulary.types
+    atoms = layout.grounding.atoms
+    types = layout.problem.vocabulary.types
     placements = sorted((atom, thing) for thing, own in layout.places.items() for atom in bits(own))
     yield from [("nothing", {})] * ROUNDS
     for number in range(ROUNDS):
@@ -42,8 +43,11 @@ def observations(layout: Layout, rng: Random) -> Iterator[tuple[str, dict]]:
 
 def measure(world: str) -> None:
     scenario = Scenario.load(world)
-    layout = Layout.named(scenario, name := scenario.layout_names("test")[0])
-    planner, seconds, memory = LivePlanner(world, name), defaultdict(list), []
+    name = scenario.layout_names("test")[0]
+    layout = Layout.named(scenario, name)
+    planner = LivePlanner(world, name)
+    seconds = defaultdict(list)
+    memory = []
     tasks = draw_tasks(layout, scenario.team(), 5 * ROUNDS, "test", 0, 0)
     for task, (kind, observation) in zip(tasks, observations(layout, Random(0)), strict=True):
         began = time.perf_counter()

@@ -24,7 +24,8 @@ from courteous.domains.scenarios.sequences import draw_tasks
 from courteous.domains.scenarios.tasks import Task
 from courteous.evaluation.runs import Run
 
-SEQUENCES, TASKS = 80, 30
+SEQUENCES = 80
+TASKS = 30
 FREE = 1e-9  # SciPy takes an edge of no cost for no edge
 
 
@@ -32,8 +33,11 @@ class Graph:
     """The states that one robot's actions reach, from wherever its tasks may start."""
 
     def __init__(self, layout: Layout, robot: str) -> None:
-        self.layout, self.robot, self.actions = layout, robot, layout.fleet.actions(robot)
-        self.number, self.edges = dict[State, int](), dict[tuple[int, int], float]()
+        self.layout = layout
+        self.robot = robot
+        self.actions = layout.fleet.actions(robot)
+        self.number = dict[State, int]()
+        self.edges = dict[tuple[int, int], float]()
 
     def extend(self, start: State) -> list[State]:
         """Returns the new states."""
@@ -43,7 +47,8 @@ class Graph:
             derived = derive(self.layout.grounding.strata, state)
             for action in self.actions:
                 if not action.precondition.unmet(derived):
-                    if (after := action.successor(state, derived)) not in self.number:
+                    after = action.successor(state, derived)
+                    if after not in self.number:
                         self.number[after] = len(self.number)
                         new.append(after)
                     edge = self.number[state], self.number[after]
@@ -53,9 +58,11 @@ class Graph:
 
 class Optimum:
     def __init__(self, layout: Layout) -> None:
-        self.layout, self.graphs = layout, {robot: Graph(layout, robot) for robot in layout.scenario.team()}
+        self.layout = layout
+        self.graphs = {robot: Graph(layout, robot) for robot in layout.scenario.team()}
         self.tasks = [task for robot in self.graphs for task in layout.tasks[robot]]
-        self.number, self.states = {layout.start: 0}, [layout.start]
+        self.number = {layout.start: 0}
+        self.states = [layout.start]
         self.exits: dict[Task, dict[int, int]] = {task: {} for task in self.tasks}
         """For each node that meets the task, the state that the next task finds."""
         for state in self.states:
@@ -69,17 +76,20 @@ class Optimum:
         }
         self.arrays = {r: (np.array(list(g.edges)).T, np.array(list(g.edges.values()))) for r, g in self.graphs.items()}
 
-        self.values, change = np.zeros(len(self.states)), np.inf
+        self.values = np.zeros(len(self.states))
+        change = np.inf
         totals = {robot: sum(task.weight for task in layout.tasks[robot]) for robot in self.graphs}
         while change > 1e-3:
             better = sum(t.weight / totals[t.robot] * self._search(t)[0][self.starts[t.robot]] for t in self.tasks)
             assert np.isfinite(better).all(), "some task can become impossible"
             step = better / len(self.graphs) - self.values
-            self.values, change = self.values + 0.8 * step - (self.values + 0.8 * step).min(), np.ptp(step)
+            self.values = self.values + 0.8 * step - (self.values + 0.8 * step).min()
+            change = np.ptp(step)
         self.policy = {task: self._search(task) for task in self.tasks}
 
     def cost(self, tasks: list[Task]) -> float:
-        state, total = 0, 0.0
+        state = 0
+        total = 0.0
         for task in tasks:
             worth, toward = self.policy[task]
             start = node = self.starts[task.robot][state]
@@ -97,7 +107,8 @@ class Optimum:
 
     def _search(self, task: Task) -> tuple[np.ndarray, np.ndarray]:
         """For each node, the least cost of the task plus the value of its end, and the next node on that way."""
-        ((sources, targets), costs), sink = self.arrays[task.robot], len(self.graphs[task.robot].number)
+        ((sources, targets), costs) = self.arrays[task.robot]
+        sink = len(self.graphs[task.robot].number)
         ends, found = np.array(list(self.exits[task].items())).T
         cells = np.concatenate([targets, np.full(len(ends), sink)]), np.concatenate([sources, ends])
         backwards = coo_array((np.concatenate([costs, self.values[found] + FREE]), cells), shape=(sink + 1,) * 2)
@@ -121,7 +132,8 @@ if __name__ == "__main__":
         sequences = (draw_tasks(optimum.layout, world.team(), TASKS, "test", 0, n) for n in range(SEQUENCES))
         least = sum(map(optimum.cost, sequences)) / SEQUENCES / TASKS
         with tempfile.TemporaryDirectory() as scratch:
-            began, tuned = time.perf_counter(), Path(scratch, "tuned")
+            began = time.perf_counter()
+            tuned = Path(scratch, "tuned")
             subprocess.run([COURTEOUS, "tune", name, "--out", tuned], capture_output=True, check=True)
             seconds = time.perf_counter() - began
             myopic, untrained = means(name, Path(scratch, "untrained"))

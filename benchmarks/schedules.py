@@ -34,7 +34,11 @@ def sequence(assembly: Assembly, planner: Planner, size: int, batches: int, numb
     """Its total makespan, its seconds, and how many of its orders are proven."""
     names = assembly.scenario.layout_names("test")
     chooser = assembly.choosers[names[number % len(names)]]
-    layout, policy, makespan, proven, began = chooser.layout, assembly.policy(planner), 0.0, 0, time.perf_counter()
+    layout = chooser.layout
+    policy = assembly.policy(planner)
+    makespan = 0.0
+    proven = 0
+    began = time.perf_counter()
     state = layout.start
     for batch in range(batches):
         tasks = draw_tasks(layout, assembly.team, size, "test", batch, number)
@@ -44,7 +48,8 @@ def sequence(assembly: Assembly, planner: Planner, size: int, batches: int, numb
         state = layout.dynamics.finish(
             tasks[0]._replace(after=after), layout.grounding.replay(together.start, together.plan)
         )
-        makespan, proven = makespan + together.schedule.makespan / TICKS, proven + together.is_proven
+        makespan = makespan + together.schedule.makespan / TICKS
+        proven = proven + together.is_proven
     return makespan, time.perf_counter() - began, proven
 
 
@@ -67,11 +72,14 @@ def batches(world: str, size: int) -> str:
 
 def day(world: str, size: int) -> str:
     """The whole command, with its defaults, on three sets."""
-    scenario, lines = Scenario.load(world), []
-    layout = Layout.named(scenario, name := scenario.layout_names("test")[0])
+    scenario = Scenario.load(world)
+    lines = []
+    name = scenario.layout_names("test")[0]
+    layout = Layout.named(scenario, name)
     for number in range(3):
         with tempfile.TemporaryDirectory() as folder:
-            file, tasks = Path(folder) / "day.txt", draw_tasks(layout, scenario.team(), size, "test", 0, number)
+            file = Path(folder) / "day.txt"
+            tasks = draw_tasks(layout, scenario.team(), size, "test", 0, number)
             file.write_text("".join(f"{task.robot}={task.goal_text}\n" for task in tasks))
             usage = measure(
                 COURTEOUS, "schedule", world, "--layout", name, "--task-file", file, "--out", folder, "--json"

@@ -39,30 +39,37 @@ def label(scenario: object, folder: str, states: int, jobs: int = 1, **environme
 
 def solves(folder: Path) -> Iterator[tuple[Layout, Task, State]]:
     """Each task once, from states that `data` labelled."""
-    scenario, rng = Scenario.load(BISTRO), Random(0)
+    scenario = Scenario.load(BISTRO)
+    rng = Random(0)
     layouts = {name: Layout.named(scenario, name) for name in scenario.problems}
     for robot in scenario.team():
         records = Dataset.read(folder / robot).records
         for number in range(len(layouts[records[0].problem].tasks[robot])):
-            layout = layouts[(record := rng.choice(records)).problem]
+            record = rng.choice(records)
+            layout = layouts[record.problem]
             state = layout.dynamics.begin(robot, layout.grounding.state(map(unspell, record.state)))
             yield layout, layout.tasks[robot][number], state
 
 
 def labels() -> None:
     runs = {when: label(BISTRO, when, 1000, NUMBA_CACHE_DIR="compiled") for when in ("first", "later")}
-    driver, dearer, capped = [], 0, 0
+    driver = []
+    dearer = 0
+    capped = 0
     for layout, task, state in solves(Path("later")):
         problem = write_problem(layout.grounding, "solve", state, [task.goal_text, layout.scenario.file.every_goal])
         Path("solve.pddl").write_text(problem)
         search = BISTRO / "domain.pddl", "solve.pddl", "--search", "astar(ff())"
-        driver.append(usage := measure(*DRIVER, "--overall-time-limit", f"{CAP}s", *search))
+        usage = measure(*DRIVER, "--overall-time-limit", f"{CAP}s", *search)
+        driver.append(usage)
         ours = Chooser(layout, 0).solvers[task.robot].solve(state, task.goal, Effort.PROVE, Budget())
         theirs = re.search(r"Plan cost: (\d+)", usage.output)
         assert ours.optimal and (ours.cost <= int(theirs[1]) if theirs else usage.cpu > CAP / 2)
-        dearer, capped = dearer + bool(theirs and ours.cost < int(theirs[1])), capped + (not theirs)
+        dearer = dearer + bool(theirs and ours.cost < int(theirs[1]))
+        capped = capped + (not theirs)
 
-    baseline, typical = fmean(each.cpu for each in driver), median(each.cpu for each in driver)
+    baseline = fmean(each.cpu for each in driver)
+    typical = median(each.cpu for each in driver)
     print(f"Fast Downward, {len(driver)} solves: mean {1000 * baseline:.0f} ms, median {1000 * typical:.0f} ms of CPU")
     print(f"  {capped} hit the cap, and {dearer} plans cost more than ours")
     for when, usage in runs.items():
@@ -87,7 +94,8 @@ def items() -> None:
     text = 'problem = "layout.pddl"\n' + re.sub(r"(?ms)^\w*problem = \[.*?\]\n", "", world["scenario.toml"])
     for count in (12, 40, 120):
         own = {"scenario.toml": text, "layout.pddl": restaurant.generate("layout", 1, count)}
-        write_new_files(folder := Path(f"items-{count}"), {"domain.pddl": world["domain.pddl"], **own})
+        folder = Path(f"items-{count}")
+        write_new_files(folder, {"domain.pddl": world["domain.pddl"], **own})
         files = folder / "domain.pddl", folder / "layout.pddl"
         task = "--robot", "cook", "--goal", "(exists (?d - bowl) (cooked pasta ?d stove))"
         usage = measure(COURTEOUS, "plan", *files, "--scenario", folder, *task)

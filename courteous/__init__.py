@@ -30,6 +30,7 @@ _MODULES = ("system.errors", "planners.outcomes", "planners.settings", "api.live
 
 def __getattr__(name: str) -> object:
     for module in _MODULES if name in __all__ else ():
-        if name in (names := vars(importlib.import_module(f"courteous.{module}"))):
+        names = vars(importlib.import_module(f"courteous.{module}"))
+        if name in names:
             return names[name]
     raise AttributeError(f"module 'courteous' has no attribute '{name}'")

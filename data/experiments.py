@@ -54,7 +54,8 @@ def widened(world: str) -> None:
     generate = importlib.import_module(f"courteous.domains.worlds.{world}").generate
     more = [rescaled(generate("wide", 3000 + number), scale) for number, scale in enumerate(2 * SCALES)]
     more += [generate("wide", 4000 + number, items) for number, items in enumerate(2 * ITEMS) if world == "restaurant"]
-    layouts, files = {f"layouts/wide-{number}.pddl": text for number, text in enumerate(more)}, world_files(world)
+    layouts = {f"layouts/wide-{number}.pddl": text for number, text in enumerate(more)}
+    files = world_files(world)
     files["scenario.toml"] = files["scenario.toml"].replace(
         "\nproblem = [", f"\nproblem = {json.dumps([*layouts])[:-1]},"
     )
@@ -74,7 +75,8 @@ def estimators() -> None:
 
 def headline() -> None:
     for world, sequences in SEQUENCES.items():
-        tasks, trained = f"--tasks {TASKS[world]}", f"{world}-estimators"
+        tasks = f"--tasks {TASKS[world]}"
+        trained = f"{world}-estimators"
         if world in TUNING:
             courteous(f"tune {world} --estimators {trained} {tasks} {TUNING[world]}", keep=f"{world}-tuning")
         for path in (WORK / trained).glob("[!.]*"):

@@ -24,7 +24,8 @@ def number(run: str, planner: str, key: str = "mean_cost", form: str = ".1f") ->
 
 
 def saving(run: str, planner: str = "courteous", against: str = "myopic", measure: str = "cost") -> str:
-    row, what = figures(run, planner), f"in {measure} against {against}"
+    row = figures(run, planner)
+    what = f"in {measure} against {against}"
     return f"{float(row[f'saving {what}']):z.1%} ± {100 * float(row[f'margin {what}']):.1f}"
 
 
@@ -99,6 +100,7 @@ if __name__ == "__main__":
     for page in (ROOT / "README.md", ROOT / "docs" / "results.md"):
         pattern = r"(?s)(<!-- table (\w+) -->\n).*?(?=<!-- end -->)"
         write_atomically(page, re.sub(pattern, lambda found: found[1] + TABLES[found[2]](), page.read_text()))
-    if (folder := ROOT / "build" / "results" / "runs" / "restaurant").exists():
+    folder = ROOT / "build" / "results" / "runs" / "restaurant"
+    if folder.exists():
         picture = Chart().costs_along(by_planner(Run.read(folder).steps))
         write_atomically(ROOT / "docs" / "images" / "restaurant.svg", picture)

@@ -24,7 +24,8 @@ class Conversion:
     """Its PDDL writer changes names such as `time`, which a scenario would then not find. They are changed back."""
 
     def __init__(self, problem: Any) -> None:
-        self._environment, self._writer = problem.environment, PDDLWriter(problem)
+        self._environment = problem.environment
+        self._writer = PDDLWriter(problem)
         texts = {"the problem's domain": self._writer.get_domain(), "the problem": self._writer.get_problem()}
         own = {name: fold(item.name) for name, item in self._writer.nto_renamings.items() if name[0] != "?"}
         uses = Counter(own.values())

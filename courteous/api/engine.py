@@ -66,7 +66,8 @@ class CourteousEngine(Engine, OneshotPlannerMixin):  # type: ignore[misc]
         if scenario and robot:
             settings = PlanningSettings(tuple(robots), Path(estimators) if estimators else None, lookahead, horizon)
             self._assembly = assembly = Assembly.of(Scenario.load(scenario), settings)
-            self._robot, self._policy = assembly.scenario.robot(robot), assembly.policy(Planner.named(planner))
+            self._robot = assembly.scenario.robot(robot)
+            self._policy = assembly.policy(Planner.named(planner))
             # Compiled code is loaded now, so that no time-out pays for that.
             self._chooser = assembly.choosers[assembly.scenario.layout_names("training")[0]]
             # A courteous plan is dearer than need be, on purpose.

@@ -68,12 +68,15 @@ class LivePlanner:
         `time_limit`, in seconds for a whole decision, takes the place of the one in `solver`.
         """
         solver = solver if time_limit is None else replace(solver, time_limit=time_limit)
-        self._scenario, planner = Scenario.load(scenario), Planner.named(planner)
+        self._scenario = Scenario.load(scenario)
+        planner = Planner.named(planner)
         folder = Path(estimators) if estimators else None
         assembly = Assembly.of(
             self._scenario, PlanningSettings(tuple(robots), folder, lookahead, horizon, sampling, solver)
         )
-        self._policy, self._choosers, self._lock = assembly.policy(planner), assembly.choosers, threading.RLock()
+        self._policy = assembly.policy(planner)
+        self._choosers = assembly.choosers
+        self._lock = threading.RLock()
         self._file = StateFile(state_file) if state_file else None
         with loading():
             if self._file and self._file.path.exists():
@@ -106,7 +109,8 @@ class LivePlanner:
     @property
     def pending(self) -> tuple[str, ...] | None:
         """The last of the plans that await a report."""
-        return plans[-1].plan if (plans := self._saved.plans) else None
+        plans = self._saved.plans
+        return plans[-1].plan if plans else None
 
     def plan(self, robot: str, goal: str, time_limit: float | None = None) -> Proposal:
         """`goal` is any PDDL goal formula. The robot's pending plan is taken to have run no further than reported."""
@@ -121,7 +125,8 @@ class LivePlanner:
         """Errands for an idle robot, which cost at most `budget`."""
         if not (budget >= 0 and idle_weight > 0):
             raise InputError("the budget cannot be negative, and the idle weight must be positive")
-        spending, policy = self._budget(time_limit), self._policy._replace(planner=Planner.COURTEOUS)
+        spending = self._budget(time_limit)
+        policy = self._policy._replace(planner=Planner.COURTEOUS)
         with self._lock:
             task = self._station.layout.tasks.idle(self._scenario.robot(robot))
             return self._propose(task, None, policy.for_idle(idle_weight), budget, spending)
@@ -135,11 +140,14 @@ class LivePlanner:
     def done(self, robot: str | None = None) -> tuple[str, ...]:
         """The plan ran. If its goal is one of the robot's listed tasks, that task's `after` follows."""
         with self._lock:
-            pending, roster, kept = self._pending_of(robot), self._station.roster, self._saved.kept
+            pending = self._pending_of(robot)
+            roster = self._station.roster
+            kept = self._saved.kept
             if pending.waits_for:
                 raise InputError(f"{pending.robot} waits for {', '.join(pending.waits_for)}, which must report first")
             others = _without(self._saved.plans, pending.robot)
-            state, task = roster.done(pending, self._state, others), roster.task(pending)
+            state = roster.done(pending, self._state, others)
+            task = roster.task(pending)
             kept = one_task_later(kept, task and Kept(pending.goal, task.keep)) if pending.goal else kept
             return self._settle(state, others, kept=kept, completed=self.completed + 1)
 
@@ -161,7 +169,8 @@ class LivePlanner:
         """Atoms such as `"(at mug1 sink)"`, static ones too; numbers by their terms; new objects with their types."""
         true, false, gone = ([each] if isinstance(each, str) else list(each) for each in (true, false, gone))
         with self._lock:
-            earlier, before = self._station, set(self.state)
+            earlier = self._station
+            before = set(self.state)
             station, state = earlier.observed(self._state, Observation(true, false, numbers or {}, objects or {}, gone))
             after = set(station.layout.grounding.spell(state))
             # What only follows for a robot, such as a free hand, is no sign of how far it has got.
@@ -185,9 +194,11 @@ class LivePlanner:
     def restore(self, path: str | Path) -> None:
         """Go back to a saved state, with its layout and its pending plans."""
         with self._lock:
-            station, saved = Station.resumed(self._choosers, (file := StateFile(path)).read(), file.path)
+            file = StateFile(path)
+            station, saved = Station.resumed(self._choosers, file.read(), file.path)
             if self._own_file(path):
-                self._file, self._saved = file, saved
+                self._file = file
+                self._saved = saved
             else:
                 self._commit(saved)
             self._station = station
@@ -205,7 +216,8 @@ class LivePlanner:
         return Budget((solver if seconds is None else replace(solver, time_limit=seconds)).time_limit)
 
     def _warn(self, earlier: Station | None) -> None:
-        if (misfit := self._station.chooser.misfit) and not (earlier and earlier.chooser.misfit):
+        misfit = self._station.chooser.misfit
+        if misfit and not (earlier and earlier.chooser.misfit):
             warnings.warn(misfit, stacklevel=3)
         for note in self._station.layout.grounding.notes:
             if not earlier or note not in earlier.layout.grounding.notes:
@@ -213,7 +225,8 @@ class LivePlanner:
 
     def _pending_of(self, robot: str | None) -> Pending:
         name = robot and self._scenario.robot(robot)
-        if not (own := [each for each in self._saved.plans if name in (None, each.robot)]):
+        own = [each for each in self._saved.plans if name in (None, each.robot)]
+        if not own:
             raise InputError(f"no plan is pending{f' for {name}' if name else ''}")
         if len(own) > 1:
             raise InputError(f"plans are pending for {' and '.join(each.robot for each in own)}; say which `robot`")
@@ -228,8 +241,11 @@ class LivePlanner:
 
     def _propose(self, task: Task, goal: str | None, policy: Policy, ceiling: float, budget: Budget) -> Proposal:
         """Plans that were told to wait for this robot go on waiting for it, so that none waits in a circle."""
-        roster, state, plans = self._station.roster, self._state, self._saved.plans
-        before, behind = list[Pending](), list[Pending]()
+        roster = self._station.roster
+        state = self._state
+        plans = self._saved.plans
+        before = list[Pending]()
+        behind = list[Pending]()
         for each in plans:
             if each.robot == task.robot:
                 state = roster.stopped(each, state, _without(plans, task.robot))
@@ -241,7 +257,8 @@ class LivePlanner:
         if not decision.candidates:
             broken = self._settle(state, _without([*before, *behind], task.robot))
             return Proposal(decision.status, broken=broken, reason=decision.reason)
-        chosen, grounding = decision.chosen, self._station.layout.grounding
+        chosen = decision.chosen
+        grounding = self._station.layout.grounding
         pending = roster.pending(prospect, task, goal, chosen.plan)
         future = self._station.chooser.future(chosen.state, policy.team, budget)
         broken = self._settle(state, [*prospect.plans, pending, *behind])
@@ -253,8 +270,11 @@ class LivePlanner:
         self, prospect: Prospect, task: Task, policy: Policy, ceiling: float, budget: Budget
     ) -> tuple[Task, Decision]:
         """If the plan calls on a robot that `every_goal` excused, it is made again with that one bound too."""
-        station, used, state = self._station, {task.robot}, prospect.state
-        kept, traffic = station.kept_goals(self._saved.kept, prospect.plans), station.roster.traffic(prospect, task)
+        station = self._station
+        used = {task.robot}
+        state = prospect.state
+        kept = station.kept_goals(self._saved.kept, prospect.plans)
+        traffic = station.roster.traffic(prospect, task)
         while True:
             own = station.layout.duties.excusing(task, state, used)
             decision = station.chooser.choose(state, own, policy, budget, ceiling, traffic, kept)
@@ -268,7 +288,8 @@ class LivePlanner:
         self, state: State, plans: Sequence[Pending], station: Station | None = None, **changes: object
     ) -> tuple[str, ...]:
         station = station or self._station
-        plans, spelt = station.roster.prospect(state, plans).plans, tuple(station.layout.grounding.spell(state))
+        plans = station.roster.prospect(state, plans).plans
+        spelt = tuple(station.layout.grounding.spell(state))
         self._commit(
             self._saved.model_copy(update={"state": spelt, "plans": plans, "grounded": station.saved, **changes})
         )

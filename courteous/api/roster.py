@@ -39,7 +39,9 @@ class Prospect(NamedTuple):
 
 class Roster:
     def __init__(self, layout: Layout) -> None:
-        self._layout, self._grounding, self._cutter = layout, layout.grounding, Cutter(layout)
+        self._layout = layout
+        self._grounding = layout.grounding
+        self._cutter = Cutter(layout)
         self.completion = StateCompletion(layout)
 
     def task(self, pending: Pending) -> Task | None:
@@ -50,9 +52,11 @@ class Roster:
         return None
 
     def prospect(self, state: State, plans: Sequence[Pending]) -> Prospect:
-        ahead, checked = list[Ahead](), []
+        ahead = list[Ahead]()
+        checked = []
         for number, pending in enumerate(plans):
-            task, rest = self.task(pending), None if pending.is_broken else self._rest(pending, state, is_sure=True)
+            task = self.task(pending)
+            rest = None if pending.is_broken else self._rest(pending, state, is_sure=True)
             if task and rest and self._grounding.meets(self._grounding.goal(task.formula), end := self._end(*rest)):
                 start, plan = rest
                 reset = self._reset(pending, plans[number + 1 :])
@@ -85,7 +89,8 @@ class Roster:
 
     def with_course(self, pending: Pending, state: State) -> Pending:
         """For a plan that has not begun. It is left as it is if it cannot run from there."""
-        if not (rest := self._rest(pending, state, is_sure=True)):
+        rest = self._rest(pending, state, is_sure=True)
+        if not rest:
             return pending
         states = list(accumulate(rest[1], lambda each, action: self._grounding.replay(each, [action]), initial=rest[0]))
         facts = [set(self._grounding.spell(each)) for each in (state, *states[1:])]
@@ -106,7 +111,8 @@ class Roster:
         return self.completion.reconciled(state, forced, off_course)
 
     def done(self, pending: Pending, state: State, others: Sequence[Pending]) -> State:
-        if not (rest := self._rest(pending, state, is_sure=False)):
+        rest = self._rest(pending, state, is_sure=False)
+        if not rest:
             raise InputError(
                 f"the plan of {pending.robot} is not applicable after what was observed; report that it failed, "
                 "with the number of actions that ran"
@@ -149,7 +155,8 @@ class Roster:
 
     def _forced(self, pending: Pending, state: State, executed: int) -> tuple[State, Condition]:
         """The state with the planned effects of so many actions, and the observations that none of them explains."""
-        grounding, forced = self._grounding, state
+        grounding = self._grounding
+        forced = state
         for added, deleted in pending.course[pending.executed : executed]:
             forced = forced & ~(self._set(deleted) & ~grounding.numeric) & ~self._numbers(added) | self._set(added)
         read = self._numbers(pending.seen[0]) & grounding.numeric  # a meter knows better than the plan

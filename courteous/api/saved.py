@@ -88,6 +88,7 @@ class StateFile:
         return saved
 
     def write(self, saved: Saved) -> None:
-        if not replace_if_unchanged(self.path, self._seen, content := saved.content):
+        content = saved.content
+        if not replace_if_unchanged(self.path, self._seen, content):
             raise InputError(f"{self.path} was changed by another planner; restore from it, and ask again")
         self._seen = content

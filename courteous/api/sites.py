@@ -40,7 +40,9 @@ class Site(NamedTuple):
 
     def edited(self, old: "Site", new: "Site", changeable: Collection[str], reset: Collection[str]) -> "Site":
         """With the edit from `old` to `new`. One to the start state applies only where the world is still like that."""
-        removed, added, gone = old.facts - new.facts, new.facts - old.facts, old.objects.keys() - new.objects.keys()
+        removed = old.facts - new.facts
+        added = new.facts - old.facts
+        gone = old.objects.keys() - new.objects.keys()
         objects = {
             **self.objects,
             **{name: kinds for name, kinds in new.objects.items() if old.objects.get(name) != kinds},

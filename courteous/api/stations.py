@@ -43,20 +43,21 @@ class Station:
         self._checked: Site = earlier._checked if earlier and is_fit_known else self._site
         """The site in which the estimators were last checked."""
         self.chooser: Chooser = choosers.new(layout, earlier.chooser if earlier else None, is_fit_known)
-        self.roster, self.saved = Roster(layout), SavedSite.of(self._site)
+        self.roster = Roster(layout)
+        self.saved = SavedSite.of(self._site)
 
     @classmethod
     def opened(cls, choosers: Choosers, name: str) -> tuple["Station", Saved]:
-        station = cls(
-            choosers, written := choosers.scenario.problem(name), Layout(choosers.scenario, written, is_live=True)
-        )
+        written = choosers.scenario.problem(name)
+        station = cls(choosers, written, Layout(choosers.scenario, written, is_live=True))
         state = tuple(station.layout.grounding.spell(station.layout.start))
         return station, Saved(domain=written.domain, layout=name, written=station.saved, state=state)
 
     @classmethod
     def resumed(cls, choosers: Choosers, saved: Saved, path: Path) -> tuple["Station", Saved]:
         """It takes in any edit to the problem file since."""
-        layout = Layout(choosers.scenario, written := choosers.scenario.problem(saved.layout), is_live=True)
+        written = choosers.scenario.problem(saved.layout)
+        layout = Layout(choosers.scenario, written, is_live=True)
         if saved.domain != written.domain:
             raise InputError(f"{path} was saved for another domain or layout")
         new = Site.of(written)
@@ -70,8 +71,10 @@ class Station:
         try:
             if new != old:
                 grounded = site = site.edited(old, new, layout.changeable, layout.dynamics.reset_symbols)
-                wider, added = _ground(layout, written, site), site.facts & new.facts - old.facts
-                before, seen = _known(wider, new.facts), Condition(_known(wider, added))
+                wider = _ground(layout, written, site)
+                added = site.facts & new.facts - old.facts
+                before = _known(wider, new.facts)
+                seen = Condition(_known(wider, added))
                 state_now = StateCompletion(wider).reconciled(before, wider.start, seen)
                 grounded = site = _in_state(site, wider.grounding.facts_in(state_now), layout)
         except InputError as error:
@@ -79,7 +82,8 @@ class Station:
         layout = layout if grounded == new else _ground(layout, written, grounded)
         if not _fits(layout, written, site):
             raise InputError(f"{path} was saved for another domain or layout")
-        station, now = cls(choosers, written, layout), _known(layout, site.facts)
+        station = cls(choosers, written, layout)
+        now = _known(layout, site.facts)
         plans = [each if each.course else station.roster.with_course(each, now) for each in saved.plans]
         plans = list(station.roster.prospect(now, [each for each in plans if each.robot in layout.robots]).plans)
         sites = {"written": SavedSite.of(new), "grounded": station.saved, "grounded_from": None}
@@ -90,14 +94,16 @@ class Station:
     @loading()
     def observed(self, state: State, observation: Observation) -> tuple["Station", State]:
         """The station that holds what is known now, which is this one if it can, and the state in it."""
-        layout, written = self.layout, self._written
+        layout = self.layout
+        written = self._written
         known = _in_state(self._site, layout.grounding.facts_in(state), layout)
         known = known._replace(objects={**known.objects, **self._new_objects(observation.objects)})
         problem = replace(written, vocabulary=replace(written.vocabulary, objects=known.objects))
         if odd := [term for term, value in observation.numbers.items() if not math.isfinite(value)]:
             raise InputError(f"the value of {odd[0]} is not a finite number")
         readings = (f"(= {term} {float(value)!r})" for term, value in observation.numbers.items())
-        seen, denied = _read([*observation.true, *readings], problem), _read(observation.false, problem)
+        seen = _read([*observation.true, *readings], problem)
+        denied = _read(observation.false, problem)
         gone = self._gone(observation.gone, known)
         if both := seen & denied:
             raise InputError(f"{spell(min(both))} is observed to be both true and false")
@@ -106,11 +112,15 @@ class Station:
         if len({(symbol(atom), *atom[1:]) for atom in seen}) < len(seen):
             raise InputError("a number is observed to have two values")
 
-        site, wider, completion = known.changed(seen, denied), layout, self.roster.completion
+        site = known.changed(seen, denied)
+        wider = layout
+        completion = self.roster.completion
         moving = [atom for atom in seen if symbol(atom) in layout.changeable]
         if observation.objects or not all(map(layout.grounding.knows, moving)):
-            completion = StateCompletion(wider := _ground(layout, written, known.changed(seen)))
-        grounding, registers = wider.grounding, wider.grounding.numeric
+            wider = _ground(layout, written, known.changed(seen))
+            completion = StateCompletion(wider)
+        grounding = wider.grounding
+        registers = wider.grounding.numeric
         lost = (
             _known(
                 wider,
@@ -119,7 +129,8 @@ class Station:
             if gone
             else 0
         )
-        before, said = _known(wider, known.facts), Condition(_known(wider, moving), _known(wider, denied))
+        before = _known(wider, known.facts)
+        said = Condition(_known(wider, moving), _known(wider, denied))
         after = completion.reconciled(before & ~registers, before & ~registers, said.within(~registers), lost)
         after |= _known(wider, site.facts) & registers
         site = _in_state(site, grounding.facts_in(after), layout).changed(gone=gone)
@@ -139,7 +150,8 @@ class Station:
         return [self.layout.grounding.goal(task.formula) for task in tasks if task]
 
     def _new_objects(self, objects: Mapping[str, str]) -> dict[str, frozenset[str]]:
-        types, found = self._written.vocabulary.types, {}
+        types = self._written.vocabulary.types
+        found = {}
         for name, kind in ((fold(name), fold(kind)) for name, kind in objects.items()):
             if not re.fullmatch(r"[^\s();,?:-][^\s();,?]*", name):
                 raise InputError(f"'{name}' cannot be the name of an object")
@@ -175,13 +187,16 @@ def _in_state(site: Site, state: Iterable[Atom], layout: Layout) -> Site:
 
 
 def _fits(layout: Layout, written: Problem, site: Site) -> bool:
-    own, problem = layout.problem, site.problem(written).with_readings(layout.changeable)
+    own = layout.problem
+    problem = site.problem(written).with_readings(layout.changeable)
     return (own.vocabulary.objects, own.numbers) == (site.objects, problem.numbers) and layout.can_hold(problem.init)
 
 
 def _ground(like: Layout, written: Problem, site: Site) -> Layout:
     """An object that the file does not have is at home as it was first seen."""
-    problem, own, docked = site.problem(written), Site.of(written), like.grounding.facts_in(like.dynamics.home)
+    problem = site.problem(written)
+    own = Site.of(written)
+    docked = like.grounding.facts_in(like.dynamics.home)
     newcomers = site.objects.keys() - own.objects.keys()
     docks = [atom for atom in docked if newcomers.intersection(atom[1:2]) and site.objects.keys() >= set(atom[1:])]
     newcomers -= like.problem.vocabulary.objects.keys()

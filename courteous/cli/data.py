@@ -54,7 +54,8 @@ def data(
         )
     for name in labelled:
         records = Dataset.read(out / name).records
-        unproven, timeouts = sum(bool(each.unproven) for each in records), sum(bool(each.timeouts) for each in records)
+        unproven = sum(bool(each.unproven) for each in records)
+        timeouts = sum(bool(each.timeouts) for each in records)
         click.echo(f"{out / name}: {len(records)} states; {unproven} rest on unproven plans, {timeouts} on time-outs")
     if len(records) < states:
         tell(f"task sequences reach no more than these {len(records)} states")

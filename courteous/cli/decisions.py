@@ -95,8 +95,10 @@ class Situation:
 
     def export(self, decision: Decision, task: Task, folder: Path) -> None:
         """Each goal fixes all that the plan changes for good, so another planner's plan ends the same way."""
-        layout, grounding = self.layout, self.layout.grounding
-        start, files = layout.dynamics.begin(self.robot, layout.start), {"domain.pddl": layout.scenario.domain.text}
+        layout = self.layout
+        grounding = self.layout.grounding
+        start = layout.dynamics.begin(self.robot, layout.start)
+        files = {"domain.pddl": layout.scenario.domain.text}
         for rank, candidate in enumerate(decision.candidates, 1):
             changed = (start ^ candidate.end) & ~layout.dynamics.reset
             goals = [spell_formula(task.formula), spell_formula(layout.tasks.every_goal)]
@@ -114,7 +116,9 @@ class Situation:
 
     def _difference(self, candidate: Candidate, other: Candidate) -> str:
         """A thing's new place implies that it left the old one."""
-        layout, grounding, differing = self.layout, self.layout.grounding, candidate.state ^ other.state
+        layout = self.layout
+        grounding = self.layout.grounding
+        differing = candidate.state ^ other.state
         numbers = union(atoms for atoms in grounding.numbers.values() if atoms & differing)
         differing &= ~numbers
         moved = differing & ~candidate.state & union(layout.places.values())

@@ -43,7 +43,8 @@ def progress(what: str, total: int) -> Iterator[Callable[[int], None]]:
             task = bar.add_task(what, total=total)
             yield lambda count: bar.advance(task, count)
         return
-    done, last = 0, time.monotonic()
+    done = 0
+    last = time.monotonic()
 
     def advance(count: int) -> None:
         nonlocal done, last

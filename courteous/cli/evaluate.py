@@ -71,10 +71,8 @@ def evaluate(
         planning = replace(planning, lookahead=True)
     assembly = Assembly.of(scenario, planning, idlers.robots)
     arms = arms_for(list(map(assembly.policy, chosen)), idlers, concurrent, delay_weight)
-    trials, estimators = (
-        Trials(assembly.choosers, arms, assembly.team, "test", tasks, seed, bool(trace)),
-        assembly.estimators,
-    )
+    trials = Trials(assembly.choosers, arms, assembly.team, "test", tasks, seed, bool(trace))
+    estimators = assembly.estimators
     with progress("tasks", sequences * len(arms) * tasks) as advance:
         run = write_run(out, trials, sequences, estimators and estimators.identity, workers, advance, trace)
     summary = run.summary

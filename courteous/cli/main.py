@@ -75,16 +75,20 @@ class _Commands(click.Group):
             with reported(_loading_listener()):
                 return super().invoke(ctx)
         except CourteousError as error:
-            message, code = str(error), int(error.code)
+            message = str(error)
+            code = int(error.code)
         except BrokenPipeError:
             raise
         except OSError as error:
             where = f"{error.filename}: " if error.filename else ""
-            message, code = f"{where}{error.strerror or error}", ExitCode.GAVE_UP
+            message = f"{where}{error.strerror or error}"
+            code = ExitCode.GAVE_UP
         except MemoryError:
-            message, code = "out of memory", ExitCode.MEMORY
+            message = "out of memory"
+            code = ExitCode.MEMORY
         except _Stopped as stop:
-            message, code = _STOPS[stop.args[0]], 128 + stop.args[0]
+            message = _STOPS[stop.args[0]]
+            code = 128 + stop.args[0]
         click.echo(f"error: {message}", err=True)
         raise click.exceptions.Exit(code)
 

@@ -30,6 +30,7 @@ def report(folder: Path, sequence: int) -> None:
     tables = [as_latex(rows) for rows in (planner_rows(summary), saving_rows(summary)) if len(rows) > 1]
     pages = {"report.html": (as_html(run, sequence), "<!-- {} -->"), "report.tex": ("\n".join(tables), "% {}")}
     for name, (text, comment) in pages.items():
-        if (written := write_beside_edits(folder / name, text, comment)).name != name:
+        written = write_beside_edits(folder / name, text, comment)
+        if written.name != name:
             tell(f"note: {folder / name} may have been edited, so it is kept; the new one is {written.name}")
         click.echo(written)

@@ -92,7 +92,8 @@ def schedule(
     policy = assembly.policy(Planner(planner))
     together = scheduler.schedule(policy, Termination(termination), budget, importing + _WRITING)
 
-    record, files = {"termination": termination, "planner": planner, **described(together)}, pddl_files(together)
+    record = {"termination": termination, "planner": planner, **described(together)}
+    files = pddl_files(together)
     names = [f"{task.robot}: {task.goal_text}" for task in together.tasks]
     chart = Chart().gantt(schedule_bars(together.schedule), tasks=names)
     write_new_files(out, {**files, "schedule.json": stamped("schedule", record), "gantt.svg": chart})

@@ -48,9 +48,11 @@ def train(
     training = Training(network=Network(network), epochs=epochs, seed=seed)
 
     def is_due(dataset: Dataset) -> bool:
-        if not (path := estimator_path(out, dataset.robot)).exists():
+        path = estimator_path(out, dataset.robot)
+        if not path.exists():
             return True
-        if ((card := Trained.read(path).card).dataset, card.training) != (dataset.identity, training):
+        card = Trained.read(path).card
+        if (card.dataset, card.training) != (dataset.identity, training):
             raise InputError(f"{path} comes from other data or settings; remove it or choose another folder")
         return False
 

@@ -26,7 +26,8 @@ class Assembly(NamedTuple):
     @classmethod
     def of(cls, scenario: Scenario, settings: PlanningSettings, idle: Collection[str] = ()) -> "Assembly":
         """Estimators are those named, or else those that a bundled world ships. `idle` robots leave the team."""
-        if not (team := tuple(robot for robot in scenario.team(settings.robots) if robot not in idle)):
+        team = tuple(robot for robot in scenario.team(settings.robots) if robot not in idle)
+        if not team:
             raise InputError("no robot is left to get tasks")
         folder = None if settings.lookahead else settings.estimators or scenario.shipped_estimators
         estimators = Estimators.read(folder, scenario, team) if folder else None

@@ -84,7 +84,8 @@ class Dataset(NamedTuple):
 
 
 def robots_in(folder: Path) -> list[str]:
-    if not (robots := sorted(path.parent.name for path in folder.glob("*/dataset.json"))):
+    robots = sorted(path.parent.name for path in folder.glob("*/dataset.json"))
+    if not robots:
         raise InputError(f"{folder} holds no dataset; make one with `courteous data`")
     return robots
 
@@ -132,7 +133,9 @@ class _Shelf:
     """The states stored so far."""
 
     def __init__(self, folder: Path, robots: Sequence[str], wanted: int, advance: Callable[[int], None]) -> None:
-        self._folders, self._wanted, self._advance = [folder / robot for robot in robots], wanted, advance
+        self._folders = [folder / robot for robot in robots]
+        self._wanted = wanted
+        self._advance = advance
         self.seen: set[tuple[str, str]] = set()
 
     @property
@@ -168,14 +171,16 @@ def _record(walk: Walk, sample: Sample, column: int) -> dict[str, Any]:
 
 def _rounds(layouts: Sequence[str], tasks: int, shelf: _Shelf) -> Iterator[list[Walk]]:
     """Each round aims at what is still missing, evenly over the layouts. They end when new states do."""
-    first, barren = 0, 0
+    first = 0
+    barren = 0
     while (missing := shelf.missing) and barren < _PATIENCE:
         rounds = math.ceil(missing / (len(layouts) * tasks * _STATES_PER_STEP))
         steps = max(5, math.ceil(missing / (len(layouts) * rounds * _STATES_PER_STEP)))
         count = min(len(layouts) * min(rounds, _PATIENCE), math.ceil(missing / (min(steps, tasks) * _STATES_PER_STEP)))
         walks = (Walk(number, layouts[number % len(layouts)], steps) for number in range(first, first + count))
         yield sorted(walks, key=lambda walk: walk.number % len(layouts))
-        first, barren = first + count, barren + count if shelf.missing == missing else 0
+        first = first + count
+        barren = barren + count if shelf.missing == missing else 0
 
 
 def _batches(walks: Sequence[Walk]) -> list[list[Walk]]:

@@ -47,7 +47,8 @@ class Partition:
         sets = list(self._siblings(dataset))
         for size in (1, 2, 3):
             keys = [(first.problem, first.sequence, first.step)[:size] for first in (each.records[0] for each in sets)]
-            if len(units := sorted(set(keys))) >= _HELD_OUT:
+            units = sorted(set(keys))
+            if len(units) >= _HELD_OUT:
                 break
         held = set(rng.sample(units, len(units) // _HELD_OUT))
         self.training = [each for key, each in zip(keys, sets, strict=True) if key not in held]

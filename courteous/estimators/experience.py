@@ -28,11 +28,14 @@ from courteous.system.arrays import Floats
 _COPIES = 5  # of each state on the way
 _ALL_TASKS = 12  # with no more than these, every pair gets them all
 _DRAWN = 3  # otherwise, so many of the tasks that the difference bears on, and so many of the rest
-_BEST, _OTHERS = 20, 8  # candidates that are kept of one decision: by the value so far, and at random
+_BEST = 20
+_OTHERS = 8  # candidates that are kept of one decision: by the value so far, and at random
 _WORK = (60_000_000, 400_000_000)  # an episode runs another sequence under the first, and stops at the second
 _SEQUENCES = 4  # further ones, at most
 _STRAYING = 0.15  # how often a sequence goes on from a random end, so that it also meets states that it would avoid
-_END_WORK, _NETWORK_WORK, _DECISION_WORK = 500, 2000, 50_000  # what Python spends, in the units of searches
+_END_WORK = 500
+_NETWORK_WORK = 2000
+_DECISION_WORK = 50_000  # what Python spends, in the units of searches
 
 Difference = tuple[list[int], list[int], list[float]]
 """From one state to another: the conditions gained and lost, and what each robot's future cost rises by."""
@@ -72,10 +75,12 @@ class Simulator:
     seed: int
 
     def __call__(self, episode: Episode) -> Experience:
-        chooser, team = self.choosers[episode.layout_name], episode.policy.team
+        chooser = self.choosers[episode.layout_name]
+        team = episode.policy.team
         recorder = _Recorder(chooser, episode.policy, Random(f"experience {self.seed} {episode.number}"))
         for number in itertools.count():
-            state, siblings = chooser.layout.start, []
+            state = chooser.layout.start
+            siblings = []
             sequence = -1 - episode.number - 1000 * number
             for task in draw_tasks(chooser.layout, team, self.tasks, "training", self.seed, sequence):
                 if ends := recorder.ends(state, task):
@@ -91,14 +96,16 @@ class Simulator:
 
 class _Recorder:
     def __init__(self, chooser: Chooser, policy: Policy, rng: Random) -> None:
-        self._chooser, self._policy, self.rng = chooser, policy, rng
-        self.names, self.choices, self.pairs = list[tuple[str, str]](), list[Choice](), list[Pair]()
+        self._chooser = chooser
+        self._policy = policy
+        self.rng = rng
+        self.names = list[tuple[str, str]]()
+        self.choices = list[Choice]()
+        self.pairs = list[Pair]()
         self.work = self.decisions = 0
-        self._numbers, self._asked, self._met = (
-            dict[tuple[str, int], int](),
-            dict[tuple[State, int], int](),
-            Counter[int](),
-        )
+        self._numbers = dict[tuple[str, int], int]()
+        self._asked = dict[tuple[State, int], int]()
+        self._met = Counter[int]()
         comings = [chooser.lookaheads[name].coming for name in policy.team]
         self._tasks = [
             (robot, own.tasks[number]) for robot, own in enumerate(comings) for number in own.sample.tolist()
@@ -108,7 +115,9 @@ class _Recorder:
 
     def ends(self, state: State, task: Task) -> dict[State, float]:
         """The states that a decision weighs, best first, with their costs. None is riskier than the best."""
-        chooser, pools, settings = self._chooser, list[Pool](), self._policy.sampling
+        chooser = self._chooser
+        pools = list[Pool]()
+        settings = self._policy.sampling
         assert isinstance(settings, SamplingSettings)
 
         def sample(pool: Pool) -> None:
@@ -116,7 +125,8 @@ class _Recorder:
             FocusedSampler(chooser.errands(task.robot, pool.start), settings)(pool)
 
         chooser.choose(state, task, self._policy._replace(sampling=sample, is_hasty=True), budget := chooser.budget())
-        self.work, self.decisions = self.work + budget.work + _DECISION_WORK, self.decisions + 1
+        self.work = self.work + budget.work + _DECISION_WORK
+        self.decisions = self.decisions + 1
         for pool in pools:
             costs = pool.weighed | {each.state: each.cost for each in pool.scored()}
             self.work += len(costs) * (_END_WORK + _NETWORK_WORK * len(self._policy.team) * (not chooser.looks_ahead))
@@ -140,7 +150,8 @@ class _Recorder:
         others = self.rng.choices(range(len(self._tasks)), self._chances.tolist(), k=_DRAWN)
         for copy, change, costs in zip(copies, self._changes(state, copies), there, strict=True):
             exact = self._chances * (costs - here)
-            choices, offsets = [], [0.0] * len(self._policy.team)
+            choices = []
+            offsets = [0.0] * len(self._policy.team)
             for number, (robot, _) in enumerate(self._tasks):
                 offsets[robot] += exact[number]
             for number, factor in self._drawn(state ^ copy, costs != here, others):
@@ -196,11 +207,14 @@ class _Recorder:
 
     def _conditions(self, state: State, other: State) -> list[int]:
         """The numbers of those of `state` that `other` lacks."""
-        parts, numbers = self._chooser.parts, []
-        changed = (state := parts.coarse(state)) ^ parts.coarse(other)
+        parts = self._chooser.parts
+        numbers = []
+        state = parts.coarse(state)
+        changed = state ^ parts.coarse(other)
         for name, mask in parts.masks.items():
             if mask & changed:
-                if (key := (name, state & mask)) not in self._numbers:
+                key = (name, state & mask)
+                if key not in self._numbers:
                     self._numbers[key] = len(self.names)
                     self.names.append((name, parts.spell(state & mask)))
                 numbers.append(self._numbers[key])

@@ -30,7 +30,8 @@ def misfit(chooser: Chooser, cards: Mapping[str, Card]) -> str | None:
         true = [chooser.lookaheads[robot].estimates(states, Budget())[0] for states in sets]
         said = [np.array(chooser.estimator(robot)(states)) for states in sets]
         errors = [each - other for each, other in zip(said, true, strict=True)]
-        level, trained_level = _size(true) or card.spread, card.mean or card.spread
+        level = _size(true) or card.spread
+        trained_level = card.mean or card.spread
         if _size(errors) > level * np.clip(_SLACK * card.scores.error / trained_level, *_LEVEL):
             return f"the estimator of {robot} says {_size(said):.4g} where solving gives {_size(true):.4g}"
         allowed = level * max(_NOISE, _SLACK * card.scores.sibling_error / trained_level)
@@ -41,12 +42,15 @@ def misfit(chooser: Chooser, cards: Mapping[str, Card]) -> str | None:
 
 def _siblings(chooser: Chooser, team: tuple[str, ...]) -> Iterator[list[State]]:
     """The start state, and some ends of each of a few tasks that follow it."""
-    layout, rng = chooser.layout, Random("fit")
-    yield [state := layout.start]
+    layout = chooser.layout
+    rng = Random("fit")
+    state = layout.start
+    yield [state]
     for robot in (team * _TASKS)[:_TASKS]:
         if layout.tasks[robot] and len(pool := chooser.quick_pool(state, rng.choice(layout.tasks[robot]))):
             RandomErrands(chooser.errands(robot, pool.start), rng)(pool)
-            yield (states := [candidate.state for candidate in pool.ranked()])
+            states = [candidate.state for candidate in pool.ranked()]
+            yield states
             state = rng.choice(states)
 
 

@@ -22,14 +22,17 @@ class PlainGine:
 
     def __init__(self, weights: Mapping[str, NDArray[np.generic]], graph: SceneGraph) -> None:
         self._weights = {name: np.ascontiguousarray(array.T, np.float32) for name, array in weights.items()}
-        self._graph, nodes = graph, self._linear("embed", graph.nodes)
+        self._graph = graph
+        nodes = self._linear("embed", graph.nodes)
         if graph.fixed_values.size:
-            (sources, targets), sums = graph.fixed_edges.T, np.zeros_like(nodes)
+            (sources, targets) = graph.fixed_edges.T
+            sums = np.zeros_like(nodes)
             np.add.at(sums, targets, np.maximum(0, nodes[sources] + self._linear("fixed.lin", graph.fixed_values)))
             counts = np.maximum(1, np.bincount(targets, minlength=len(nodes)), dtype=np.float32)
             sums /= counts[:, None]
             nodes += self._perceptron("fixed.nn", nodes + sums)
-        self._nodes, self._edges = nodes, dict[str, _Array]()
+        self._nodes = nodes
+        self._edges = dict[str, _Array]()
         for layer in sorted(name.removesuffix(".out.bias") for name in weights if name.endswith(".out.bias")):
             edges = self._weights[f"{layer}.relation.weight"].T[graph.edges[:, 3]]
             self._edges[layer] = (
@@ -37,7 +40,8 @@ class PlainGine:
             )
 
     def __call__(self, truth: Truth) -> list[float]:
-        graph, nodes = self._graph, np.tile(self._nodes, (len(truth), 1, 1))
+        graph = self._graph
+        nodes = np.tile(self._nodes, (len(truth), 1, 1))
         with _THREADS.limit(limits=1):  # workers must not crowd each other
             for layer, edges in self._edges.items():
                 sums = nodes.copy()
@@ -68,7 +72,8 @@ def _gather(nodes: _Array, truth: Truth, edges: Ints, values: _Array, kinds: Int
     for state in range(len(nodes)):
         for edge in range(len(edges)):
             if truth[state, edges[edge, 0]]:
-                source, target = edges[edge, 1], edges[edge, 2]
+                source = edges[edge, 1]
+                target = edges[edge, 2]
                 for k in range(nodes.shape[2]):
                     sums[state, target, k] += max(np.float32(0), nodes[state, source, k] + values[edge, k])
         for node, kind in enumerate(kinds):

@@ -35,7 +35,8 @@ def find_features(scenes: Iterable[Scene], atoms: Iterable[Atom]) -> Features:
     pairs: defaultdict[str, list[float]] = defaultdict(list)
     reset: set[str] = set()
     amounts = defaultdict(list)
-    for term, amount in map(measured, filter(is_reading, atoms := sorted(atoms))):
+    atoms = sorted(atoms)
+    for term, amount in map(measured, filter(is_reading, atoms)):
         amounts[term[0]].append(float(amount))
     levels = {name: np.unique(np.quantile(own, _QUANTILES, method="nearest")).tolist() for name, own in amounts.items()}
     atoms = sorted({mark for atom in atoms for mark in marks(atom, levels)})
@@ -98,7 +99,8 @@ class SceneGraph:
         self.edges = np.array(edges, np.int64).reshape(len(edges), 4)
         """Each is an atom, a source, a target and a relation."""
         known = _pair_features(scene, node) if features.pairs else {}
-        names, self.pairs = list(node), np.zeros((len(edges), len(features.pairs)), np.float32)
+        names = list(node)
+        self.pairs = np.zeros((len(edges), len(features.pairs)), np.float32)
         ordered = [
             sorted(ends, key=lambda n: atoms[index][1:].index(names[n]) if n else 0) for index, *ends, _ in edges
         ]
@@ -111,7 +113,8 @@ class SceneGraph:
 def _edges(atom: Atom) -> Iterator[tuple[str, str, str]]:
     predicate, *names = atom
     if len(names) < 2:
-        yield (name := names[0] if names else _WORLD), name, predicate
+        name = names[0] if names else _WORLD
+        yield name, name, predicate
     for (first, source), (second, target) in permutations(enumerate(names), 2):
         yield source, target, f"{predicate} {first}>{second}"
 

@@ -20,10 +20,13 @@ _NODES_PER_BATCH = 2048  # small enough to stay in the processor's cache
 class NetworkEstimator:
     def __init__(self, card: Card, weights: Mapping[str, NDArray[np.generic]], layout: Layout) -> None:
         robot = card.fingerprint["robot"]
-        self._card, self._grounding, levels = card, layout.grounding, card.features.levels
+        self._card = card
+        self._grounding = layout.grounding
+        levels = card.features.levels
         tops = [reading(term, levels[term[0]][-1]) for term in layout.grounding.numbers if term[0] in levels]
         atoms = [*layout.grounding.atoms, *(mark for atom in tops for mark in marks(atom, levels))]
-        self._atoms, self._column = len(atoms), {atom: number for number, atom in enumerate(atoms)}
+        self._atoms = len(atoms)
+        self._column = {atom: number for number, atom in enumerate(atoms)}
         self._graph = SceneGraph(Scene.of(layout, robot), card.features, atoms)
         try:
             self._network = _loaded(card, weights, self._graph)
@@ -32,16 +35,19 @@ class NetworkEstimator:
             raise InputError(f"the estimator of {robot} is damaged: its weights do not fit its network") from None
 
     def __call__(self, states: Sequence[State]) -> list[float]:
-        size, states = self._atoms // 8 + 1, list(map(self._marked, states)) if self._grounding.numeric else states
+        size = self._atoms // 8 + 1
+        states = list(map(self._marked, states)) if self._grounding.numeric else states
         packed = np.frombuffer(b"".join([state.to_bytes(size, "little") for state in states]), np.uint8)
         truth = np.unpackbits(packed.reshape(len(states), size), axis=1, bitorder="little").view(np.bool_)
-        step, outputs = _NODES_PER_BATCH // len(self._graph.nodes) + 1, []
+        step = _NODES_PER_BATCH // len(self._graph.nodes) + 1
+        outputs = []
         for start in range(0, len(states), step):
             outputs += self._network(truth[start : start + step])
         return [max(0.0, output * self._card.spread + self._card.mean) for output in outputs]
 
     def _marked(self, state: State) -> int:
-        readings, levels = self._grounding.facts_in(state & self._grounding.numeric), self._card.features.levels
+        readings = self._grounding.facts_in(state & self._grounding.numeric)
+        levels = self._card.features.levels
         return state | union(1 << self._column[mark] for atom in readings for mark in marks(atom, levels))
 
 

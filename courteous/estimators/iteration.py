@@ -21,7 +21,8 @@ from courteous.system.arrays import Floats, Ints
 
 _SWEEPS = 120
 _STEP = 0.7  # of the way to each sweep's fit. A selfish team's values need not converge without it
-FIRM, LOOSE = 3.0, 1.0
+FIRM = 3.0
+LOOSE = 1.0
 """In pairs. A ridge draws the tables to zero, and so the value to a multiple of the future cost. The loose one fits
 better, but can diverge in worlds such as stacks, where many conditions come only together."""
 _ADDITIVE = 0.01  # the share of the variance in future costs that a table may miss and still stand for them
@@ -34,7 +35,8 @@ def discount(tasks: int) -> float:
 
 class Iteration:
     def __init__(self, experiences: Sequence[Experience], team: Sequence[str], planner: Planner) -> None:
-        self._team, self._planner = team, planner
+        self._team = team
+        self._planner = planner
         self._names = list(dict.fromkeys(name for each in experiences for name in each.conditions))
         choices = [choice for each in experiences for choice in each.choices]
         pairs = [pair for each in experiences for pair in each.pairs]
@@ -46,7 +48,8 @@ class Iteration:
         )
         self._costs = np.array([cost for choice in choices for cost in choice.costs])
         sizes = [len(choice.costs) for choice in choices]
-        self._starts, self._choice = np.cumsum([0, *sizes[:-1]]), np.repeat(np.arange(len(choices)), sizes)
+        self._starts = np.cumsum([0, *sizes[:-1]])
+        self._choice = np.repeat(np.arange(len(choices)), sizes)
         self._acting = np.array([choice.robot for choice in choices], np.int64)
         self._offsets = np.array([pair.offsets for pair in pairs])
         firsts = accumulate((len(each.choices) for each in experiences), initial=0)
@@ -77,11 +80,13 @@ class Iteration:
         self, end_rises: Floats, pair_rises: Floats, barred: Floats, discount: float, penalty: float
     ) -> tuple[Floats, Floats]:
         """A weight for each robot, and its number for each condition."""
-        ridge, robots = _Ridge(self._pairs, penalty), np.arange(len(self._team))
+        ridge = _Ridge(self._pairs, penalty)
+        robots = np.arange(len(self._team))
         # The weight gets what the tables cannot explain as cheaply: least squares with the tables solved for.
         unexplained = pair_rises - self._pairs @ ridge(pair_rises)
         scale = np.maximum((unexplained * pair_rises).sum(axis=0), 1e-300)
-        weights, tables = np.ones(len(robots)), np.zeros((len(self._names), len(robots)))
+        weights = np.ones(len(robots))
+        tables = np.zeros((len(self._names), len(robots)))
         for _ in range(_SWEEPS):
             later = discount * (self._ends @ tables + weights * end_rises)
             chosen = self._chosen(later, barred)

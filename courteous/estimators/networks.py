@@ -44,7 +44,8 @@ class Gine(nn.Module):
         self.embed = nn.Linear(len(features.nodes), _WIDTH)
         self.fixed = GINEConv(_perceptron(_WIDTH), edge_dim=max(1, len(features.edges)), aggr="mean")
         self.layers = nn.ModuleList(_Layer(len(features.relations), len(features.pairs)) for _ in range(3))
-        self.each, self.whole = _perceptron(_WIDTH, 1), _perceptron(2 * _WIDTH, 1)
+        self.each = _perceptron(_WIDTH, 1)
+        self.whole = _perceptron(2 * _WIDTH, 1)
 
     def forward(self, batch: Batch) -> Tensor:
         nodes = self.embed(batch.fixed_nodes)
@@ -73,7 +74,8 @@ class _Layer(nn.Module):
         self.relation = nn.Embedding(max(1, relations), _WIDTH)
         self.pair = _perceptron(pairs) if pairs else None
         self.neighbours = _InPlaceGineConv(nn.Linear(_WIDTH, _WIDTH))
-        self.kind, self.scene = nn.Linear(_WIDTH, _WIDTH), nn.Linear(_WIDTH, _WIDTH)
+        self.kind = nn.Linear(_WIDTH, _WIDTH)
+        self.scene = nn.Linear(_WIDTH, _WIDTH)
         self.out = nn.Linear(_WIDTH, _WIDTH)
 
     def forward(self, nodes: Tensor, batch: Batch) -> Tensor:

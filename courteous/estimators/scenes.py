@@ -21,7 +21,8 @@ class Scene(NamedTuple):
 
     @classmethod
     def of(cls, layout: Layout, robot: str) -> "Scene":
-        problem, scenario = layout.problem, layout.scenario
+        problem = layout.problem
+        scenario = layout.scenario
         objects = {name: sorted(types) for name, types in sorted(problem.vocabulary.objects.items())}
         signatures = {
             **problem.vocabulary.predicates,
@@ -41,7 +42,9 @@ class Scene(NamedTuple):
     def knows(self, spelt: str) -> bool:
         if not re.fullmatch(r"\([^\s()=][^\s()]*( [^\s()]+)*\)", spelt) and not READING.fullmatch(spelt):
             return False
-        predicate, names = symbol(atom := unspell(spelt)), atom[1:]
+        atom = unspell(spelt)
+        predicate = symbol(atom)
+        names = atom[1:]
         is_declared = self.arities is None or self.arities.get(predicate) == len(names)
         return is_declared and all(name in self.objects for name in names)
 

@@ -133,11 +133,11 @@ def tuning_in(
     if folder is None:
         yield None, lambda _: None
         return
-    networks, shelf = estimators.trained if estimators else {}, folder / f"tuning-{digest(settings)}"
+    networks = estimators.trained if estimators else {}
+    shelf = folder / f"tuning-{digest(settings)}"
     for robot in team:
-        if (path := estimator_path(folder, robot)).exists() and (
-            robot not in networks or Trained.read(path).card != networks[robot].card
-        ):
+        path = estimator_path(folder, robot)
+        if path.exists() and (robot not in networks or Trained.read(path).card != networks[robot].card):
             raise InputError(f"{path} is not among the estimators that are being tuned; choose another folder")
     kinds = {folder / _HORIZONS: dict[Planner, NonNegativeFloat], folder / _LONG_RUN: _Learnt}
     for path, kind in kinds.items():

@@ -60,21 +60,23 @@ def _centred(values: Tensor, siblings: Tensor) -> Tensor:
 
 class _Fitter:
     def __init__(self, dataset: Dataset, training: Training, device: torch.device) -> None:
-        self._training, self._device, self._rng = training, device, Random(training.seed)
+        self._training = training
+        self._device = device
+        self._rng = Random(training.seed)
         self.partition = Partition(dataset, self._rng)
         values = [record.value / each.scale for each in self.partition.training for record in each.records]
-        self.mean, self.spread = statistics.fmean(values), statistics.pstdev(values) or 1.0
+        self.mean = statistics.fmean(values)
+        self.spread = statistics.pstdev(values) or 1.0
         self._held_out = batches(self.partition.held_out, device)
 
     def least_squares(self) -> nn.Module:
         network = Linear(self.partition.features)
         size = len(network.weights)
-        gram, moments = torch.zeros(size, size).double(), torch.zeros(size).double()
+        gram = torch.zeros(size, size).double()
+        moments = torch.zeros(size).double()
         for batch, values, _, scales, siblings in batches(self.partition.training, torch.device("cpu")):
-            terms, targets = (
-                network.terms(batch).double() / scales[:, None],
-                (values - self.mean) / self.spread / scales,
-            )
+            terms = network.terms(batch).double() / scales[:, None]
+            targets = (values - self.mean) / self.spread / scales
             differences = _centred(terms, siblings)
             gram += differences.T @ differences + _LEVEL_WEIGHT**2 * terms.T @ terms
             moments += differences.T @ _centred(targets, siblings) + _LEVEL_WEIGHT**2 * terms.T @ targets
@@ -84,11 +86,14 @@ class _Fitter:
 
     def descend(self) -> tuple[nn.Module, int]:
         """The network at the epoch with the least held-out loss. It stops once half the epochs bring no gain."""
-        network, epochs = build(self._training.network, self.partition.features).to(self._device), self._training.epochs
+        network = build(self._training.network, self.partition.features).to(self._device)
+        epochs = self._training.epochs
         optimiser = torch.optim.AdamW(network.parameters(), _LEARNING_RATE, weight_decay=0.05, fused=True)
         steps = epochs * len(self._epoch())
         schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _LEARNING_RATE, steps, pct_start=0.1)
-        best, least, best_epoch = network, math.inf, 0
+        best = network
+        least = math.inf
+        best_epoch = 0
         for epoch in range(1, epochs + 1):
             network.train()
             for examples in self._epoch():
@@ -98,14 +103,19 @@ class _Fitter:
                 optimiser.step()
                 schedule.step()
             scores = self.score(network)
-            if (loss := scores.sibling_error + _LEVEL_WEIGHT * scores.error) < least:
-                best, least, best_epoch = copy.deepcopy(network), loss, epoch
+            loss = scores.sibling_error + _LEVEL_WEIGHT * scores.error
+            if loss < least:
+                best = copy.deepcopy(network)
+                least = loss
+                best_epoch = epoch
             elif epoch - best_epoch > epochs / 2:
                 break
         return best, best_epoch
 
     def score(self, network: nn.Module) -> Scores:
-        errors, sibling_errors, regrets = [], [], []
+        errors = []
+        sibling_errors = []
+        regrets = []
         network.eval()
         with torch.no_grad():
             for batch, values, costs, scales, siblings in self._held_out:

@@ -50,7 +50,8 @@ class Walker:
         return [self._walk(self.choosers[walk.layout], walk) for walk in walks]
 
     def _walk(self, chooser: Chooser, walk: Walk) -> list[Sample]:
-        layout, rng = chooser.layout, Random(f"walk {self.seed} {walk.number}")
+        layout = chooser.layout
+        rng = Random(f"walk {self.seed} {walk.number}")
         labelled = rng.sample(range(self.tasks), min(walk.labelled_steps, self.tasks))
         horizon = rng.choice(_HORIZONS)
 
@@ -60,7 +61,8 @@ class Walker:
             )
             return Sample(step, cost, tuple(layout.grounding.spell(state)), labels)
 
-        state, samples = layout.start, [sample(-1, 0.0, layout.start)]
+        state = layout.start
+        samples = [sample(-1, 0.0, layout.start)]
         for step, task in enumerate(draw_tasks(layout, self.team, self.tasks, "training", self.seed, walk.number)):
             sampler = RandomErrands(chooser.errands(task.robot, layout.dynamics.begin(task.robot, state)), rng)
             planner = Planner.COURTEOUS if step in labelled else Planner.MYOPIC
@@ -86,7 +88,9 @@ class RandomErrands:
 
     def _leads(self, pool: Pool, base: Candidate) -> list[Lead]:
         """Placements far outnumber the errands that matter most, so a kind is drawn first."""
-        errands, subjects, kind = self.errands, self.errands.subjects, self.rng.randrange(4)
+        errands = self.errands
+        subjects = self.errands.subjects
+        kind = self.rng.randrange(4)
         if pool.layout.grounding.numeric and not self.rng.randrange(4):
             return list(errands.refilled(pool, base))
         if kind < 2:

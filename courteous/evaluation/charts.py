@@ -43,7 +43,9 @@ def schedule_bars(schedule: Schedule) -> list[Bar]:
     bars = []
     for operator in schedule.operators:
         for number, resumes, stops in operator.members:
-            option, start, end = schedule.options[number], operator.start, operator.start + stops - resumes
+            option = schedule.options[number]
+            start = operator.start
+            end = operator.start + stops - resumes
             for row in sorted(option.classes) if option.plan else ():
                 bars.append(Bar(row, start / TICKS, end / TICKS, option.plan[-1].call[0], option.task))
     return bars
@@ -51,7 +53,8 @@ def schedule_bars(schedule: Schedule) -> list[Bar]:
 
 class Chart:
     def __init__(self, image_format: str = "svg") -> None:
-        self._format, self._image = image_format, io.BytesIO()
+        self._format = image_format
+        self._image = io.BytesIO()
 
     def costs_along(self, runs: Mapping[str, Sequence[Sequence[Step]]]) -> bytes:
         with self._axes(3.2, "task in the sequence", "mean cost") as axes:
@@ -79,11 +82,13 @@ class Chart:
     def gantt(self, bars: Sequence[Bar], until: float = 0.0, tasks: Sequence[str] = ()) -> bytes:
         """`tasks` name the colours, in a legend, unless there are so many that colours repeat."""
         tasks = tasks if len(tasks) <= _SHADES else ()
-        rows, until = sorted({bar.row for bar in bars}), max(until, 1e-3, *(bar.end for bar in bars))
+        rows = sorted({bar.row for bar in bars})
+        until = max(until, 1e-3, *(bar.end for bar in bars))
         with self._axes(0.9 + 0.5 * len(rows) + 0.25 * len(tasks), "time", "") as axes:
             for height, row in enumerate(rows):
                 own = [bar for bar in bars if bar.row == row]
-                spans, shades = [(bar.start, bar.end - bar.start) for bar in own], [_shade(bar.colour) for bar in own]
+                spans = [(bar.start, bar.end - bar.start) for bar in own]
+                shades = [_shade(bar.colour) for bar in own]
                 axes.broken_barh(spans, (height - 0.35, 0.7), facecolors=shades, edgecolor="#444", linewidth=0.4)
             for row, start, end, label, _ in bars:
                 if (end - start) / until > 0.008 * (len(label) + 1):

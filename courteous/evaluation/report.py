@@ -23,7 +23,9 @@ class _Cell(NamedTuple):
 
 def as_html(run: Run, sequence: int = 0) -> str:
     """`sequence` is the one that is shown step by step."""
-    summary, runs, chart = run.summary, by_planner(run.steps), Chart()
+    summary = run.summary
+    runs = by_planner(run.steps)
+    chart = Chart()
     if sequence >= run.settings["sequences"]:
         raise InputError(f"the run has only the sequences 0 to {run.settings['sequences'] - 1}")
     shown = {name: sequences[sequence] for name, sequences in runs.items() if not name.endswith(TURNS)}
@@ -63,7 +65,9 @@ def _rows(compared: Mapping[str, Sequence[Step]]) -> list[list[_Cell]]:
 
 
 def _cells(steps: Sequence[Step]) -> Iterator[tuple[tuple[str, int], _Cell]]:
-    total, turns, prepared = 0.0, iter(by_turn(steps)), list[Step]()
+    total = 0.0
+    turns = iter(by_turn(steps))
+    prepared = list[Step]()
     for step in steps:
         total += step.cost
         if step.kind == "task":

@@ -37,7 +37,8 @@ class Run(NamedTuple):
             wanted = len(settings["planners"]) * settings["sequences"] * settings["tasks"]
         except (KeyError, TypeError):
             raise InputError(f"{folder / 'run.json'} is damaged") from None
-        if (found := sum(step.kind == "task" for step in steps)) != wanted:
+        found = sum(step.kind == "task" for step in steps)
+        if found != wanted:
             raise InputError(f"{folder} is damaged: it has {found} tasks, not {wanted}")
         return cls(settings, steps)
 
@@ -119,7 +120,8 @@ def _gather(folder: Path, steps: Sequence[Step]) -> None:
 
 
 def _describe(arm: Arm) -> dict[str, object]:
-    sampling, values = arm.policy.sampling, arm.policy.long_run
+    sampling = arm.policy.sampling
+    values = arm.policy.long_run
     described: dict[str, object] = {"horizon": arm.policy.horizon}
     described |= vars(sampling) if isinstance(sampling, SamplingSettings) else {}
     described |= {"long_run": digest({key: each.model_dump() for key, each in values.items()})} if values else {}

@@ -99,7 +99,8 @@ def paired_saving(ours: Sequence[float], theirs: Sequence[float]) -> tuple[float
     """One less the ratio of the means, and half its 95% interval, by the delta method with Student's t."""
     if not any(theirs):
         return None, None
-    ratio, count = fsum(ours) / fsum(theirs), len(ours)
+    ratio = fsum(ours) / fsum(theirs)
+    count = len(ours)
     if count < 2:
         return 1 - ratio, None
     residuals = (one - ratio * other for one, other in zip(ours, theirs, strict=True))

@@ -58,14 +58,16 @@ def headline(summary: Summary) -> str:
     """The last planner against the first. A saving that rests on failure_cost is never given as one of work."""
     first, *_, last = 2 * [name for name in summary.planners if not name.endswith(TURNS)]
     savings = {each.measure: each for each in summary.savings if (each.planner, each.against) == (last, first)}
-    ours, theirs = summary.planners[last], summary.planners[first]
+    ours = summary.planners[last]
+    theirs = summary.planners[first]
     fails = f"{last.capitalize()} planning fails {ours.failure_rate:.1%} of the tasks"
     if work := savings.get(SHARED_WORK):
         costs = f"{amount(work.ours)} a sequence against {amount(work.theirs)}"
         return f"{fails}, and {first} {theirs.failure_rate:.1%}; on those that both solve, its work costs {costs}"
     if ours.failures:
         return fails + ("" if ours.work_cost is None else f"; the others cost {amount(ours.work_cost)} each")
-    if (cost := savings.get("cost")) and cost.saving is not None:
+    cost = savings.get("cost")
+    if cost and cost.saving is not None:
         return f"{last.capitalize()} planning saves {percentage(cost.saving, cost.margin)} against {first}"
     return "Task sequences"
 

@@ -67,21 +67,28 @@ class Trials:
 
 class _Trial:
     def __init__(self, chooser: Chooser, arm: Arm, problem: str, sequence: int, is_traced: bool) -> None:
-        self._chooser, self._layout, self.arm = chooser, chooser.layout, arm
-        self._problem, self._sequence = problem, sequence
+        self._chooser = chooser
+        self._layout = chooser.layout
+        self.arm = arm
+        self._problem = problem
+        self._sequence = sequence
         self._trace = (lambda entry: report(tuple(entry))) if is_traced else None
-        self._state, self._steps = chooser.layout.start, list[Step]()
+        self._state = chooser.layout.start
+        self._steps = list[Step]()
         self._kept: tuple[Kept[Goal], ...] = ()
         self._latest: Goal | None = None  # that of the task before, if it was solved
 
     def in_turns(self, tasks: Sequence[Task]) -> list[Step]:
-        (robots, ceiling, weight), policy, now = self.arm.idle, self.arm.policy, 0.0
+        (robots, ceiling, weight) = self.arm.idle
+        policy = self.arm.policy
+        now = 0.0
         idle_policy = policy.for_idle(weight)
         for task in tasks:
             for robot in robots:
                 self._take(robot, None, partial(self._chooser.prepare, self._state, robot, idle_policy, ceiling))
             plan = self._take(task.robot, task, partial(self._chooser.choose, self._state, task, policy))
-            self._time(now, now := now + sum(map(self._layout.duration, plan or ())), 0)
+            now = now + sum(map(self._layout.duration, plan or ()))
+            self._time(now, now, 0)
         return self._steps
 
     def concurrently(self, tasks: Sequence[Task]) -> list[Step]:
@@ -93,17 +100,22 @@ class _Trial:
         queues: dict[str, deque[Task]] = {}
         for task in tasks:
             queues.setdefault(task.robot, deque()).append(task)
-        floor, policy, passes = Floor(self._layout), self.arm.policy, Counter[str]()
+        floor = Floor(self._layout)
+        policy = self.arm.policy
+        passes = Counter[str]()
         weight = 0.0 if policy.planner is Planner.MYOPIC else self.arm.delay_weight
         while waiting := {robot: queue for robot, queue in queues.items() if queue}:
-            robot, now = min(waiting, key=floor.free_at), floor.advance(waiting)
+            robot = min(waiting, key=floor.free_at)
+            now = floor.advance(waiting)
             if weight and policy.planner is Planner.COURTEOUS:
                 for idle in (each for each in queues if each not in waiting and floor.free_at(each) <= now):
                     self._fill(floor, idle, now, waiting)
                 if passes[robot] < _PASSES and (helpers := self._helpers(waiting[robot][0], waiting)):
                     passes[robot] += 1
                     robot = min(helpers, key=floor.free_at)
-            task, before, passes[robot] = queues[robot].popleft(), self._state, 0
+            task = queues[robot].popleft()
+            before = self._state
+            passes[robot] = 0
             traffic = floor.traffic(task, before, weight) if weight else None
             choose = partial(self._chooser.choose, before, task, policy, traffic=traffic)
             self._time(*floor.commit(task, before, self._take(robot, task, choose)))
@@ -117,7 +129,8 @@ class _Trial:
     def _fill(self, floor: Floor, robot: str, now: int, waiting: Mapping[str, Sequence[Task]]) -> None:
         """The errands must be likely to end before the last task starts."""
         typical = fmean(step.cost for step in self._steps if step.kind == "task")
-        ceiling, before = typical * (max(map(len, waiting.values())) - 1), self._state
+        ceiling = typical * (max(map(len, waiting.values())) - 1)
+        before = self._state
         policy = self.arm.policy._replace(team=tuple(waiting)).for_idle(self.arm.idle.weight)
         if ceiling and (
             plan := self._take(robot, None, partial(self._chooser.prepare, before, robot, policy, ceiling))
@@ -126,16 +139,20 @@ class _Trial:
 
     def _take(self, robot: str, task: Task | None, decide: Callable[..., Decision]) -> Plan | None:
         """Decide, record the step, and move on. A task with no plan leaves the state as it was."""
-        inexact, began = self._chooser.inexact, time.perf_counter()
-        decision = decide(budget := self._chooser.budget(self._trace), kept=[each.goal for each in self._kept])
-        seconds, before = time.perf_counter() - began, self._state
+        inexact = self._chooser.inexact
+        began = time.perf_counter()
+        budget = self._chooser.budget(self._trace)
+        decision = decide(budget, kept=[each.goal for each in self._kept])
+        seconds = time.perf_counter() - began
+        before = self._state
         budget.note(f"{self.arm.name} decision", f"{robot}, {task.goal_text if task else 'idle'}: {decision.outcome}")
         if task:
             report(None)
         chosen = decision.chosen if decision.candidates else None
         if not task and not (chosen and (chosen.plan or not self.arm.concurrent)):
             return None
-        self._state, grounding = chosen.state if chosen else before, self._layout.grounding
+        self._state = chosen.state if chosen else before
+        grounding = self._layout.grounding
         changed = (before ^ self._state) | grounding.numeric
         old, new = (set(grounding.spell(state & changed)) for state in (before, self._state))
         step = Step(

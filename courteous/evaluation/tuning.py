@@ -106,7 +106,8 @@ class Tuning:
 
         The first plans at a horizon of at least 1, since a shorter one weighs too few ends to learn from.
         """
-        simulator, groups = Simulator(self.assembly.choosers, self.tasks, self.seed), self._groups()
+        simulator = Simulator(self.assembly.choosers, self.tasks, self.seed)
+        groups = self._groups()
         gathered = {planner: {key: list[Experience]() for key in groups} for planner in TUNED}
         for number in range(self.rounds):
             policies = {p: self._policy(p, max(horizons[p], 1.0), self._fit(p, gathered[p])) for p in TUNED}
@@ -130,7 +131,8 @@ class Tuning:
     def _groups(self) -> dict[str, list[str]]:
         """The layouts that each value is learnt in, by its key. Only one that is trained on gets a value of its own."""
         scenario = self.assembly.scenario
-        training, judged = scenario.layout_names("training"), scenario.layout_names("validation")
+        training = scenario.layout_names("training")
+        judged = scenario.layout_names("validation")
         if len(judged) > _OWN_LAYOUTS or not set(judged) <= set(training):
             return {ANY_LAYOUT: training}
         return {self.assembly.choosers[name].parts.key: [name] for name in judged}

@@ -43,7 +43,9 @@ _numbers = itertools.count(1)
 class Budget:
     def __init__(self, seconds: float = math.inf, trace: Trace | None = None) -> None:
         self._began = self._noted = now()
-        self.deadline, self.trace, self.number = self._noted + seconds, trace, next(_numbers)
+        self.deadline = self._noted + seconds
+        self.trace = trace
+        self.number = next(_numbers)
         self.work = self._work_noted = 0
         self.is_cut_short = False
 
@@ -81,7 +83,8 @@ class Budget:
     @contextmanager
     def share(self, stage: str, share: float) -> Iterator[None]:
         """Gives a stage so much of the time that is left. If that runs out, the stage ends there."""
-        whole, self.deadline = self.deadline, self.deadline if share == 1 else now() + share * self.seconds
+        whole = self.deadline
+        self.deadline = self.deadline if share == 1 else now() + share * self.seconds
         try:
             yield
         except OutOfTimeError:
@@ -93,6 +96,7 @@ class Budget:
     def note(self, stage: str, result: object) -> None:
         """Ends a stage: all since the last note was its doing."""
         if self.trace:
-            before, self._noted = self._noted, now()
+            before = self._noted
+            self._noted = now()
             self.trace(Entry(stage, str(result), self.work - self._work_noted, self._noted - before))
             self._work_noted = self.work

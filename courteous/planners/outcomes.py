@@ -23,10 +23,8 @@ class UnsolvedError(CourteousError):
     def __init__(self, status: Status, what: str, reason: str | None = None) -> None:
         super().__init__(status, what, reason)
         self.code, usual = _FAILURES[status]
-        self._what, self._reason = (
-            what,
-            f"{usual}: {reason}" if reason and status is Status.UNSOLVABLE else reason or usual,
-        )
+        self._what = what
+        self._reason = f"{usual}: {reason}" if reason and status is Status.UNSOLVABLE else reason or usual
 
     def __str__(self) -> str:
         return f"no plan for {self._what}: {self._reason}"

@@ -39,7 +39,8 @@ def on_cluster(
             for future in client.map(partial(function, partial(_log, topic)), items, pure=False):
                 pending.append(asyncio.run_coroutine_threadsafe(_fetched(future), client.loop.asyncio_loop))
             while pending:
-                pending.remove(future := _await_one(client, pending[:1] if in_order else pending))
+                future = _await_one(client, pending[:1] if in_order else pending)
+                pending.remove(future)
                 yield future.result()
         except distributed.KilledWorker:
             raise LostWorkError("a worker died, perhaps for lack of memory") from None

@@ -30,7 +30,8 @@ def unstamped(kind: str, text: str | bytes, origin: object) -> dict[str, Any]:
     if not isinstance(document, dict) or document.pop("format", None) != f"courteous-{kind}":
         raise InputError(f"{origin} is not a courteous {kind}")
     latest = _VERSIONS.get(kind, 1)
-    if (version := document.pop("version", None)) not in range(1, latest + 1):
+    version = document.pop("version", None)
+    if version not in range(1, latest + 1):
         raise InputError(
             f"{origin} has format version {version}, and this release reads up to {latest}; upgrade courteous"
         )

@@ -19,11 +19,13 @@ class Memo(Generic[_Value]):
         self, find: Callable[..., _Value], capacity: int, keep: Callable[[_Value], bool] = lambda _: True
     ) -> None:
         self._find: Callable[[], Any] = WeakMethod(find) if isinstance(find, MethodType) else lambda: find
-        self._capacity, self._keep = capacity, keep
+        self._capacity = capacity
+        self._keep = keep
         self._known: dict[Hashable, _Value] = {}
 
     def __call__(self, *key: Hashable, **context: object) -> _Value:
-        if (known := self._known.get(key)) is not None:
+        known = self._known.get(key)
+        if known is not None:
             return known
         value: _Value = self._find()(*key, **context)
         if self._keep(value):

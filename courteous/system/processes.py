@@ -20,7 +20,8 @@ def run_limited(
     if sys.platform == "linux":
         import resource
 
-        prctl, parent = ctypes.CDLL(None).prctl, os.getpid()
+        prctl = ctypes.CDLL(None).prctl
+        parent = os.getpid()
 
         def confine() -> None:
             prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)

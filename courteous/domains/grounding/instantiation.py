@@ -34,8 +34,10 @@ class Skeleton(NamedTuple):
         instances = reachability.actions
         calls, rows = _sorted_calls(instances, reachability)
         size = len(calls.rows)
-        needed, sure = _Pairs(), _Pairs()
-        conditional, conditions = _Pairs(), list[Lists]()
+        needed = _Pairs()
+        sure = _Pairs()
+        conditional = _Pairs()
+        conditions = list[Lists]()
         for (action, bindings, effects), own_rows in zip(instances, rows, strict=True):
             checkpoint(f"grounding the action {action.schema.name}")
             for numbers, facts in _literal_facts(action.precondition, bindings, atoms):

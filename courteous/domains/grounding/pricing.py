@@ -130,7 +130,8 @@ class Pricing:
             return
         instant = interfering.rows[(amounts.values <= SHORTEST_DURATION) & self.is_usable[interfering.rows]]
         self.is_usable[instant] = False
-        if len(missed := instant[~self._is_idle(instant)]):
+        missed = instant[~self._is_idle(instant)]
+        if len(missed):
             reason = "cannot be used: it takes no time, so its start and its end would interfere"
             self._notes[f"{own.schema.where}: {self._spell(missed[0])} {reason}"] = None
 

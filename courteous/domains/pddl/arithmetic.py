@@ -8,7 +8,10 @@ import math
 ADD, SUBTRACT, MULTIPLY, DIVIDE, ASSIGN = range(5)
 OPERATORS = {"+": ADD, "-": SUBTRACT, "*": MULTIPLY, "/": DIVIDE, "=": ASSIGN}
 
-NEGATIVE, ZERO, POSITIVE, UNDEFINED = 1, 2, 4, 8
+NEGATIVE = 1
+ZERO = 2
+POSITIVE = 4
+UNDEFINED = 8
 """The signs that a value can have. A set of them is their sum."""
 
 ANY_SIGN = NEGATIVE | ZERO | POSITIVE | UNDEFINED

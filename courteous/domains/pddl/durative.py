@@ -38,15 +38,19 @@ class DurativeReader:
     """For one action."""
 
     def __init__(self, reader: FormulaReader, scope: Scope, definitions: Sequence[Definition]) -> None:
-        self._reader, self._scope, self._definitions = reader, scope, definitions
+        self._reader = reader
+        self._scope = scope
+        self._definitions = definitions
         self._variables = {variable.name: variable for variable in scope.values()}
         self._first: list[Change] = []
 
     def read(self, duration: Node, condition: Node, effect: Node) -> tuple[Formula, tuple[Change, ...], Timing]:
         """The step's precondition and changes."""
-        reader, self._node = self._reader, duration
+        reader = self._reader
+        self._node = duration
         least, bounds = self._duration(duration)
-        reader.duration, reader.taken = least, set(self._variables)
+        reader.duration = least
+        reader.taken = set(self._variables)
         at_start, over_all, at_end = (self._condition(condition, self._scope, time) for time in _TIMES.values())
         later = _all(over_all, at_end)
         first, last = (list(self._effect(effect, self._scope, (), TRUE, TRUE, time)) for time in (_START, _END))
@@ -72,15 +76,18 @@ class DurativeReader:
 
     def _duration(self, node: Node) -> tuple[Amount, list[Formula]]:
         """The least that is allowed, and the conditions that it meets the other bounds."""
-        whole, bounds = group(node, "(= ?duration AMOUNT)"), []
+        whole = group(node, "(= ?duration AMOUNT)")
+        bounds = []
         for part in whole[1:] if whole.head == "and" else [whole]:
-            bound = group(timed[1] if (timed := _timed(part)) else part, "(= ?duration AMOUNT)", 3)
+            timed = _timed(part)
+            bound = group(timed[1] if timed else part, "(= ?duration AMOUNT)", 3)
             if bound.head not in ("=", ">=", "<=") or bound[1] != "?duration":
                 raise expected(bound, "(= ?duration AMOUNT), or the same with <= or >=")
             if timed and timed[0]:
                 raise fault(part, "a duration that is judged at the end is not supported", UnsupportedError)
             bounds.append((str(bound.head), self._reader.amount(bound[2], self._scope)))
-        if len(lower := [amount for sign, amount in bounds if sign != "<="]) != 1:
+        lower = [amount for sign, amount in bounds if sign != "<="]
+        if len(lower) != 1:
             raise fault(
                 node, "a duration is not supported unless it has one value or one lower bound", UnsupportedError
             )
@@ -105,7 +112,8 @@ class DurativeReader:
     ) -> Iterator[tuple[Formula, Formula, Change]]:
         """The changes at that time, each with what a `when` around it asks of the start and of later."""
         parts = group(node, "an effect in parentheses")
-        if (timed := _timed(parts)) and parts.head == "at":
+        timed = _timed(parts)
+        if timed and parts.head == "at":
             if timed[0] == time == _START and late != TRUE:
                 raise fault(node, "an effect at the start cannot depend on a later condition")
             if timed[0] == time:
@@ -186,7 +194,8 @@ class DurativeReader:
         return TRUE if one == other else Literal(("=", one, other)) if own & others else FALSE
 
     def _basis(self, derived: str) -> set[str]:
-        found, size = {derived}, 0
+        found = {derived}
+        size = 0
         while size < len(found):
             size = len(found)
             found |= {name for each in self._definitions if each.predicate in found for name in symbols_read(each.body)}

@@ -100,7 +100,8 @@ class FormulaReader:
 
     def __init__(self, vocabulary: Vocabulary, takes_types: bool = False) -> None:
         """With `takes_types`, a condition may test for a type as if it were a predicate."""
-        self.vocabulary, self.takes_types = vocabulary, takes_types
+        self.vocabulary = vocabulary
+        self.takes_types = takes_types
         self.named: set[str] = set()
         self.notes: list[str] = []
         # Domains in the wild use a predicate on types other than the declared ones. While `lenient`,
@@ -161,7 +162,8 @@ class FormulaReader:
             left, right = (self.amount(side, scope) for side in sides)
             return comparison(str(parts.head) if positive else _OPPOSITES[parts.head], left, right, scope.values())
         if self.takes_types and parts.head in self.vocabulary.types.keys() - self.vocabulary.predicates.keys():
-            term, member = self._term(group(node, "(TYPE TERM)", 2)[1], scope), "?member of a type"
+            term = self._term(group(node, "(TYPE TERM)", 2)[1], scope)
+            member = "?member of a type"
             variable = Variable(member, frozenset([str(parts.head)]))
             return Junction(not positive, (Literal(("=", term, member), positive),), (variable,))
         return Literal(self.atom(node, scope), positive)
@@ -191,7 +193,8 @@ class FormulaReader:
             yield Change(variables, condition, Literal(atom, positive))
 
     def amount(self, node: Node, scope: Scope) -> Amount:
-        if (value := number(node)) is not None:
+        value = number(node)
+        if value is not None:
             return value
         if node == "#t":
             raise fault(node, "continuous change with #t is not supported", UnsupportedError)
@@ -206,7 +209,8 @@ class FormulaReader:
     def function(self, node: Node, scope: Scope) -> Atom:
         """One with no arguments may lack its parentheses."""
         if isinstance(node, Word):
-            where, node = node.where, Group([node])
+            where = node.where
+            node = Group([node])
             node.where = where
         if node.head in self.vocabulary.tallies:
             raise fault(node, f"only an action may increase {node.head}, and only the metric may read it")
@@ -292,7 +296,8 @@ def _constant(node: Node) -> float:
     if isinstance(node, Group) and node.head == "/" and len(node) == 3:
         value = calculate(DIVIDE, _constant(node[1]), _constant(node[2]))
     else:
-        value = math.nan if (written := number(node)) is None else written
+        written = number(node)
+        value = math.nan if written is None else written
     if math.isnan(value):
         raise UndefinedError
     return value

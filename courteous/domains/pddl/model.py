@@ -63,7 +63,8 @@ class Junction:
 Formula = Literal | Junction
 """Negation stands on atoms only."""
 
-TRUE, FALSE = Junction(True, ()), Junction(False, ())
+TRUE = Junction(True, ())
+FALSE = Junction(False, ())
 
 
 class Change(NamedTuple):

@@ -81,7 +81,8 @@ def _public(nodes: Sequence[Node]) -> Iterator[Node]:
 def read_problem(domain_source: Source, problem_source: Source, goal_source: Source | None = None) -> Problem:
     """`goal_source` replaces the problem's own goal."""
     checkpoint(f"reading {problem_source.name}")
-    domain, problem = _File(domain_source, "domain"), _File(problem_source, "problem")
+    domain = _File(domain_source, "domain")
+    problem = _File(problem_source, "problem")
     for named in problem.items(":domain"):
         if named != domain.name:
             message = f"the problem is for the domain '{show(named)}', but {domain_source.name} is '{domain.name}'"
@@ -149,7 +150,8 @@ def _types(nodes: Sequence[Node]) -> dict[str, frozenset[str]]:
         parents.setdefault(str(name), set()).update(map(str, declared))
 
     def ancestors(kind: str) -> frozenset[str]:
-        found, fringe = {kind, "object"}, [kind]
+        found = {kind, "object"}
+        fringe = [kind]
         while fringe:
             new = parents[fringe.pop()] - found
             found |= new
@@ -210,7 +212,9 @@ def _schemas(sections: Sequence[Group], reader: FormulaReader, definitions: Sequ
 
 def _fields(section: Group) -> tuple[Word, dict[str, Node]]:
     """An action's name and fields. MA-PDDL's `:agent ?a - type`, which has no parentheses, becomes a group."""
-    known, nodes, fields = _FIELDS[section.head], list(section[1:]), dict[str, Node]()
+    known = _FIELDS[section.head]
+    nodes = list(section[1:])
+    fields = dict[str, Node]()
     if ":agent" in nodes[:-1]:
         first = nodes.index(Word(":agent")) + 1
         last = next((n for n in range(first, len(nodes)) if show(nodes[n]).startswith(":")), len(nodes))
@@ -219,7 +223,8 @@ def _fields(section: Group) -> tuple[Word, dict[str, Node]]:
         raise expected(section, f"({section.head} NAME {' (...) '.join(known)} (...))")
     name = word(nodes[0], "the action's name")
     for key, value in zip(nodes[1::2], nodes[2::2], strict=True):
-        _check_supported(key, field := word(key, f"one of {', '.join(known)}"))
+        field = word(key, f"one of {', '.join(known)}")
+        _check_supported(key, field)
         if field not in (*known, ":agent"):
             kind = "an action" if section.head == ":action" else "a durative action"
             raise fault(key, f"{kind} has no '{field}'{suggestion(field, known)}")
@@ -246,7 +251,8 @@ def _init(nodes: Sequence[Node], reader: FormulaReader) -> tuple[frozenset[Atom]
         fact = group(node, "a fact in parentheses")
         if fact.head == "=":
             _, target, written = group(fact, "(= (FUNCTION OBJECTS) NUMBER)", 3)
-            if (value := number(written)) is None:
+            value = number(written)
+            if value is None:
                 raise expected(written, "a number such as 2.5")
             if numbers.setdefault(reader.function(target, {}), value) != value:
                 raise fault(fact, f"{show(target)} is given two different values")

@@ -19,7 +19,8 @@ _ROBOT_WORDS = ("robot", "agent", "bot", "rover", "drone", "truck", "vehicle", "
 def draft_scenario(problem: Problem, domain_path: str, problem_path: str) -> str:
     """The parts of the problem's goal become the tasks, so the draft runs as it is."""
     guesses = _Guesses(problem)
-    placement, hands = guesses.placement(), guesses.hands()
+    placement = guesses.placement()
+    hands = guesses.hands()
     actors, tasks = guesses.tasks()
     lines = [
         "# A draft: check each guess, list what the robots are really asked to do, and run `courteous check`.",
@@ -54,7 +55,8 @@ def draft_scenario(problem: Problem, domain_path: str, problem_path: str) -> str
 
 class _Guesses:
     def __init__(self, problem: Problem) -> None:
-        self._problem, self._grounding = problem, Grounding(problem)
+        self._problem = problem
+        self._grounding = Grounding(problem)
         mutexes = Mutexes(self._grounding)
         self._groups = mutexes.holding_in(self._grounding.start).sets
         self._asked = [each.atom for each in literals(problem.goal)]
@@ -73,7 +75,8 @@ class _Guesses:
 
     def hands(self) -> list[str]:
         """A robot's atoms that hold at the start, and give way to an atom about some other object."""
-        grounding, own = self._grounding, []
+        grounding = self._grounding
+        own = []
         for group in self._groups:
             for atom in grounding.atoms_in(group & grounding.start):
                 is_robots = set(atom[1:]) <= set(self._robots)
@@ -83,7 +86,9 @@ class _Guesses:
 
     def placement(self) -> str | None:
         """A relation that gives a thing one partner, and that the goal names or that a thing leaves when carried."""
-        grounding, asked, found = self._grounding, {atom[0] for atom in self._asked}, set()
+        grounding = self._grounding
+        asked = {atom[0] for atom in self._asked}
+        found = set()
         for group in self._groups:
             kinds = {atom[0] for atom in grounding.atoms_in(group)}
             for predicate, *pair in grounding.atoms_in(group & grounding.start):
@@ -95,7 +100,8 @@ class _Guesses:
 
     def tasks(self) -> tuple[str, dict[str, list[Formula]]]:
         """Each robot gets the goals that it can reach alone. If some goal takes several robots, all may act."""
-        goals, robots = list(conjuncts(self._problem.goal)) or [self._problem.goal], self._robots or ["robot"]
+        goals = list(conjuncts(self._problem.goal)) or [self._problem.goal]
+        robots = self._robots or ["robot"]
         shared = {robot: [goal for goal in goals if self._concerns(goal) in (robot, None)] for robot in robots}
         actions = self._grounding.actions
         numbers = self._grounding.atom_table.objects.numbers

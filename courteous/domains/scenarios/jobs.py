@@ -27,7 +27,8 @@ def read_job(source: Source, layout: Layout, robots: Sequence[str]) -> Job:
 
 def split_jobs(file: Source) -> Iterator[Source]:
     """One a line, or more lines while a parenthesis is open. A comment starts with `;`, or as a line with `#`."""
-    text, first = "", 0
+    text = ""
+    first = 0
     for number, line in enumerate(file.text.split("\n"), 1):
         first = first if text else number
         text = f"{text}\n{re.sub(r';.*|^ *#.*', '', line)}".lstrip()

@@ -59,12 +59,14 @@ class Scenario:
         file = read_scenario_file(source)
 
         def read(key: str, name: str) -> Source:
-            if not (found := path.parent / name.replace("\\", "/")).is_file():
+            found = path.parent / name.replace("\\", "/")
+            if not found.is_file():
                 hint = suggestion(name, (each.name for each in path.parent.iterdir()))
                 raise fault_at(source, [key], f"there is no file '{name}' in {path.parent}{hint}")
             return Source.read(found)
 
-        domain, keys = read("domain", file.domain), ("problem", "validation_problem", "test_problem")
+        domain = read("domain", file.domain)
+        keys = ("problem", "validation_problem", "test_problem")
         if bundled:
             return cls(source, file, domain, _Generated(bundled.name), bundled / "estimators")
         return cls(source, file, domain, {name: read(key, name) for key in keys for name in getattr(file, key)})

@@ -92,12 +92,15 @@ def read_scenario_file(source: Source) -> ScenarioFile:
 
 def line_of(source: Source, key: Key) -> int:
     """The line of a value. The TOML reader keeps none, so this looks for each part of the key in turn."""
-    text, position, previous = re.sub(r"(?m)^[ \t]*#.*", "", fold(source.text)), 0, ""
+    text = re.sub(r"(?m)^[ \t]*#.*", "", fold(source.text))
+    position = 0
+    previous = ""
     for part in key:
         name, skips = (previous, part) if isinstance(part, int) else (re.escape(fold(part)), 0)
         matches = re.compile(rf"""(?<![\w-]){name}["']?[ \t]*[=.\]]""").finditer(text, position)
         starts = [match.start() for match, _ in zip(matches, range(skips + 1), strict=False)]
-        position, previous = starts[-1] if starts else position, name
+        position = starts[-1] if starts else position
+        previous = name
     return text.count("\n", 0, position) + 1
 
 

@@ -68,7 +68,8 @@ class TaskLists:
 
     def _bindings(self, entry: TaskEntry, key: Key, room: int) -> list[dict[str, str]]:
         ranges = self._ranges(entry, (*key, "each"))
-        count, limit = math.prod(map(len, ranges.values())), MAX_GROUND_SIZE if entry.where else MAX_TASKS
+        count = math.prod(map(len, ranges.values()))
+        limit = MAX_GROUND_SIZE if entry.where else MAX_TASKS
         if count > limit:
             raise self._scenario.fault(key, f"{key[1]} has {count:,} tasks or more, past the limit of {limit:,}")
         where = self._where(entry, ranges, (*key, "where"))
@@ -84,12 +85,14 @@ class TaskLists:
         return formula
 
     def _ranges(self, entry: TaskEntry, key: Key) -> dict[str, list[str]]:
-        vocabulary, ranges = self._vocabulary, {}
+        vocabulary = self._vocabulary
+        ranges = {}
         for variable, values in entry.each.items():
             if not variable.startswith("?"):
                 raise self._scenario.fault(key, f"expected a variable such as \"?{variable}\", found '{variable}'")
             if isinstance(values, str):
-                if (kind := fold(values)) not in vocabulary.types:
+                kind = fold(values)
+                if kind not in vocabulary.types:
                     raise self._scenario.fault(
                         key, f"the domain has no type '{values}'{suggestion(kind, vocabulary.types)}"
                     )

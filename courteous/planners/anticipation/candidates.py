@@ -103,10 +103,8 @@ class Pool:
         end = self.layout.grounding.replay(self.start, outcome.plan)
         if parent and not self.allows(parent, end, outcome.plan):
             return None
-        state, delay = (
-            self.layout.dynamics.finish(self.task, end),
-            self.traffic.delay(outcome.plan) if self.traffic else 0.0,
-        )
+        state = self.layout.dynamics.finish(self.task, end)
+        delay = self.traffic.delay(outcome.plan) if self.traffic else 0.0
         candidate = Candidate(outcome.plan, outcome.cost, outcome.optimal, goal, errands, end, state, delay, parent)
         known = self._by_state.get(state)
         if not known or (candidate.cost + delay, not candidate.optimal) < (known.cost + known.delay, not known.optimal):

@@ -164,16 +164,15 @@ class Chooser:
 
         It finds a plan, improves it, looks for errands, and proves last. When time is up, the best so far stands.
         """
-        budget, start, solver = (
-            budget or self.budget(),
-            self.layout.dynamics.begin(task.robot, state),
-            self.solvers[task.robot],
-        )
+        budget = budget or self.budget()
+        start = self.layout.dynamics.begin(task.robot, state)
+        solver = self.solvers[task.robot]
         counted = self.counted(task.robot, policy)
         pool = Pool(self.layout, solver, task, start, self.forecast(counted, policy, budget), budget, ceiling, traffic)
         pool.fence = self._fence(start, kept)
         first = solver.solve(start, task.goal, Effort.RANK if policy.is_hasty else Effort.IMPROVE, budget)
-        if not (myopic := pool.add(first, task.goal, Condition())):
+        myopic = pool.add(first, task.goal, Condition())
+        if not myopic:
             if not policy.is_hasty:
                 first = explained(first, self.layout.grounding, solver.actions, start, self.layout.tasks.formula(task))
             return Decision(Status.GAVE_UP if first.solved else first.status, reason=first.reason)
@@ -227,7 +226,9 @@ class Chooser:
 
     def quick_pool(self, state: State, task: Task) -> Pool:
         """With the first plan that is found, if any, and ranked by cost alone."""
-        budget, start, solver = Budget(), self.layout.dynamics.begin(task.robot, state), self.solvers[task.robot]
+        budget = Budget()
+        start = self.layout.dynamics.begin(task.robot, state)
+        solver = self.solvers[task.robot]
         pool = Pool(self.layout, solver, task, start, self.forecast((), Policy(Planner.MYOPIC, ()), budget), budget)
         pool.add(solver.first_plan(start, task.goal), task.goal, Condition())
         return pool
@@ -245,14 +246,16 @@ class Chooser:
 
     def worth(self, state: State, policy: Policy, budget: Budget) -> dict[str, float]:
         """Each robot's part in a state's outlook, if its future counted."""
-        value, futures = self.long_run(policy), self.future(state, policy.team, budget)
+        value = self.long_run(policy)
+        futures = self.future(state, policy.team, budget)
         if value is None:
             return {robot: policy.horizon * future for robot, future in futures.items()}
         tables = {robot: self._table(id(value), (robot,), value=value)[1] for robot in policy.team}
         return {robot: value.weights[robot] * future + tables[robot](state) for robot, future in futures.items()}
 
     def _fence(self, start: State, kept: Sequence[Goal]) -> Fence:
-        barred, subjects = self.layout.off_limits(start), self.subjects
+        barred = self.layout.off_limits(start)
+        subjects = self.subjects
         atoms = union(subjects.about[name] for name in barred if name in subjects.whereabouts)
         return Fence([goal for goal in kept if self.layout.grounding.meets(goal, start)], atoms, barred)
 
@@ -265,7 +268,8 @@ class Chooser:
                 found = pool.solver.cost(pool.start & ~hidden, pool.task.goal, Effort.LABEL, pool.budget.part())
                 found = verified(found._replace(optimal=False), self.layout.grounding, pool.start, pool.task.goal)
                 pool.budget.note("keeping clear", found)
-                return [candidate] if (candidate := pool.add(found, pool.task.goal, Condition())) else []
+                candidate = pool.add(found, pool.task.goal, Condition())
+                return [candidate] if candidate else []
         return []
 
     def forecast(self, counted: tuple[str, ...], policy: Policy, budget: Budget) -> Forecast:

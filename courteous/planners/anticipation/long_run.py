@@ -113,7 +113,8 @@ class Table:
     """The tables of some robots, summed, for one layout. It is never negative."""
 
     def __init__(self, value: LongRun, robots: Collection[str], parts: Parts) -> None:
-        self._parts, self._columns = parts, list[tuple[int, dict[int, float], Mapping[str, float]]]()
+        self._parts = parts
+        self._columns = list[tuple[int, dict[int, float], Mapping[str, float]]]()
         for name, mask in parts.masks.items():
             sums: defaultdict[str, float] = defaultdict(float)
             for robot in robots:
@@ -124,9 +125,12 @@ class Table:
                 self._columns.append((mask, {}, {condition: number - least for condition, number in sums.items()}))
 
     def __call__(self, state: State) -> float:
-        total, state = 0.0, self._parts.coarse(state)
+        total = 0.0
+        state = self._parts.coarse(state)
         for mask, known, spelt in self._columns:
-            if (number := known.get(condition := state & mask)) is None:
+            condition = state & mask
+            number = known.get(condition)
+            if number is None:
                 # A condition that was never met must not look good.
                 number = known[condition] = spelt.get(self._parts.spell(condition), max(spelt.values()))
             total += number

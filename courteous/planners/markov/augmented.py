@@ -59,7 +59,8 @@ def augment(mdp: FactoredMDP[S], options: Sequence[Option[S]], max_situations: i
         return found
 
     number(mdp.start, ())
-    choices, transitions = [], []
+    choices = []
+    transitions = []
     rewards: dict[int, float] = {}
     for row, (state, running) in enumerate(situations):  # The list grows as it is read.
         rewards[row] = 0.0

@@ -45,7 +45,8 @@ def generate(
         if not option.initiation(state):
             raise InputError(f"'{option.name}' cannot start in {state}")
 
-    reward, discount = 0.0, 1.0
+    reward = 0.0
+    discount = 1.0
     for steps in range(1, max_steps + 1):
         state, earned = _step(mdp, state, active, random)
         reward += discount * earned

@@ -43,7 +43,8 @@ def k_step_models(smdp: SMDP[S], tolerance: float = 1e-12, max_steps: int = 100_
 
 def discounted_model(smdp: SMDP[S]) -> Model:
     """The sum of the k-step models, with each outcome's own discount folded into its chance."""
-    transitions, rewards = csr_array(smdp.stopping.shape), np.zeros_like(smdp.augmented.rewards)
+    transitions = csr_array(smdp.stopping.shape)
+    rewards = np.zeros_like(smdp.augmented.rewards)
     for k, model in enumerate(k_step_models(smdp), 1):
         transitions += smdp.discount**k * model.transitions
         rewards += smdp.discount ** (k - 1) * model.rewards

@@ -74,7 +74,8 @@ def q_learning(
 def _learn(
     simulator: _Simulator, starts: Counts, max_steps: int, exploration: float, decay: float, random: np.random.Generator
 ) -> tuple[Vector, Counts]:
-    action_values, updates = np.zeros_like(simulator.rewards), np.zeros_like(simulator.rewards)
+    action_values = np.zeros_like(simulator.rewards)
+    updates = np.zeros_like(simulator.rewards)
     lengths = np.zeros_like(starts)
     rows = simulator.choice_rows
     for episode, start in enumerate(starts):
@@ -107,12 +108,15 @@ def _best(action_values: Vector, choices: NDArray[np.int32]) -> int:
 def _run(simulator: _Simulator, situation: int, random: np.random.Generator) -> tuple[int, float, float, int]:
     """One generative step: the next decision, the reward, the discount and the number of steps."""
     size = len(simulator.rewards)
-    reward, discount, steps = 0.0, 1.0, 0
+    reward = 0.0
+    discount = 1.0
+    steps = 0
     while situation < size:
         reward += discount * simulator.rewards[situation]
         discount *= simulator.discount
         steps += 1
-        entry, last = simulator.step_rows[situation], simulator.step_rows[situation + 1] - 1
+        entry = simulator.step_rows[situation]
+        last = simulator.step_rows[situation + 1] - 1
         draw = random.random()
         while entry < last and draw >= simulator.chances[entry]:
             draw -= simulator.chances[entry]

@@ -27,11 +27,13 @@ MAP = (
     "#############",
 )
 DOORS = {"a": "12", "b": "13", "c": "24", "d": "34"}
-START, GOAL = (1, 1), "4"
+START = (1, 1)
+GOAL = "4"
 DIRECTIONS = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}
 SLIP = 0.1
 """The chance that a move goes in one of the other three directions."""
-STOWED, IN_HAND = 0, 6
+STOWED = 0
+IN_HAND = 6
 DROP = 0.3
 """The chance, each step, that an idle hand lets the key fall back into the pocket."""
 

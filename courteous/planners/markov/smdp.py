@@ -78,7 +78,8 @@ class SMDP(Generic[S]):
 def decision_process(augmented: AugmentedMDP[S], scheme: Scheme) -> SMDP[S]:
     """Refuses a multi-option that can run for ever without a decision."""
     scheme = Scheme(scheme)
-    situations, shape = augmented.situations, augmented.transitions.shape
+    situations = augmented.situations
+    shape = augmented.transitions.shape
     members = np.array([len(running) for _, running in situations])
     allowed = members <= (1 if scheme is Scheme.SEQUENTIAL else members.max())
 

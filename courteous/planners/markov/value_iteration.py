@@ -22,7 +22,8 @@ def value_iteration(smdp: SMDP[S], model: Model, tolerance: float = 1e-10, max_s
     values = np.where(safe, 0.0, -np.inf)
     for _ in range(max_sweeps):
         action_values = model.action_values(values)
-        previous, values = values, smdp.best_values(action_values)
+        previous = values
+        values = smdp.best_values(action_values)
         if np.abs(values[safe] - previous[safe]).max() < tolerance:
             return Policy(smdp, action_values)
     raise CourteousError(f"the values still move after {max_sweeps} sweeps; does some loop earn a reward?")
@@ -33,6 +34,7 @@ def _sure_to_end(smdp: SMDP[S], model: Model) -> NDArray[np.bool_]:
     safe = np.ones_like(smdp.has_choices)
     while True:
         usable = diags_array(model.transitions @ ~safe == 0, dtype=float)
-        previous, safe = safe, can_reach(smdp.choices @ usable @ model.transitions, ~smdp.has_choices)
+        previous = safe
+        safe = can_reach(smdp.choices @ usable @ model.transitions, ~smdp.has_choices)
         if np.array_equal(safe, previous):
             return safe

@@ -69,12 +69,17 @@ class Clerk:
     """Turns picks into agendas."""
 
     def __init__(self, chooser: Chooser, jobs: Sequence[Job], state: State, settings: SolverSettings) -> None:
-        self.layout, self.jobs, self.cutter = chooser.layout, jobs, Cutter(chooser.layout)
-        layout, self._state, self._settings = self.layout, state, settings
+        self.layout = chooser.layout
+        self.jobs = jobs
+        self.cutter = Cutter(chooser.layout)
+        layout = self.layout
+        self._state = state
+        self._settings = settings
         self.goals = [layout.grounding.goal(next(iter(job.values())).formula) for job in jobs]
         """Without `every_goal`."""
         self._likeness = list(map(self.goals.index, self.goals))
-        self.aims, self.shares_work = Aims(layout, state), layout.scenario.file.actors == "all"
+        self.aims = Aims(layout, state)
+        self.shares_work = layout.scenario.file.actors == "all"
         self.entries = 0
         """How many plans it has entered in an agenda."""
 
@@ -94,7 +99,8 @@ class Clerk:
         return self._solver(frozenset(robots), replace(self._settings, name="auto") if is_quick else self._settings)
 
     def opened(self, robots: Iterable[str]) -> Agenda:
-        start, called = self._state, set(robots)
+        start = self._state
+        called = set(robots)
         for robot in (robot for robot in self.layout.robots if robot in called):
             start = self.layout.dynamics.begin(robot, start)
         return Agenda(start, start)
@@ -116,7 +122,8 @@ class Clerk:
         goal = self.jobs[pick.job][pick.robot].goal
         own = goal if pick.case is None else goal._replace(cases=goal.cases[pick.case : pick.case + 1])
         keeping = self.aims.keeping(own, agenda.kept)
-        if (plan := self._serving(pick.plan, agenda.state, keeping)) is None:
+        plan = self._serving(pick.plan, agenda.state, keeping)
+        if plan is None:
             tries = self._tries(agenda.state, pick, dict.fromkeys([keeping, goal]), effort, budget)
             plan = next(
                 (outcome.plan for outcome in tries if outcome.solved and self._is_due(pick, outcome.plan)), None
@@ -147,9 +154,12 @@ class Clerk:
         return self.with_options(agenda, options, *[pick] * is_new)
 
     def with_options(self, agenda: Agenda, options: Sequence[Option], *new: Pick) -> Agenda:
-        grounding, plan = self.layout.grounding, tuple(action for option in options for action in option.plan)
-        state, picks = grounding.replay(agenda.state, plan), agenda.picks + new
-        derived, self.entries = derive(grounding.strata, state), self.entries + 1
+        grounding = self.layout.grounding
+        plan = tuple(action for option in options for action in option.plan)
+        state = grounding.replay(agenda.state, plan)
+        picks = agenda.picks + new
+        derived = derive(grounding.strata, state)
+        self.entries = self.entries + 1
         met = (pick.job for pick in picks if self.goals[pick.job].holds(derived))
         kept = {job: next(case for case in self._ways(job) if case.holds(derived)) for job in met}
         return Agenda(
@@ -185,16 +195,19 @@ class Clerk:
         """If the whole team would leave the robot out, it is tried with each of those who would act."""
         crew = pick.helpers | {pick.robot}
         for goal in goals:
-            yield (outcome := self._solved(crew, state, goal, effort, budget=budget))
+            outcome = self._solved(crew, state, goal, effort, budget=budget)
+            yield outcome
             if self.shares_work:
-                yield (outcome := self._solved(self.layout.fleet.members, state, goal, effort, budget=budget))
+                outcome = self._solved(self.layout.fleet.members, state, goal, effort, budget=budget)
+                yield outcome
             for helper in dict.fromkeys(filter(None, map(self.layout.fleet.actor, outcome.plan))):
                 yield self._solved(frozenset([pick.robot, helper]), state, goal, effort, budget=budget)
 
     def _solve(self, robots: frozenset[str], state: State, goal: Goal, effort: Effort, budget: Budget) -> Outcome:
         budget.check()
         outcome = self.solver(robots, effort).solve(state, goal, effort, own := budget.part())
-        budget.work, budget.is_cut_short = budget.work + own.work, budget.is_cut_short or own.is_cut_short
+        budget.work = budget.work + own.work
+        budget.is_cut_short = budget.is_cut_short or own.is_cut_short
         return outcome
 
     def _serving(self, plan: Plan | None, state: State, goal: Goal) -> Plan | None:

@@ -35,7 +35,8 @@ class Aims:
         stack: list[tuple[Condition, Iterator[Condition]]] = [(Condition(), iter(ways[0]))]
         for _ in range(_TRIES):
             so_far, cases = stack[-1]
-            if (case := next((each for each in cases if not self.clash(each, so_far)), None)) is None:
+            case = next((each for each in cases if not self.clash(each, so_far)), None)
+            if case is None:
                 stack.pop()
             elif len(stack) == len(ways):
                 return so_far.also(case)

@@ -21,8 +21,11 @@ _TRIED = 3  # of a job's candidates
 
 class Courtesy:
     def __init__(self, chooser: Chooser, clerk: Clerk, policy: Policy, agenda: Agenda, budget: Budget) -> None:
-        self._chooser, self._clerk, self._layout = chooser, clerk, clerk.layout
-        self._policy, self._budget = policy, budget
+        self._chooser = chooser
+        self._clerk = clerk
+        self._layout = clerk.layout
+        self._policy = policy
+        self._budget = budget
         robots = dict.fromkeys(pick.robot for pick in agenda.picks)
         counted = tuple(dict.fromkeys(each for robot in robots for each in chooser.counted(robot, policy)))
         forecast = chooser.forecast(counted, policy, budget)
@@ -38,7 +41,8 @@ class Courtesy:
         is_risky = self._outlook(agenda).risk > 0
         for place in range(0 if is_risky else max(0, len(agenda.picks) - _JOBS), len(agenda.picks)):
             picks = [pick._replace(plan=agenda.after(n).plan) for n, pick in enumerate(agenda.picks, 1)]
-            before, pick = agenda.after(place), picks[place]
+            before = agenda.after(place)
+            pick = picks[place]
             task = self._clerk.jobs[pick.job][pick.robot]
             kept = conjunction(way for job, way in before.kept.items() if agenda.after(place + 1).kept.get(job) == way)
             crew = {pick.robot, *filter(None, map(self._layout.fleet.actor, pick.plan or ()))}
@@ -50,20 +54,26 @@ class Courtesy:
                 changed = [*agenda.picks[:place], pick._replace(plan=candidate.plan), *picks[place + 1 :]]
                 other = self._clerk.planned(changed, Effort.RANK, self._budget, agenda)
                 if other and self.total(other) < self.total(agenda):
-                    yield (agenda := other)
+                    agenda = other
+                    yield agenda
 
     def filled(self, agenda: Agenda) -> Iterator[Agenda]:
         """With more and more errands of robots that have finished. None makes it longer, or undoes a goal."""
         for robot in sorted(self._layout.robots, key=agenda.timetable.free_at):
-            free, makespan = agenda.timetable.free_at(robot), agenda.timetable.makespan
+            free = agenda.timetable.free_at(robot)
+            makespan = agenda.timetable.makespan
             if free < makespan and self._chooser.counted(robot, self._policy):
                 fitting = (each for each in self._errands(agenda, robot, free) if each.rank[:2] <= agenda.rank[:2])
-                if (best := min([agenda, *fitting], key=self.total)) is not agenda:
-                    yield (agenda := best)
+                best = min([agenda, *fitting], key=self.total)
+                if best is not agenda:
+                    agenda = best
+                    yield agenda
 
     def _errands(self, agenda: Agenda, robot: str, free: int) -> Iterator[Agenda]:
         """Things are left alone that are still in use once half of its spare time has gone."""
-        clerk, idle, makespan = self._clerk, self._layout.tasks.idle(robot), agenda.timetable.makespan
+        clerk = self._clerk
+        idle = self._layout.tasks.idle(robot)
+        makespan = agenda.timetable.makespan
         task = idle._replace(goal=idle.goal.also(conjunction(agenda.kept.values())), after=self._closing(agenda).after)
 
         def entered(plan: Plan) -> Agenda:
@@ -72,14 +82,16 @@ class Courtesy:
 
         busy = union(slot.option.writes for slot in agenda.timetable.slots if 2 * slot.end > free + makespan)
         traffic = Traffic(lambda plan: math.inf if entered(plan).timetable.makespan > makespan else 0.0, busy)
-        policy, ceiling = self._policy.for_idle(IDLE_WEIGHT), (makespan - free) / self._pace
+        policy = self._policy.for_idle(IDLE_WEIGHT)
+        ceiling = (makespan - free) / self._pace
         found = self._chooser.courtesies(
             agenda.state, task, (), clerk.solver([robot]), policy, self._budget, ceiling, traffic
         )
         return (entered(candidate.plan) for candidate in found[:_TRIED] if candidate.plan)
 
     def total(self, agenda: Agenda) -> tuple[int, float, float, float]:
-        (undone, makespan, cost), (risk, later) = agenda.rank, self._outlook(agenda)
+        (undone, makespan, cost) = agenda.rank
+        (risk, later) = self._outlook(agenda)
         return undone, risk, round(makespan + self._pace * later / self._robots), cost
 
     def _outlook(self, agenda: Agenda) -> Outlook:

@@ -29,7 +29,8 @@ class _Change(NamedTuple):
 
 class Cutter:
     def __init__(self, layout: Layout) -> None:
-        self._layout, self._grounding = layout, layout.grounding
+        self._layout = layout
+        self._grounding = layout.grounding
         self._footprints = Footprints(layout.grounding)
         self._basic = self._footprints.basic
 
@@ -63,17 +64,21 @@ class Cutter:
         With `as_turn`, the first option includes the robot's `given`. The last then includes the task's `after` and
         the reset, and so holds every robot that the task used. A plan that `is_begun` has had its `given`.
         """
-        layout, own, steps = self._layout, frozenset([task.robot]), list[_Change]()
+        layout = self._layout
+        own = frozenset([task.robot])
+        steps = list[_Change]()
         if as_turn and not is_begun and layout.dynamics.given[task.robot]:
             reads, writes = self._footprint(layout.dynamics.given[task.robot], state)
-            before, state = state, layout.dynamics.begin(task.robot, state)
+            before = state
+            state = layout.dynamics.begin(task.robot, state)
             steps.append(_Change(own, (), reads, writes, before, state))
         for action in plan:
             derived = derive(self._grounding.strata, state)
             writes = union(each.add | each.delete for each in action.effects if not each.condition.unmet(derived))
             writes |= action.writes & self._grounding.numeric
             classes = frozenset(action.call[1:]).intersection(layout.fleet.members) or own
-            before, state = state, self._grounding.replay(state, [action])
+            before = state
+            state = self._grounding.replay(state, [action])
             steps.append(_Change(classes, (action,), self._basic(action.reads), writes, before, state))
 
         held = own.union(*(step.classes for step in steps))
@@ -95,8 +100,10 @@ class Cutter:
     def _option(self, number: int | None, steps: Sequence[_Change]) -> Option:
         reads = writes = 0
         for step in steps:
-            reads, writes = reads | step.reads & ~writes, writes | step.writes
-        before, after = steps[0].before, steps[-1].after
+            reads = reads | step.reads & ~writes
+            writes = writes | step.writes
+        before = steps[0].before
+        after = steps[-1].after
         plan: tuple[Action, ...] = tuple(action for step in steps for action in step.plan)
         durations = [self._layout.duration(action) for action in plan]
         duration = lead = round(TICKS * sum(durations))

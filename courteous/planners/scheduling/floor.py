@@ -24,7 +24,9 @@ class Floor:
     """Each task comes with the state that the earlier ones leave."""
 
     def __init__(self, layout: Layout) -> None:
-        self._cutter, self._timetable, self._free = Cutter(layout), Timetable(), dict.fromkeys(layout.fleet.members, 0)
+        self._cutter = Cutter(layout)
+        self._timetable = Timetable()
+        self._free = dict.fromkeys(layout.fleet.members, 0)
         self._duration = layout.duration
 
     def free_at(self, robot: str) -> int:

@@ -12,7 +12,8 @@ from courteous.domains.pddl.model import Comparison, Formula, Junction, Update
 
 class Footprints:
     def __init__(self, grounding: Grounding) -> None:
-        self._grounding, self._bodies = grounding, defaultdict[int, int](int)
+        self._grounding = grounding
+        self._bodies = defaultdict[int, int](int)
         for head, body in (axiom for layer in grounding.strata for axiom in layer):
             self._bodies[head] |= body.atoms
         self._passing: dict[Atom, int] = {}
@@ -20,7 +21,8 @@ class Footprints:
 
     def basic(self, atoms: int) -> int:
         """With each derived atom replaced by all that it depends on."""
-        derived, done = self._grounding.derived, 0
+        derived = self._grounding.derived
+        done = 0
         while pending := atoms & derived & ~done:
             done |= pending
             atoms |= union(self._bodies[1 << atom] for atom in bits(pending))
@@ -31,7 +33,8 @@ class Footprints:
         if action.duration is None:
             return 0, 0
         schema = self._grounding.problem.schema(action.call[0])
-        binding, timing = schema.binding(action.call), schema.timing
+        binding = schema.binding(action.call)
+        timing = schema.timing
         conditions = (timing.at_start, timing.later) if timing else (schema.precondition,)
         reads = self._numbers(binding, timing.duration if timing else 0.0)
         reads |= union(atoms for condition in conditions for atoms in self._named(condition, binding))
@@ -40,10 +43,8 @@ class Footprints:
             for inner in self._grounding.problem.vocabulary.bindings(variables, binding):
                 reads |= union(self._named(condition, inner))
                 if isinstance(literal, Update):
-                    reads, writes = (
-                        reads | self._numbers(inner, literal.amount),
-                        writes | self._numbers(inner, literal.target),
-                    )
+                    reads = reads | self._numbers(inner, literal.amount)
+                    writes = writes | self._numbers(inner, literal.target)
                 else:
                     writes |= union(self._named(literal, inner))
         return self.basic(reads), writes

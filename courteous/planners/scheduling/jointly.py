@@ -20,8 +20,11 @@ def jointly(clerk: Clerk, kept: Collection[int], is_ordered: bool, engine: Engin
 
     With `is_ordered`, each robot's own goals are reached in the order given. Numbers are set aside in the search.
     """
-    layout, grounding, tasks = clerk.layout, clerk.layout.grounding, [next(iter(job.values())) for job in clerk.jobs]
-    agenda = clerk.opened(robots := {robot for job in clerk.jobs for robot in job})
+    layout = clerk.layout
+    grounding = clerk.layout.grounding
+    tasks = [next(iter(job.values())) for job in clerk.jobs]
+    robots = {robot for job in clerk.jobs for robot in job}
+    agenda = clerk.opened(robots)
     own = clerk.solver(layout.fleet.members if clerk.shares_work else robots).actions
     relaxed = relaxed_actions(own, grounding.strata)
     if relaxed is None or not fits_a_query(relaxed):
@@ -29,14 +32,18 @@ def jointly(clerk: Clerk, kept: Collection[int], is_ordered: bool, engine: Engin
     actions = tuple(relaxed)
     last = grounding.goal(Junction(True, (layout.tasks.every_goal, *(tasks[job].formula for job in kept))))
     first_mark = max([1 << len(grounding.atoms), *(head << 1 for head, _ in last.axioms)])
-    strata, marks = relaxed_strata(grounding.strata), [first_mark << job for job in range(len(tasks))]
-    free, closed = marks[-1] << 1, dict[str, int]()
+    strata = relaxed_strata(grounding.strata)
+    marks = [first_mark << job for job in range(len(tasks))]
+    free = marks[-1] << 1
+    closed = dict[str, int]()
     for job, (task, mark) in enumerate(zip(tasks, marks, strict=True)):
         goal = _above(relaxed_goal(task.goal), len(grounding.atoms), free.bit_length() - 1)
-        free, is_own = max([free, *(head << 1 for head, _ in goal.axioms)]), is_ordered and len(clerk.jobs[job]) == 1
+        free = max([free, *(head << 1 for head, _ in goal.axioms)])
+        is_own = is_ordered and len(clerk.jobs[job]) == 1
         turn = Condition(closed.get(task.robot, 0) * is_own, mark)
         actions += tuple(Action((_CLOSE, str(job)), case.also(turn), mark, 0, 0.0) for case in goal.cases)
-        strata, closed = strata + (goal.axioms,) * bool(goal.axioms), closed | {task.robot: mark} if is_own else closed
+        strata = strata + (goal.axioms,) * bool(goal.axioms)
+        closed = closed | {task.robot: mark} if is_own else closed
     groups = layout.mutexes.holding_in(agenda.start).sets
     query = Query(actions, strata, agenda.start, relaxed_goal(last).also(Condition(union(marks))), groups)
     outcome = solve_query(query, engine, Effort.IMPROVE, budget)
@@ -58,12 +65,15 @@ def _above(goal: Goal, own: int, free: int) -> Goal:
 
 def _entered(clerk: Clerk, agenda: Agenda, steps: Sequence[Action], kept: Collection[int]) -> Agenda:
     """A job gets the actions since the last that was reached. Any left at the end go to the last job that is kept."""
-    grounding, calls = clerk.layout.grounding, []
+    grounding = clerk.layout.grounding
+    calls = []
     for step in steps:
         if step.call[0] != _CLOSE:
             calls.append(step.call)
             continue
-        job, plan, calls = int(step.call[1]), grounding.plan(agenda.state, calls), []
+        job = int(step.call[1])
+        plan = grounding.plan(agenda.state, calls)
+        calls = []
         actors = (robot for action in reversed(plan) if (robot := clerk.layout.fleet.actor(action)) in clerk.jobs[job])
         agenda = clerk.entered(agenda, Pick(job, next(actors, None) or next(iter(clerk.jobs[job]))), plan)
         if job not in agenda.kept:

@@ -86,17 +86,20 @@ class Timetable(NamedTuple):
 
         An option is joined to the one that leads to it, unless that would keep anything waiting.
         """
-        slots, taken = list(self.slots), []
+        slots = list(self.slots)
+        taken = []
         for option in options:
             awaited = (slot for slot in reversed(slots) if option.excludes(slot.option))
             last = next(awaited, None)
             start = max(now, last.end + SEPARATION if last else 0)
             if joins and last and last.start >= now and last.option.leads_to(option):
-                is_ready = not (other := next(awaited, None)) or other.end + SEPARATION <= last.start
+                other = next(awaited, None)
+                is_ready = not other or other.end + SEPARATION <= last.start
                 later = slots[bisect_right(slots, last.end, key=_END) :]
                 if is_ready and not any(last.option.excludes(slot.option) for slot in later):
                     slots.remove(last)
-                    start, option = last.start, last.option.joined(option)
+                    start = last.start
+                    option = last.option.joined(option)
             taken.append(Slot(start, start + option.duration, option))
             insort(slots, taken[-1], key=_END)
         return Timetable(tuple(slots)), taken
@@ -107,7 +110,8 @@ _END = attrgetter("end")
 
 def predecessors(options: Sequence[Option]) -> list[set[int]]:
     """For each option, the earlier ones that it must wait for, less those that the others already wait for."""
-    direct, indirect = [], list[set[int]]()
+    direct = []
+    indirect = list[set[int]]()
     for number, option in enumerate(options):
         excluded = {earlier for earlier in range(number) if option.excludes(options[earlier])}
         implied = set[int]().union(*(indirect[earlier] for earlier in excluded))
@@ -121,7 +125,9 @@ def fuse(options: Sequence[Option], termination: Termination) -> Schedule:
     if termination is Termination.CONTINUE:
         slots = enumerate(Timetable().add(options, joins=False)[1])
         return Schedule(options, sorted(Operator(at, end - at, (Member(n, 0, end - at),)) for n, (at, end, _) in slots))
-    waits, progress, operators = predecessors(options), dict.fromkeys(range(len(options)), 0), list[Operator]()
+    waits = predecessors(options)
+    progress = dict.fromkeys(range(len(options)), 0)
+    operators = list[Operator]()
     while progress:
         left = {n: options[n].duration - done for n, done in progress.items() if not waits[n] & progress.keys()}
         duration = max(SEPARATION, (max if termination is Termination.ALL else min)(left.values()))

@@ -38,8 +38,10 @@ class Option(NamedTuple):
 
     def clashes(self, other: "Option") -> int:
         """The atoms that one writes and the other reads or writes. Options with none are coherent."""
-        mine, theirs = self.add | self.delete | self.touched, other.add | other.delete | other.touched
-        reads, others_reads = self.initiation.atoms | self.watched, other.initiation.atoms | other.watched
+        mine = self.add | self.delete | self.touched
+        theirs = other.add | other.delete | other.touched
+        reads = self.initiation.atoms | self.watched
+        others_reads = other.initiation.atoms | other.watched
         return mine & (others_reads | theirs) | theirs & reads
 
     def leads_to(self, other: "Option") -> bool:

@@ -38,18 +38,18 @@ def ordered(
     Under `any`, options run as under `continue` but for the separations, which the bound and the proof leave out.
     """
     if len(options) > _WHOLE:
-        schedule, bound = fuse(_by_windows(options, start, budget), termination), busiest(options)
+        schedule = fuse(_by_windows(options, start, budget), termination)
+        bound = busiest(options)
         return Ordered(schedule, bound, schedule.makespan <= bound)
     is_fused = termination is Termination.ALL
-    known, bound = fuse(options, termination if is_fused else Termination.CONTINUE), busiest(options)
+    known = fuse(options, termination if is_fused else Termination.CONTINUE)
+    bound = busiest(options)
     if known.makespan > bound and budget.seconds:
         began = {member.option: operator.start for operator in known.operators for member in operator.members}
         spans = [_Span(0, began[number], 0) for number in range(len(options))]
         options, starts, least = _Model(options, spans, start, end, is_fused).solved(_WORK, budget)
-        known, bound = (
-            in_rounds(options, starts) if is_fused else fuse(options, Termination.CONTINUE),
-            max(bound, least),
-        )
+        known = in_rounds(options, starts) if is_fused else fuse(options, Termination.CONTINUE)
+        bound = max(bound, least)
     schedule = fuse(known.options, termination) if termination is Termination.ANY else known
     return Ordered(schedule, bound, known.makespan <= bound)
 
@@ -64,14 +64,13 @@ class _Span(NamedTuple):
 
 def _by_windows(options: Sequence[Option], state: State, budget: Budget) -> list[Option]:
     """Each window overlaps the last by half, and leaves the state that it left before."""
-    options, done = [slot.option for slot in sorted(_slots(options), key=lambda slot: slot.start)], Timetable()
+    options = [slot.option for slot in sorted(_slots(options), key=lambda slot: slot.start)]
+    done = Timetable()
     for first in range(0, len(options) - _WINDOW // 2, _WINDOW // 2):
         if not budget.seconds:
             break
-        window, rest = (
-            options[first : first + _WINDOW],
-            Timetable().add(options[first + _WINDOW :][::-1], joins=False)[0],
-        )
+        window = options[first : first + _WINDOW]
+        rest = Timetable().add(options[first + _WINDOW :][::-1], joins=False)[0]
         spans = [
             _Span(done.add([each], joins=False)[1][0].start, slot.start, rest.add([each], joins=False)[1][0].start)
             for each, slot in zip(window, done.add(window, joins=False)[1], strict=True)
@@ -79,7 +78,8 @@ def _by_windows(options: Sequence[Option], state: State, budget: Budget) -> list
         end = Condition.of(_after(window, state), union(option.writes for option in window))
         options[first : first + _WINDOW] = _Model(window, spans, state, end, False).solved(_WINDOW_WORK, budget)[0]
         passed = options[first : first + _WINDOW // 2]
-        state, done = _after(passed, state), done.add(passed, joins=False)[0]
+        state = _after(passed, state)
+        done = done.add(passed, joins=False)[0]
     return options
 
 
@@ -110,12 +110,17 @@ class _Model:
         self, options: Sequence[Option], spans: Sequence[_Span], start: State, end: Condition, is_fused: bool
     ) -> None:
         self._model = model = cp_model.CpModel()
-        self._options, self._spans, self._order = options, spans, dict[tuple[int, int], cp_model.LiteralT]()
+        self._options = options
+        self._spans = spans
+        self._order = dict[tuple[int, int], cp_model.LiteralT]()
         known = max(span.start + option.duration + span.tail for option, span in zip(options, spans, strict=True))
-        self._starts, makespan, intervals = list[cp_model.IntVar](), model.new_int_var(0, known, ""), []
+        self._starts = list[cp_model.IntVar]()
+        makespan = model.new_int_var(0, known, "")
+        intervals = []
         model.add_hint(makespan, known)
         for option, span in zip(options, spans, strict=True):
-            self._starts.append(at := model.new_int_var(span.release, known - option.duration - span.tail, ""))
+            at = model.new_int_var(span.release, known - option.duration - span.tail, "")
+            self._starts.append(at)
             model.add_hint(at, span.start)
             model.add(makespan >= at + option.duration + span.tail)
             intervals.append(model.new_fixed_size_interval_var(at, option.duration + SEPARATION, ""))
@@ -134,32 +139,40 @@ class _Model:
 
     def solved(self, work: float, budget: Budget) -> tuple[list[Option], list[int], int]:
         """The options by their starts, those starts, and a lower bound."""
-        solver, starts, bound = cp_model.CpSolver(), [span.start for span in self._spans], 0
+        solver = cp_model.CpSolver()
+        starts = [span.start for span in self._spans]
+        bound = 0
         settings = solver.parameters
-        settings.max_deterministic_time, settings.max_time_in_seconds = work, budget.seconds
-        settings.num_workers, settings.catch_sigint_signal = 1, False
+        settings.max_deterministic_time = work
+        settings.max_time_in_seconds = budget.seconds
+        settings.num_workers = 1
+        settings.catch_sigint_signal = False
         # On models this small, preparing the search takes longer than the search.
         settings.linearization_level = settings.symmetry_level = settings.cp_model_probing_level = 0
         settings.cp_model_presolve = False
         if solver.solve(self._model) in (cp_model.OPTIMAL, cp_model.FEASIBLE):
-            starts, bound = list(map(solver.value, self._starts)), round(solver.best_objective_bound)
+            starts = list(map(solver.value, self._starts))
+            bound = round(solver.best_objective_bound)
         order = sorted(range(len(starts)), key=starts.__getitem__)
         return [self._options[number] for number in order], sorted(starts), bound
 
     def _relate(self, one: int, other: int, is_fused: bool) -> None:
         """A task's options come before the one that closes it, and a robot closes its tasks in the order planned."""
-        first, second = self._options[one], self._options[other]
+        first = self._options[one]
+        second = self._options[other]
         if not first.excludes(second):
             if is_fused:  # they start together, or one ends before the other
                 lead = self._spans[other].start - self._spans[one].start
                 apart = [self._precedes(one, other, lead > 0), self._precedes(other, one, lead < 0)]
                 self._model.add(self._starts[one] == self._starts[other]).only_enforce_if([~each for each in apart])
         elif not second.plan and (first.task == second.task or (not first.plan and first.classes == second.classes)):
-            self._order[one, other], self._order[other, one] = True, False
+            self._order[one, other] = True
+            self._order[other, one] = False
             self._model.add(self._gap(one, other) >= 0)
         else:
             is_first = self._precedes(one, other, True)
-            self._order[one, other], self._order[other, one] = is_first, ~is_first
+            self._order[one, other] = is_first
+            self._order[other, one] = ~is_first
             self._model.add(self._gap(other, one) >= 0).only_enforce_if(~is_first)
 
     def _gap(self, one: int, other: int) -> cp_model.LinearExpr:
@@ -185,7 +198,8 @@ class _Model:
         """The end of the schedule has the number after the last option's."""
         if is_given and not threats:
             return
-        is_end, choices = number == len(self._options), []
+        is_end = number == len(self._options)
+        choices = []
         actual = max((each for each in supporters if each < number), default=None)
         for supporter in [*[None] * is_given, *supporters]:
             clauses = [] if supporter is None or is_end else [[self._order[supporter, number]]]
@@ -193,7 +207,8 @@ class _Model:
                 before = False if supporter is None else self._order[threat, supporter]
                 clauses.append([before, False if is_end else self._order[number, threat]])
             if not any(all(each is False for each in clause) for clause in clauses):
-                choices.append(choice := self._model.new_bool_var(""))
+                choice = self._model.new_bool_var("")
+                choices.append(choice)
                 self._model.add_hint(choice, supporter == actual)
                 for clause in (clause for clause in clauses if not any(each is True for each in clause)):
                     self._model.add_bool_or([~choice, *(each for each in clause if each is not False)])

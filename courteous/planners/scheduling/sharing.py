@@ -19,9 +19,11 @@ def listed(clerk: Clerk, is_eager: bool, effort: Effort, budget: Budget) -> Agen
     """Of the next jobs of the robots that are free first, it takes the first that has a plan or, if `is_eager`, one
     whose goal holds already or else the one that ends first. Jobs for any robot come after the robots' own.
     """
-    agenda, left = clerk.opened(robot for job in clerk.jobs for robot in job), list(range(len(clerk.jobs)))
+    agenda = clerk.opened(robot for job in clerk.jobs for robot in job)
+    left = list(range(len(clerk.jobs)))
     while left:
-        found, picks = list[Agenda](), _next_picks(clerk, agenda, left)
+        found = list[Agenda]()
+        picks = _next_picks(clerk, agenda, left)
         if is_eager:
             met = {job for job in left if clerk.layout.grounding.meets(clerk.goals[job], agenda.state)}
             picks = [pick for pick in picks if pick.job in met][:1] or picks
@@ -40,15 +42,20 @@ def listed(clerk: Clerk, is_eager: bool, effort: Effort, budget: Budget) -> Agen
 
 def improvements(clerk: Clerk, agenda: Agenda, budget: Budget) -> Iterator[Agenda]:
     """Each changes one pick, or its place, and is no worse than the last."""
-    rng, seen, failures = Random(0), {agenda.picks}, 0
-    last_entry, score = clerk.entries + _ENTRIES, _score(agenda)
+    rng = Random(0)
+    seen = {agenda.picks}
+    failures = 0
+    last_entry = clerk.entries + _ENTRIES
+    score = _score(agenda)
     while clerk.entries < last_entry and budget.work < _WORK and failures < _PATIENCE * len(clerk.jobs):
         budget.check()
-        picks, failures = _moved(clerk, agenda, rng), failures + 1
+        picks = _moved(clerk, agenda, rng)
+        failures = failures + 1
         if picks in seen:
             continue
         seen.add(picks)
-        if (found := clerk.planned(picks, Effort.RANK, budget, agenda)) and (new := _score(found)) <= score:
+        found = clerk.planned(picks, Effort.RANK, budget, agenda)
+        if found and (new := _score(found)) <= score:
             agenda, score, failures = found, new, failures if new == score else 0
             yield agenda
 
@@ -72,7 +79,8 @@ def _score(agenda: Agenda) -> tuple[int, float, float]:
 def _moved(clerk: Clerk, agenda: Agenda, rng: Random) -> tuple[Pick, ...]:
     picks = list(agenda.picks)
     for _ in range(rng.choice([1, 1, 2])):
-        pick = picks[place := rng.randrange(len(picks))]
+        place = rng.randrange(len(picks))
+        pick = picks[place]
         job = clerk.jobs[pick.job]
         cases = job[pick.robot].goal.cases
         kinds = ["place"] * 2 + ["case"] * (len(cases) > 1) + ["robot"] * 2 * (len(job) > 1)
@@ -95,7 +103,8 @@ def _moved(clerk: Clerk, agenda: Agenda, rng: Random) -> tuple[Pick, ...]:
 
 def _shifted(clerk: Clerk, picks: list[Pick], source: int, target: int) -> list[Pick]:
     """The pick takes along those of its robot's own jobs that it would overtake."""
-    pick, (low, high) = picks[source], sorted((source, target))
+    pick = picks[source]
+    (low, high) = sorted((source, target))
 
     def is_tied(other: Pick) -> bool:
         is_own = len(clerk.jobs[pick.job]) == len(clerk.jobs[other.job]) == 1

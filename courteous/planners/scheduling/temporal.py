@@ -20,10 +20,13 @@ _RESERVED = """all always and assign at decrease either end exists forall imply 
 
 class Temporal:
     def __init__(self, together: Together) -> None:
-        self._together, self._options = together, together.schedule.options
-        self._waits, self._plain = predecessors(self._options), ~together.layout.grounding.numeric
+        self._together = together
+        self._options = together.schedule.options
+        self._waits = predecessors(self._options)
+        self._plain = ~together.layout.grounding.numeric
         self._predicates: dict[Hashable, str] = {}
-        self._init, self._names = list[str](), set(_RESERVED.split())
+        self._init = list[str]()
+        self._names = set(_RESERVED.split())
 
     def files(self) -> dict[str, str]:
         operators = {operator_name(number, each): each for number, each in enumerate(self._together.schedule.operators)}
@@ -48,11 +51,14 @@ class Temporal:
         }
 
     def _action(self, name: str, operator: Operator) -> str:
-        conditions, effects = list[str](), list[str]()
+        conditions = list[str]()
+        effects = list[str]()
         for index, resumes, stops in operator.members:
-            option, is_done = self._options[index], stops == self._options[index].duration
+            option = self._options[index]
+            is_done = stops == self._options[index].duration
             classes = [self._predicate(("idle", robot), f"idle_{robot}", True) for robot in sorted(option.classes)]
-            taken, needs = [self._checkpoint(index, resumes), *classes], self._literals(option.initiation)
+            taken = [self._checkpoint(index, resumes), *classes]
+            needs = self._literals(option.initiation)
             awaited = [self._checkpoint(earlier, None) for earlier in sorted(self._waits[index])]
             results = self._literals(Condition(option.add, option.delete)) if is_done else []
             reached = self._checkpoint(index, None if is_done else stops)

@@ -25,7 +25,8 @@ class TimedPlan(NamedTuple):
     @classmethod
     def of(cls, grounding: Grounding, plan: Plan, robots: Collection[str] = ()) -> "TimedPlan":
         """Each action waits for the earlier ones that it is not coherent with, or shares one of `robots` with."""
-        footprints, durations = Footprints(grounding), list(map(_duration, plan))
+        footprints = Footprints(grounding)
+        durations = list(map(_duration, plan))
         options = [
             Option(
                 0,
@@ -44,7 +45,8 @@ class TimedPlan(NamedTuple):
     @classmethod
     def within(cls, schedule: Schedule) -> "TimedPlan":
         """Each option's actions follow each other from its start, with no stop at a checkpoint."""
-        plan, starts = list[Action](), []
+        plan = list[Action]()
+        starts = []
         for operator in schedule.operators:
             for option in (schedule.options[number] for number, resumes, _ in operator.members if not resumes):
                 lengths = (ticks(action.duration or 0) + SEPARATION for action in option.plan)

@@ -46,7 +46,9 @@ class Together(NamedTuple):
 
     def check(self) -> None:
         """Options that exclude each other are apart, the expansion runs, and each goal holds when its task closes."""
-        grounding, state, options = self.layout.grounding, self.start, self.schedule.options
+        grounding = self.layout.grounding
+        state = self.start
+        options = self.schedule.options
         runs = [(each.start, each.end, member.option) for each in self.schedule.operators for member in each.members]
         for (_, end, one), (start, _, other) in combinations(runs, 2):
             if start < end + SEPARATION and options[one].excludes(options[other]):
@@ -66,11 +68,14 @@ class Scheduler:
     def __init__(
         self, chooser: Chooser, jobs: Sequence[Job], state: State, settings: SolverSettings = SolverSettings()
     ) -> None:
-        self._chooser, self._clerk, self._engine = chooser, Clerk(chooser, jobs, state, settings), settings.engine()
+        self._chooser = chooser
+        self._clerk = Clerk(chooser, jobs, state, settings)
+        self._engine = settings.engine()
 
     def schedule(self, policy: Policy, termination: Termination, budget: Budget, spent: float = 0.0) -> Together:
         """A first schedule may take all of the budget. Better ones do without the seconds that were `spent` before."""
-        clerk, found = self._clerk, [self._first(budget)]
+        clerk = self._clerk
+        found = [self._first(budget)]
         _note(budget, "first agenda", found[0])
         budget.deadline -= spent
         with budget.share("sharing out", 0.4):
@@ -89,9 +94,12 @@ class Scheduler:
         kept = clerk.outcome(filled)
         final = ordered(filled.timetable.options, filled.start, kept, termination, budget)
         if termination is Termination.ALL and filled is not agenda:  # there, all wait for an errand that is fused in
-            bare = ordered(agenda.timetable.options, agenda.start, own := clerk.outcome(agenda), termination, budget)
+            own = clerk.outcome(agenda)
+            bare = ordered(agenda.timetable.options, agenda.start, own, termination, budget)
             if bare.schedule.makespan < final.schedule.makespan:
-                filled, final, kept = agenda, bare, own
+                filled = agenda
+                final = bare
+                kept = own
         tasks = [clerk.jobs[pick.job][pick.robot] for pick in sorted(agenda.picks)]
         budget.note("bound", f"{final.bound / TICKS}; the order is {'proven' if final.is_proven else 'unproven'}")
         together = Together(clerk.layout, tasks, agenda.start, *final, kept, tuple(filled.undone))
@@ -104,7 +112,8 @@ class Scheduler:
             with suppress(OutOfTimeError):
                 if agenda := listed(clerk, False, effort, budget.part(0.7)):
                     return agenda
-        start = clerk.opened(robots := {robot for job in clerk.jobs for robot in job}).start
+        robots = {robot for job in clerk.jobs for robot in job}
+        start = clerk.opened(robots).start
         solver = clerk.solver(clerk.layout.fleet.members if clerk.shares_work else robots, Effort.PROVE)
         for job in clerk.jobs:
             task = next(iter(job.values()))
@@ -131,17 +140,21 @@ class Scheduler:
 
     def _shortest(self, found: Sequence[Agenda], budget: Budget) -> tuple[Agenda, Agenda]:
         """Of the first few with different plans, the best once they are ordered: as planned, and so ordered."""
-        best, seen, left = (found[0], found[0]), set[frozenset[Plan]](), _ORDERED
+        best = (found[0], found[0])
+        seen = set[frozenset[Plan]]()
+        left = _ORDERED
         for agenda in found:
             plans = frozenset(option.plan for option in agenda.options)
             if left > 0 and plans not in seen and (agenda.losses, busiest(agenda.options)) < best[1].rank[:2]:
-                seen, left = seen | {plans}, left - len(agenda.options)
+                seen = seen | {plans}
+                left = left - len(agenda.options)
                 best = min(best, (agenda, self._reordered(agenda, budget)), key=lambda pair: pair[1].rank)
         return best
 
     def _with_errands(self, planned: Agenda, agenda: Agenda, policy: Policy, budget: Budget) -> tuple[Agenda, Agenda]:
         """With those of its jobs, and with those of idle robots too."""
-        courtesy, woven = Courtesy(self._chooser, self._clerk, policy, planned, budget), [planned]
+        courtesy = Courtesy(self._chooser, self._clerk, policy, planned, budget)
+        woven = [planned]
         with budget.share("errands", 0.6):
             with budget.share("errands", 0.7):
                 woven.extend(courtesy.woven(planned))

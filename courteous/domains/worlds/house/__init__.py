@@ -17,17 +17,22 @@ def generate(name: str, seed: int) -> str:
     """Two rows of rooms, with doors that join them in a tree, and 22 to 34 things on any furniture."""
     rng = Random(seed)
     kinds = [*_FURNITURE, *rng.choices(["Bedroom", "Bathroom"], k=rng.randrange(3))]
-    xs, zs = ([0.0], [0.0])
+    xs = [0.0]
+    zs = [0.0]
     for edges, count in ((xs, (len(kinds) + 1) // 2), (zs, 2)):
         for _ in range(count):
             edges.append(edges[-1] + rng.randrange(6, 15) / 2)
 
-    rooms, doors, furniture = list[Room](), list[tuple[Point, Point]](), list[Furniture]()
+    rooms = list[Room]()
+    doors = list[tuple[Point, Point]]()
+    furniture = list[Furniture]()
     for number, kind in enumerate(rng.sample(kinds, len(kinds))):
         column, row = divmod(number, 2)
-        (left, right), (near, far) = xs[column : column + 2], zs[row : row + 2]
+        (left, right) = xs[column : column + 2]
+        (near, far) = zs[row : row + 2]
         rooms.append(Room(f"room{number}", kind, [(left, near), (right, near), (right, far), (left, far)]))
-        x, z = rng.uniform(left, right - 1), rng.uniform(near, far - 1)
+        x = rng.uniform(left, right - 1)
+        z = rng.uniform(near, far - 1)
         ways = [((left, z), (left, z + 1))] * (column > 0) + [((x, near), (x + 1, near))] * (row > 0)
         doors += rng.sample(ways, min(1, len(ways)))
         always, perhaps = _FURNITURE[kind]

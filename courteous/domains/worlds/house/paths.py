@@ -23,7 +23,8 @@ class Room(NamedTuple):
 
     def holds(self, points: NDArray[np.float64]) -> NDArray[np.bool_]:
         """By the even-odd rule."""
-        (x, z), inside = points.T, np.zeros(len(points), np.bool_)
+        (x, z) = points.T
+        inside = np.zeros(len(points), np.bool_)
         for (x0, z0), (x1, z1) in zip(self.corners, [*self.corners[1:], self.corners[0]], strict=True):
             if z0 != z1:
                 inside ^= ((z0 > z) != (z1 > z)) & (x < x0 + (z - z0) * (x1 - x0) / (z1 - z0))
@@ -35,7 +36,8 @@ def walks(
 ) -> tuple[NDArray[np.float64], list[Room]]:
     """The distances between points, and the room of each. All rooms must be reachable from the first point."""
     corners = np.array([corner for room in rooms for corner in room.corners])
-    low, size = corners.min(axis=0), np.ceil(np.ptp(corners, axis=0) / _CELL)
+    low = corners.min(axis=0)
+    size = np.ceil(np.ptp(corners, axis=0) / _CELL)
     if size.prod() > _MAX_CELLS:
         raise InputError(f"the floor is {size[0] * _CELL:g} by {size[1] * _CELL:g} metres, which is too large")
     number = np.arange(int(size.prod())).reshape(size.astype(int))
@@ -49,7 +51,8 @@ def walks(
         (number[:-1, :-1], number[1:, 1:]), (number[:-1, 1:], number[1:, :-1]),
     ]  # fmt: skip
     one, other = (np.concatenate([pair[side].ravel() for pair in pairs]) for side in (0, 1))
-    is_open, middles = room_of[one] == room_of[other], (centres[one] + centres[other]) / 2
+    is_open = room_of[one] == room_of[other]
+    middles = (centres[one] + centres[other]) / 2
     for start, end in np.array(openings).reshape(-1, 2, 2):
         along = (middles - start) @ (end - start) / max((end - start) @ (end - start), 1e-9)
         off = np.linalg.norm(middles - start - np.outer(along, end - start), axis=1)

@@ -82,7 +82,8 @@ def imported_files(houses: Sequence[Path], assets: Path) -> dict[str, str]:
     kinds = {asset.asset_id: kind for kind, own in database.items() for asset in own}
     layouts = {}
     for number, path in enumerate(houses, 1):
-        house, name = _read(path, _House, "a ProcTHOR house"), f"house-{number}"
+        house = _read(path, _House, "a ProcTHOR house")
+        name = f"house-{number}"
         try:
             text = household_text(name, _household(house, kinds), Random(digest(house.model_dump())))
         except InputError as error:
@@ -105,7 +106,8 @@ def _read(path: Path, kind: type[_Content], what: str) -> _Content:
 def _household(house: _House, kinds: Mapping[str, str]) -> Household:
     """Ids are irregular, so a kind comes from the asset."""
     rooms = [Room(room.id, room.room_type, [each.point for each in room.floor_polygon]) for room in house.rooms]
-    if not (known := [each for each in house.objects if each.asset_id in kinds]):
+    known = [each for each in house.objects if each.asset_id in kinds]
+    if not known:
         raise InputError("the asset database knows none of its furniture")
     furniture = [Furniture(kinds[each.asset_id], each.position.point, list(_things(each, kinds))) for each in known]
     dock = house.metadata.agent.position.point if house.metadata.agent else rooms[0].corners[0]

@@ -14,7 +14,8 @@ OUT_OF_REACH = {"cook": ("table1", "table2"), "server": ("stove",), "cleaner": (
 def generate(name: str, seed: int, items: int = 12, extra_robots: tuple[str, ...] = ()) -> str:
     """A layout with half its items dishes and a third food. Extra robots reach everywhere and have no skill."""
     rng = Random(seed)
-    places, robots = KITCHEN + DINING_ROOM, (*SKILLS, *extra_robots)
+    places = KITCHEN + DINING_ROOM
+    robots = (*SKILLS, *extra_robots)
     docks = [f"{robot}-dock" for robot in robots]
     steps = distances(rng, [KITCHEN, DINING_ROOM], docks, widths=range(38, 53), depths=range(32, 47))
 

@@ -9,7 +9,8 @@ from courteous.planners.outcomes import Query, is_below
 
 class Eliminator:
     def __init__(self, query: Query) -> None:
-        self._query, self._stand_ins = query, dict[Action, list[Action]]()
+        self._query = query
+        self._stand_ins = dict[Action, list[Action]]()
         self._adding = defaultdict(list)
         for action in query.actions:
             for atom in bits(action.add):
@@ -19,9 +20,12 @@ class Eliminator:
         """Leaves out each action in turn, or swaps it for one that needs less, and mends the rest of the plan."""
         before = None
         while plan != before:
-            before, state, kept = plan, self._query.start, 0
+            before = plan
+            state = self._query.start
+            kept = 0
             while kept < len(plan) and budget.seconds:
-                if (rest := self._better(state, plan[kept:])) is not None:
+                rest = self._better(state, plan[kept:])
+                if rest is not None:
                     plan = plan[:kept] + rest
                 else:
                     state = plan[kept].applied(state, derive(self._query.strata, state))
@@ -30,7 +34,9 @@ class Eliminator:
 
     def _better(self, state: State, plan: Plan) -> Plan | None:
         """Of plans that cost the same, the one that needs less leaves more room for later changes."""
-        cost, needs, derived = plan_cost(plan), _needs(plan), derive(self._query.strata, state)
+        cost = plan_cost(plan)
+        needs = _needs(plan)
+        derived = derive(self._query.strata, state)
         simpler = [(other,) for other in self._stand_ins_for(plan[0]) if _needs((other,)) < _needs(plan[:1])]
         for first in [(), *(each for each in simpler if not each[0].precondition.unmet(derived))]:
             rest = self._mended(state, first + plan[1:])
@@ -40,7 +46,8 @@ class Eliminator:
 
     def _mended(self, state: State, plan: Plan) -> Plan | None:
         """An action that fails gives way to a stand-in, or is left out. None if the goal is then missed."""
-        rest, strata = [], self._query.strata
+        rest = []
+        strata = self._query.strata
         for action in plan:
             derived = derive(strata, state)
             for each in self._stand_ins_for(action) if action.precondition.unmet(derived) else (action,):
@@ -53,7 +60,8 @@ class Eliminator:
     def _stand_ins_for(self, action: Action) -> list[Action]:
         """Those that add the same, or add some of it and name no other objects."""
         if action not in self._stand_ins:
-            names, others = set(action.call[1:]), (other for atom in bits(action.add) for other in self._adding[atom])
+            names = set(action.call[1:])
+            others = (other for atom in bits(action.add) for other in self._adding[atom])
             near = {other for other in others if other.add == action.add or names.issuperset(other.call[1:])}
             self._stand_ins[action] = sorted(near, key=lambda other: (other.cost, other))
         return self._stand_ins[action]

@@ -82,7 +82,8 @@ class FastDownward:
     binary: Path | None = None  # by default, the one in up-fast-downward
 
     def search(self, query: Query, effort: Effort, budget: Budget) -> Outcome:
-        if (sas := Sas(query)).is_hopeless:
+        sas = Sas(query)
+        if sas.is_hopeless:
             return Outcome(Status.UNSOLVABLE)
         is_plain = not query.strata and not any(action.conditional for action in query.actions)
         best = Outcome(Status.TIMEOUT)

@@ -11,7 +11,8 @@ class Sas:
     """A variable's values are its atoms, and then none of them. Action `i` is named `a<i>`."""
 
     def __init__(self, query: Query) -> None:
-        [goal], axioms = query.goal.cases, _axioms(query)
+        [goal] = query.goal.cases
+        axioms = _axioms(query)
         atoms = goal.atoms | union(action.reads | action.writes for action in query.actions)
         atoms |= union(head | body.atoms for head, body in axioms)
         variables = _variables(query, atoms)
@@ -61,7 +62,8 @@ class Sas:
         return values
 
     def _operator(self, index: int, action: Action) -> str | None:
-        if (needs := self._values(action.precondition)) is None:
+        needs = self._values(action.precondition)
+        if needs is None:
             return None
         changes: list[tuple[dict[int, int], int, int]] = []
         for effect in action.effects:
@@ -70,7 +72,8 @@ class Sas:
             results = self._values(Condition(effect.add, deleted))
             if results is None:
                 return None
-            if (when := self._values(effect.condition)) is not None:
+            when = self._values(effect.condition)
+            if when is not None:
                 changes += [(when, variable, value) for variable, value in results.items()]
         # Effects take hold in the order written, so those that add come last and win.
         lines = [
@@ -99,7 +102,8 @@ def _variables(query: Query, atoms: int) -> list[int]:
     free = atoms & ~union(effect.add | effect.delete for effect in conditional)
     variables = []
     for group in sorted(query.groups, key=lambda group: -(group & free).bit_count()):
-        group, before = group & free, 0
+        group = group & free
+        before = 0
         while group != before and group.bit_count() > 1:
             before = group
             for known, denied in chain(negations, deletions):

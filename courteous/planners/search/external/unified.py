@@ -70,7 +70,8 @@ class UnifiedPlanningEngine:
 def _problem(query: Query) -> tuple[Any, bool]:
     """The query with whole-number costs, which most engines need, and whether those are exact."""
     [goal] = query.goal.cases
-    problem, expressions = Problem("query"), get_environment().expression_manager
+    problem = Problem("query")
+    expressions = get_environment().expression_manager
     atoms = goal.atoms | union(action.reads | action.writes for action in query.actions)
     fluents = {atom: Fluent(f"p{atom}") for atom in bits(atoms)}
     for atom, fluent in fluents.items():
@@ -80,7 +81,8 @@ def _problem(query: Query) -> tuple[Any, bool]:
         false = (expressions.Not(fluents[atom]) for atom in bits(condition.false))
         return expressions.And(*(fluents[atom] for atom in bits(condition.true)), *false)
 
-    (unit, is_exact), costs = cost_unit(query, math.inf), {}
+    (unit, is_exact) = cost_unit(query, math.inf)
+    costs = {}
     for index, action in enumerate(query.actions):
         converted = InstantaneousAction(f"a{index}")
         converted.add_precondition(formula(action.precondition))

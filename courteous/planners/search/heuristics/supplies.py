@@ -126,7 +126,8 @@ def _lower_bounds(actions: ActionTable) -> tuple[Ints, Floats]:
     tests = distinct(actions.tests.items)
     read = source.expressions.fluents.take(source.tests.expression[tests])
     read = Lists.sets(len(tests), read.owners, read.items)
-    tests, fluents = tests[read.lengths == 1], read.firsts(-1)[read.lengths == 1]
+    tests = tests[read.lengths == 1]
+    fluents = read.firsts(-1)[read.lengths == 1]
     slopes = slopes_of(source.expressions, source.tests.expression[tests], fluents)
     for test, fluent, slope in zip(tests.tolist(), fluents.tolist(), slopes.tolist(), strict=True):
         expression, signs = source.test(test)

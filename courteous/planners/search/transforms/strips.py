@@ -60,7 +60,9 @@ class StripsCompiler:
             return actions
 
         rows = np.flatnonzero(~is_adl)
-        origins, preconditions, effects = [], [], []
+        origins = []
+        preconditions = []
+        effects = []
         for row in np.flatnonzero(is_adl).tolist():
             checkpoint("compiling conditional effects and derived predicates away")
             for variant in self.variants(actions[row]):
