@@ -24,7 +24,7 @@ from courteous.estimators.assembly import Assembly
 from courteous.evaluation.summary import paired_saving
 from courteous.evaluation.tables import percentage
 from courteous.planners.scheduling.options import TICKS
-from courteous.planners.scheduling.together import Scheduler
+from courteous.planners.scheduling.scheduler import Scheduler
 from courteous.planners.settings import Planner, PlanningSettings
 from courteous.planners.termination import Termination
 from courteous.system.workers import Workers

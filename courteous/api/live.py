@@ -8,9 +8,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from courteous.api.roster import Prospect
+from courteous.api.execution_monitor import Prospect
+from courteous.api.live_site import LiveSite
+from courteous.api.observations import Report
 from courteous.api.saved import Pending, Saved, StateFile
-from courteous.api.stations import Observation, Station
 from courteous.domains.grounding.states import State
 from courteous.domains.pddl.atoms import unspell
 from courteous.domains.pddl.syntax import Source, fold
@@ -83,10 +84,10 @@ class LivePlanner:
                 saved = self._file.read()
                 if layout not in (None, saved.layout):
                     raise InputError(f"{state_file} is about the layout {saved.layout}, not {layout}")
-                self._station, self._saved = Station.resumed(self._choosers, saved, self._file.path)
+                self._site, self._saved = LiveSite.resumed(self._choosers, saved, self._file.path)
             else:
                 name = layout or self._scenario.layout_names("training")[0]
-                self._station, saved = Station.opened(self._choosers, name)
+                self._site, saved = LiveSite.opened(self._choosers, name)
                 self._commit(saved)
         self._warn(None)
 
@@ -116,7 +117,7 @@ class LivePlanner:
         """`goal` is any PDDL goal formula. The robot's pending plan is taken to have run no further than reported."""
         budget = self._budget(time_limit)
         with self._lock:
-            task = self._station.layout.tasks.for_goal(self._scenario.robot(robot), Source("goal", goal))
+            task = self._site.layout.tasks.for_goal(self._scenario.robot(robot), Source("goal", goal))
             return self._propose(task, goal, self._policy, float("inf"), budget)
 
     def prepare(
@@ -128,7 +129,7 @@ class LivePlanner:
         spending = self._budget(time_limit)
         policy = self._policy._replace(planner=Planner.COURTEOUS)
         with self._lock:
-            task = self._station.layout.tasks.idle(self._scenario.robot(robot))
+            task = self._site.layout.tasks.idle(self._scenario.robot(robot))
             return self._propose(task, None, policy.for_idle(idle_weight), budget, spending)
 
     def progress(self, executed: int, robot: str | None = None) -> tuple[str, ...]:
@@ -141,13 +142,13 @@ class LivePlanner:
         """The plan ran. If its goal is one of the robot's listed tasks, that task's `after` follows."""
         with self._lock:
             pending = self._pending_of(robot)
-            roster = self._station.roster
+            monitor = self._site.monitor
             kept = self._saved.kept
             if pending.waits_for:
                 raise InputError(f"{pending.robot} waits for {', '.join(pending.waits_for)}, which must report first")
             others = _without(self._saved.plans, pending.robot)
-            state = roster.done(pending, self._state, others)
-            task = roster.task(pending)
+            state = monitor.done(pending, self._state, others)
+            task = monitor.task(pending)
             kept = one_task_later(kept, task and Kept(pending.goal, task.keep)) if pending.goal else kept
             return self._settle(state, others, kept=kept, completed=self.completed + 1)
 
@@ -156,7 +157,7 @@ class LivePlanner:
         with self._lock:
             pending, state = self._advanced(robot, executed)
             others = _without(self._saved.plans, pending.robot)
-            return self._settle(self._station.roster.stopped(pending, state, others), others)
+            return self._settle(self._site.monitor.stopped(pending, state, others), others)
 
     def observe(
         self,
@@ -169,17 +170,17 @@ class LivePlanner:
         """Atoms such as `"(at mug1 sink)"`, static ones too; numbers by their terms; new objects with their types."""
         true, false, gone = ([each] if isinstance(each, str) else list(each) for each in (true, false, gone))
         with self._lock:
-            earlier = self._station
+            earlier = self._site
             before = set(self.state)
-            station, state = earlier.observed(self._state, Observation(true, false, numbers or {}, objects or {}, gone))
-            after = set(station.layout.grounding.spell(state))
+            site, state = earlier.observed(self._state, Report(true, false, numbers or {}, objects or {}, gone))
+            after = set(site.layout.grounding.spell(state))
             # What only follows for a robot, such as a free hand, is no sign of how far it has got.
-            unseen = station.layout.fleet.members.difference(
+            unseen = site.layout.fleet.members.difference(
                 re.split(r"[\s()]", fold(" ".join([*true, *false, *(numbers or ())])))
             )
             changes = [{a for a in side if unseen.isdisjoint(unspell(a))} for side in (after - before, before - after)]
             plans = [each.having_seen(*changes) for each in self._saved.plans]
-            broken = self._settle(state, plans, station)
+            broken = self._settle(state, plans, site)
             self._warn(earlier)
             return broken
 
@@ -195,18 +196,18 @@ class LivePlanner:
         """Go back to a saved state, with its layout and its pending plans."""
         with self._lock:
             file = StateFile(path)
-            station, saved = Station.resumed(self._choosers, file.read(), file.path)
+            site, saved = LiveSite.resumed(self._choosers, file.read(), file.path)
             if self._own_file(path):
                 self._file = file
                 self._saved = saved
             else:
                 self._commit(saved)
-            self._station = station
+            self._site = site
             self._warn(None)
 
     @property
     def _state(self) -> State:
-        return self._station.layout.grounding.state(map(unspell, self._saved.state))
+        return self._site.layout.grounding.state(map(unspell, self._saved.state))
 
     def _own_file(self, path: str | Path) -> StateFile | None:
         return self._file if self._file and Path(path).resolve() == self._file.path.resolve() else None
@@ -215,11 +216,11 @@ class LivePlanner:
         solver = self._choosers.solver
         return Budget((solver if seconds is None else replace(solver, time_limit=seconds)).time_limit)
 
-    def _warn(self, earlier: Station | None) -> None:
-        misfit = self._station.chooser.misfit
+    def _warn(self, earlier: LiveSite | None) -> None:
+        misfit = self._site.chooser.misfit
         if misfit and not (earlier and earlier.chooser.misfit):
             warnings.warn(misfit, stacklevel=3)
-        for note in self._station.layout.grounding.notes:
+        for note in self._site.layout.grounding.notes:
             if not earlier or note not in earlier.layout.grounding.notes:
                 warnings.warn(note, stacklevel=3)
 
@@ -236,31 +237,31 @@ class LivePlanner:
         pending = self._pending_of(robot)
         if not 0 <= executed <= len(pending.plan):
             raise InputError(f"the plan has {len(pending.plan)} actions, so {executed} cannot have run")
-        state = self._station.roster.advanced(pending, self._state, executed)
+        state = self._site.monitor.advanced(pending, self._state, executed)
         return pending.model_copy(update={"executed": max(executed, pending.executed)}), state
 
     def _propose(self, task: Task, goal: str | None, policy: Policy, ceiling: float, budget: Budget) -> Proposal:
         """Plans that were told to wait for this robot go on waiting for it, so that none waits in a circle."""
-        roster = self._station.roster
+        monitor = self._site.monitor
         state = self._state
         plans = self._saved.plans
         before = list[Pending]()
         behind = list[Pending]()
         for each in plans:
             if each.robot == task.robot:
-                state = roster.stopped(each, state, _without(plans, task.robot))
+                state = monitor.stopped(each, state, _without(plans, task.robot))
             else:
                 is_behind = {task.robot, *(other.robot for other in behind)}.intersection(each.waits_for)
                 (behind if is_behind else before).append(each)
-        prospect = roster.prospect(state, before)
+        prospect = monitor.prospect(state, before)
         task, decision = self._decide(prospect, task, policy, ceiling, budget)
         if not decision.candidates:
             broken = self._settle(state, _without([*before, *behind], task.robot))
             return Proposal(decision.status, broken=broken, reason=decision.reason)
         chosen = decision.chosen
-        grounding = self._station.layout.grounding
-        pending = roster.pending(prospect, task, goal, chosen.plan)
-        future = self._station.chooser.future(chosen.state, policy.team, budget)
+        grounding = self._site.layout.grounding
+        pending = monitor.pending(prospect, task, goal, chosen.plan)
+        future = self._site.chooser.future(chosen.state, policy.team, budget)
         broken = self._settle(state, [*prospect.plans, pending, *behind])
         times = TimedPlan.of(grounding, chosen.plan).record if grounding.problem.is_durative else None
         figures = chosen.cost, chosen.optimal, decision.extra, future
@@ -270,30 +271,26 @@ class LivePlanner:
         self, prospect: Prospect, task: Task, policy: Policy, ceiling: float, budget: Budget
     ) -> tuple[Task, Decision]:
         """If the plan calls on a robot that `every_goal` excused, it is made again with that one bound too."""
-        station = self._station
+        site = self._site
         used = {task.robot}
         state = prospect.state
-        kept = station.kept_goals(self._saved.kept, prospect.plans)
-        traffic = station.roster.traffic(prospect, task)
+        kept = site.kept_goals(self._saved.kept, prospect.plans)
+        traffic = site.monitor.traffic(prospect, task)
         while True:
-            own = station.layout.duties.excusing(task, state, used)
-            decision = station.chooser.choose(state, own, policy, budget, ceiling, traffic, kept)
-            used |= {
-                name for action in decision.outcome.plan for name in action.call[1:]
-            } & station.layout.fleet.members
-            if station.layout.duties.excusing(task, state, used).goal == own.goal:
+            own = site.layout.duties.excusing(task, state, used)
+            decision = site.chooser.choose(state, own, policy, budget, ceiling, traffic, kept)
+            used |= {name for action in decision.outcome.plan for name in action.call[1:]} & site.layout.fleet.members
+            if site.layout.duties.excusing(task, state, used).goal == own.goal:
                 return own, decision
 
     def _settle(
-        self, state: State, plans: Sequence[Pending], station: Station | None = None, **changes: object
+        self, state: State, plans: Sequence[Pending], site: LiveSite | None = None, **changes: object
     ) -> tuple[str, ...]:
-        station = station or self._station
-        plans = station.roster.prospect(state, plans).plans
-        spelt = tuple(station.layout.grounding.spell(state))
-        self._commit(
-            self._saved.model_copy(update={"state": spelt, "plans": plans, "grounded": station.saved, **changes})
-        )
-        self._station = station
+        site = site or self._site
+        plans = site.monitor.prospect(state, plans).plans
+        spelt = tuple(site.layout.grounding.spell(state))
+        self._commit(self._saved.model_copy(update={"state": spelt, "plans": plans, "grounded": site.saved, **changes}))
+        self._site = site
         return tuple(each.robot for each in plans if each.is_broken)
 
     def _commit(self, saved: Saved) -> None:

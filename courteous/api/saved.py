@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, NonNegativeInt, ValidationError, model_validator
 
-from courteous.api.sites import Site
+from courteous.api.snapshots import Snapshot
 from courteous.domains.pddl.atoms import spell, unspell
 from courteous.domains.scenarios.keeping import Kept
 from courteous.system.documents import damaged, stamped, unstamped
@@ -39,13 +39,13 @@ class SavedSite(_Record):
     facts: Atoms
 
     @classmethod
-    def of(cls, site: Site) -> "SavedSite":
+    def of(cls, site: Snapshot) -> "SavedSite":
         objects = {name: tuple(sorted(types)) for name, types in site.objects.items()}
         return cls(objects=objects, facts=tuple(sorted(map(spell, site.facts))))
 
     @property
-    def site(self) -> Site:
-        return Site(
+    def snapshot(self) -> Snapshot:
+        return Snapshot(
             {name: frozenset(types) for name, types in self.objects.items()}, frozenset(map(unspell, self.facts))
         )
 

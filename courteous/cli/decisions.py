@@ -1,30 +1,24 @@
-"""What `plan` and `prepare` share: a robot in a world in mid-life, and the reasons for its choice."""
+"""What `plan` and `prepare` share: a robot in a world in mid-life, and what becomes of its decision."""
 
-from collections import Counter
 from dataclasses import replace
-from functools import cache
-from itertools import pairwise
 from pathlib import Path
 
 import click
 
-from courteous.cli.display import table, tell, tell_notes
+from courteous.cli.display import tell, tell_notes
+from courteous.cli.explanation import Explanation
 from courteous.domains.grounding.states import Condition, union
 from courteous.domains.grounding.writer import spell_formula, spell_plan, write_problem
-from courteous.domains.pddl.atoms import spell
 from courteous.domains.pddl.model import Problem
 from courteous.domains.pddl.syntax import Source
 from courteous.domains.scenarios.scenario import Scenario
 from courteous.domains.scenarios.tasks import Task
 from courteous.estimators.assembly import Assembly
 from courteous.planners.anticipation import Decision, Policy
-from courteous.planners.anticipation.candidates import Candidate
-from courteous.planners.anticipation.refills import refills
 from courteous.planners.budget import Budget
 from courteous.planners.scheduling.timed import TimedPlan
 from courteous.planners.settings import PlanningSettings
 from courteous.system.files import write_new_files
-from courteous.system.numerals import amount
 
 
 class Situation:
@@ -43,55 +37,13 @@ class Situation:
             tell(f"note: {self.chooser.misfit}")
 
     def explain(self, decision: Decision, policy: Policy, budget: Budget) -> dict[str, float]:
-        """Tell why the chosen plan won, and return the future costs that it leaves."""
+        """Tells why the chosen plan won, and returns the future costs that it leaves."""
         if decision.myopic is None:
             return {}
-        shown = {"chosen": decision.chosen}
-        if len(decision.candidates) > 1 and decision.candidates[1].state != decision.myopic.state:
-            shown["runner-up"] = decision.candidates[1]
-        if decision.chosen.state != decision.myopic.state:
-            shown["myopic"] = decision.myopic
-        futures = {name: self.chooser.future(candidate.state, policy.team, budget) for name, candidate in shown.items()}
-        inexact = self.chooser.inexact
-        counted = policy.planner.counts(self.robot, policy.team)
-        worth = cache(lambda state: self.chooser.worth(state, policy, budget))
-        is_long = self.chooser.long_run(policy) is not None
-        rows = [["plan", "now", *(f"{robot} later" for robot in policy.team), "total"]]
-        for name, candidate in shown.items():
-            total = candidate.cost + sum(worth(candidate.state)[robot] for robot in counted) / policy.work_weight
-            later = worth(candidate.state) if is_long else futures[name]
-            rows.append([name, *map(amount, (candidate.cost, *later.values(), total))])
-
-        source = "lookahead" if self.chooser.looks_ahead else "estimators"
-        rule = (
-            "by the long-run value" if is_long else f"at horizon {policy.horizon / policy.work_weight:.3g}, by {source}"
-        )
-        tell(f"{policy.planner}: best of {len(decision.candidates)}, {rule}")
-        if policy.long_run and not is_long:
-            tell("note: the long-run value was learnt in other layouts, or for another failure_cost")
-        if "myopic" in shown:
-            saved = (f"{robot} {amount(futures['myopic'][robot] - cost)}" for robot, cost in futures["chosen"].items())
-            tell(f"pays {amount(decision.extra)} extra now; saves on each next task: {', '.join(saved)}")
-            for before, after in pairwise(_lineage(decision.chosen, decision.myopic)):
-                price = after.cost - before.cost
-                gains = {robot: worth(before.state)[robot] - worth(after.state)[robot] for robot in counted}
-                if after.state != before.state:
-                    whom = ", ".join(f"{robot} {amount(round(gain, 9))}" for robot, gain in gains.items())
-                    errand = self._errand(after, before)
-                    tell(f"errand {errand}: costs {amount(round(price, 9))}; expected to save {whom}")
-                elif price:
-                    tell(f"planned together, the errands cost {amount(round(-price, 9))} less")
-        elif counted and not budget.is_cut_short:
-            tell("the cheapest plan is also the best in the long run")
-        tell(table(rows))
-        for name, candidate in shown.items():
-            if candidate.state != decision.myopic.state:
-                tell(f"{name}, unlike myopic, leaves {self._difference(candidate, decision.myopic)}")
-        if budget.is_cut_short:
-            tell("note: the time limit cut the search short, and this is the best so far")
-        if inexact:
-            tell(f"note: lookahead met {inexact} tasks whose cost it could not prove")
-        return futures["chosen"]
+        explanation = Explanation(self.chooser, self.robot, decision, decision.myopic, policy, budget)
+        for line in explanation.lines():
+            tell(line)
+        return explanation.futures["chosen"]
 
     def export(self, decision: Decision, task: Task, folder: Path) -> None:
         """Each goal fixes all that the plan changes for good, so another planner's plan ends the same way."""
@@ -113,27 +65,3 @@ class Situation:
                 else spell_plan(candidate.plan),
             }
         write_new_files(folder, files)
-
-    def _difference(self, candidate: Candidate, other: Candidate) -> str:
-        """A thing's new place implies that it left the old one."""
-        layout = self.layout
-        grounding = self.layout.grounding
-        differing = candidate.state ^ other.state
-        numbers = union(atoms for atoms in grounding.numbers.values() if atoms & differing)
-        differing &= ~numbers
-        moved = differing & ~candidate.state & union(layout.places.values())
-        literals = grounding.spell_condition(Condition.of(candidate.state, differing & ~moved or differing))
-        return " ".join([*literals, *grounding.spell(candidate.state & numbers)])
-
-    def _errand(self, candidate: Candidate, other: Candidate) -> str:
-        """A number says little of what is done, so an action that refills it is named too."""
-        actions = self.layout.grounding.actions
-        refilling = {actions[row].call for rows in refills(self.layout, actions).values() for row in rows}
-        calls = Counter(action.call for action in candidate.plan) - Counter(action.call for action in other.plan)
-        named = "".join(f"{spell(call)}, " for call in calls if call in refilling)
-        return f"{named}{'for ' * bool(named)}{self._difference(candidate, other)}"
-
-
-def _lineage(candidate: Candidate, myopic: Candidate) -> list[Candidate]:
-    """From the myopic plan to this one, an errand at a time."""
-    return [*(_lineage(candidate.parent, myopic) if candidate.parent else [myopic]), candidate]

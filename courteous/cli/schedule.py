@@ -15,7 +15,7 @@ from courteous.planners.settings import Planner, PlanningSettings
 from courteous.planners.termination import Termination
 
 if TYPE_CHECKING:
-    from courteous.planners.scheduling.together import Together
+    from courteous.planners.scheduling.scheduler import TeamSchedule
 
 _WRITING = 0.6  # seconds of the time limit that are kept for the chart and the files
 
@@ -67,7 +67,7 @@ def schedule(
     from courteous.estimators.assembly import Assembly
     from courteous.evaluation.charts import Chart, schedule_bars
     from courteous.planners.scheduling.files import described, pddl_files
-    from courteous.planners.scheduling.together import Scheduler
+    from courteous.planners.scheduling.scheduler import Scheduler
     from courteous.system.documents import stamped
     from courteous.system.files import write_new_files
 
@@ -90,29 +90,29 @@ def schedule(
             tell(f"note: {chooser.misfit}")
         scheduler = Scheduler(chooser, jobs, layout.start, planning.solver)
     policy = assembly.policy(Planner(planner))
-    together = scheduler.schedule(policy, Termination(termination), budget, importing + _WRITING)
+    team = scheduler.schedule(policy, Termination(termination), budget, importing + _WRITING)
 
-    record = {"termination": termination, "planner": planner, **described(together)}
-    files = pddl_files(together)
-    names = [f"{task.robot}: {task.goal_text}" for task in together.tasks]
-    chart = Chart().gantt(schedule_bars(together.schedule), tasks=names)
+    record = {"termination": termination, "planner": planner, **described(team)}
+    files = pddl_files(team)
+    names = [f"{task.robot}: {task.goal_text}" for task in team.tasks]
+    chart = Chart().gantt(schedule_bars(team.schedule), tasks=names)
     write_new_files(out, {**files, "schedule.json": stamped("schedule", record), "gantt.svg": chart})
     click.echo(json.dumps(record) if as_json else files["plan.txt"].rstrip())
     tell(f"makespan {record['makespan']}, against {record['sequential']} with one robot at a time")
-    gap = 1 - together.bound / together.schedule.makespan
-    tell(f"bound {record['bound']}, gap {gap:.1%}: the order is {'' if together.is_proven else 'not '}proven best")
-    for job, task in zip(jobs, together.tasks, strict=True):
+    gap = 1 - team.bound / team.schedule.makespan
+    tell(f"bound {record['bound']}, gap {gap:.1%}: the order is {'' if team.is_proven else 'not '}proven best")
+    for job, task in zip(jobs, team.tasks, strict=True):
         if len(job) > 1:
             tell(f"{task.robot} takes {task.goal_text}")
-    _tell_remarks(together, budget)
+    _tell_remarks(team, budget)
 
 
-def _tell_remarks(together: "Together", budget: Budget) -> None:
-    idle = [option for option in together.schedule.expansion() if option.task is None]
+def _tell_remarks(team: "TeamSchedule", budget: Budget) -> None:
+    idle = [option for option in team.schedule.expansion() if option.task is None]
     for robot in sorted({robot for option in idle for robot in option.classes}):
         actions = (str(action) for option in idle if robot in option.classes for action in option.plan)
         tell(f"{robot} runs errands while it would stand idle: {' '.join(actions)}")
-    for number in together.undone:
-        tell(f"note: {together.tasks[number].goal_text} is reached, and then undone for a later task")
+    for number in team.undone:
+        tell(f"note: {team.tasks[number].goal_text} is reached, and then undone for a later task")
     if budget.is_cut_short:
         tell("note: the time limit cut the search short, and this is the best so far")

@@ -59,7 +59,7 @@ class Card(BaseModel):
     def identity(self) -> str:
         """Stored runs name it, so what version 1 lacks plays no part where it is missing."""
         content = self.model_dump(mode="json", exclude_none=True)
-        return digest(
-            content
-            | {"features": content["features"][: 5 if self.features.levels else 4 if self.features.pairs else 3]}
-        )
+        features = content["features"]
+        if not self.features.levels:
+            features = features[:4] if self.features.pairs else features[:3]
+        return digest(content | {"features": features})

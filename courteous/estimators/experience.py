@@ -30,7 +30,8 @@ _ALL_TASKS = 12  # with no more than these, every pair gets them all
 _DRAWN = 3  # otherwise, so many of the tasks that the difference bears on, and so many of the rest
 _BEST = 20
 _OTHERS = 8  # candidates that are kept of one decision: by the value so far, and at random
-_WORK = (60_000_000, 400_000_000)  # an episode runs another sequence under the first, and stops at the second
+_ENOUGH_WORK = 60_000_000  # with less done, an episode runs another sequence
+_MOST_WORK = 400_000_000  # at which an episode adds no more pairs
 _SEQUENCES = 4  # further ones, at most
 _STRAYING = 0.15  # how often a sequence goes on from a random end, so that it also meets states that it would avoid
 _END_WORK = 500
@@ -79,17 +80,12 @@ class Simulator:
         team = episode.policy.team
         recorder = _Recorder(chooser, episode.policy, Random(f"experience {self.seed} {episode.number}"))
         for number in itertools.count():
-            state = chooser.layout.start
-            siblings = []
-            sequence = -1 - episode.number - 1000 * number
-            for task in draw_tasks(chooser.layout, team, self.tasks, "training", self.seed, sequence):
-                if ends := recorder.ends(state, task):
-                    siblings.append(ends)
-                    state = recorder.rng.choice(list(ends)) if recorder.rng.random() < _STRAYING else next(iter(ends))
+            sequence = -1 - episode.number - 1000 * number  # below those of `data`, and apart from other episodes'
+            siblings = recorder.run(draw_tasks(chooser.layout, team, self.tasks, "training", self.seed, sequence))
             for ends in recorder.rng.sample(siblings, len(siblings)):
-                if recorder.work < _WORK[1] or not recorder.pairs:
+                if recorder.work < _MOST_WORK or not recorder.pairs:
                     recorder.add_pairs(ends)
-            if recorder.work >= _WORK[0] or number == _SEQUENCES:
+            if recorder.work >= _ENOUGH_WORK or number == _SEQUENCES:
                 break
         return Experience(recorder.names, recorder.choices, recorder.pairs, recorder.work / recorder.decisions)
 
@@ -113,6 +109,19 @@ class _Recorder:
         self._chances = np.concatenate([own.sample_weights[own.sample] for own in comings]) / len(policy.team)
         self._named = [_atoms(chooser.layout.grounding.goal(task.formula)) for _, task in self._tasks]
 
+    def run(self, tasks: Sequence[Task]) -> list[dict[State, float]]:
+        """The ends of each task that has a plan."""
+        state = self._chooser.layout.start
+        siblings = []
+        for task in tasks:
+            ends = self.ends(state, task)
+            if not ends:
+                continue
+            siblings.append(ends)
+            is_straying = self.rng.random() < _STRAYING
+            state = self.rng.choice(list(ends)) if is_straying else next(iter(ends))
+        return siblings
+
     def ends(self, state: State, task: Task) -> dict[State, float]:
         """The states that a decision weighs, best first, with their costs. None is riskier than the best."""
         chooser = self._chooser
@@ -124,15 +133,20 @@ class _Recorder:
             pools.append(pool)
             FocusedSampler(chooser.errands(task.robot, pool.start), settings)(pool)
 
-        chooser.choose(state, task, self._policy._replace(sampling=sample, is_hasty=True), budget := chooser.budget())
-        self.work = self.work + budget.work + _DECISION_WORK
-        self.decisions = self.decisions + 1
-        for pool in pools:
-            costs = pool.weighed | {each.state: each.cost for each in pool.scored()}
-            self.work += len(costs) * (_END_WORK + _NETWORK_WORK * len(self._policy.team) * (not chooser.looks_ahead))
-            ranks = sorted((total(cost, pool.forecast.known[end]), cost, end) for end, cost in costs.items())
-            return {end: cost for (risk, _), cost, end in ranks if risk == ranks[0][0][0]}
-        return {}
+        budget = chooser.budget()
+        chooser.choose(state, task, self._policy._replace(sampling=sample, is_hasty=True), budget)
+        self.work += budget.work + _DECISION_WORK
+        self.decisions += 1
+        if not pools:
+            return {}
+
+        [pool] = pools
+        costs = pool.weighed | {each.state: each.cost for each in pool.scored()}
+        networks = 0 if chooser.looks_ahead else len(self._policy.team)
+        self.work += len(costs) * (_END_WORK + _NETWORK_WORK * networks)
+        ranks = sorted((total(cost, pool.forecast.known[end]), cost, end) for end, cost in costs.items())
+        least_risk = min((risk for (risk, _), _, _ in ranks), default=0.0)
+        return {end: cost for (risk, _), cost, end in ranks if risk == least_risk}
 
     def add_pairs(self, ends: Mapping[State, float]) -> None:
         """The best end, with the cheapest, the dearest, and those that differ a little in ways that were met least."""

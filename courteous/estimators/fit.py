@@ -27,16 +27,24 @@ def misfit(chooser: Chooser, cards: Mapping[str, Card]) -> str | None:
             return f"the estimator of {robot} was trained with a failure_cost of {card.failure_cost:g}, not {priced:g}"
     sets = list(_siblings(chooser, tuple(cards)))
     for robot, card in cards.items():
-        true = [chooser.lookaheads[robot].estimates(states, Budget())[0] for states in sets]
+        true = [chooser.lookaheads[robot].estimates(states, Budget()).values for states in sets]
         said = [np.array(chooser.estimator(robot)(states)) for states in sets]
-        errors = [each - other for each, other in zip(said, true, strict=True)]
-        level = _size(true) or card.spread
-        trained_level = card.mean or card.spread
-        if _size(errors) > level * np.clip(_SLACK * card.scores.error / trained_level, *_LEVEL):
-            return f"the estimator of {robot} says {_size(said):.4g} where solving gives {_size(true):.4g}"
-        allowed = level * max(_NOISE, _SLACK * card.scores.sibling_error / trained_level)
-        if _size(_centred(errors)) > max(allowed, _DIFFERENCES * _size(_centred(true))):
-            return f"the estimator of {robot} misjudges the differences between end states"
+        fault = _fault(said, true, card)
+        if fault:
+            return f"the estimator of {robot} {fault}"
+    return None
+
+
+def _fault(said: Sequence[Floats], true: Sequence[Floats], card: Card) -> str | None:
+    """Its errors are judged as shares of the true cost, beside those that it made on held-out states."""
+    errors = [each - other for each, other in zip(said, true, strict=True)]
+    level = _size(true) or card.spread
+    trained_level = card.mean or card.spread
+    if _size(errors) > level * np.clip(_SLACK * card.scores.error / trained_level, *_LEVEL):
+        return f"says {_size(said):.4g} where solving gives {_size(true):.4g}"
+    allowed = level * max(_NOISE, _SLACK * card.scores.sibling_error / trained_level)
+    if _size(_centred(errors)) > max(allowed, _DIFFERENCES * _size(_centred(true))):
+        return "misjudges the differences between end states"
     return None
 
 
@@ -47,11 +55,15 @@ def _siblings(chooser: Chooser, team: tuple[str, ...]) -> Iterator[list[State]]:
     state = layout.start
     yield [state]
     for robot in (team * _TASKS)[:_TASKS]:
-        if layout.tasks[robot] and len(pool := chooser.quick_pool(state, rng.choice(layout.tasks[robot]))):
-            RandomErrands(chooser.errands(robot, pool.start), rng)(pool)
-            states = [candidate.state for candidate in pool.ranked()]
-            yield states
-            state = rng.choice(states)
+        if not layout.tasks[robot]:
+            continue
+        pool = chooser.quick_pool(state, rng.choice(layout.tasks[robot]))
+        if not len(pool):
+            continue
+        RandomErrands(chooser.errands(robot, pool.start), rng)(pool)
+        states = [candidate.state for candidate in pool.ranked()]
+        yield states
+        state = rng.choice(states)
 
 
 def _size(sets: Sequence[Floats]) -> float:

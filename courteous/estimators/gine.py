@@ -1,4 +1,4 @@
-"""The default network's forward pass in numpy, since importing torch takes longer than a hundred decisions.
+"""The default GNN's forward pass in numpy, since importing torch takes longer than a hundred decisions.
 
 `networks.Gine` is its definition, and a test holds the two equal.
 """

@@ -2,7 +2,7 @@
 
 What never changes between tasks is encoded once for a layout. A state adds one edge for each ordered pair of
 arguments of each true atom; an atom with one argument is a loop, and one with none a loop at the world's node.
-Facts and numbers that tie an object to a landmark, such as its distance to the sink, are features as well,
+Facts and numbers that tie an object to an anchor object, such as its distance to the sink, are features as well,
 which saves the network from having to find them. A state's edge also carries what is fixed about its two ends, such as
 whether this is the thing's own place and how far off that is, since passing messages cannot see that two edges meet.
 A number that can change is an atom for each of some levels that it has reached.
@@ -18,10 +18,11 @@ from numpy.typing import NDArray
 from courteous.domains.pddl.atoms import Atom, is_reading, measured, symbol, unspell
 from courteous.estimators.cards import Features
 from courteous.estimators.scenes import Scene
+from courteous.system.arrays import Ints
 
 SUM_SCALE = 0.05  # keeps a sum over a few dozen nodes near 1
 _WORLD = ""
-_MAX_LANDMARKS = 64
+_MAX_ANCHORS = 64
 _QUANTILES = np.linspace(0, 1, 13)
 
 Truth = NDArray[np.bool_]
@@ -73,41 +74,72 @@ class SceneGraph:
     def __init__(self, scene: Scene, features: Features, atoms: Sequence[Atom]) -> None:
         """`atoms` are the columns of the truth tables that will be given."""
         strangers = {robot for robot in scene.robots if f"is {robot}" not in features.nodes}
-        node = {name: n for n, name in enumerate(name for name in (_WORLD, *scene.objects) if name not in strangers)}
-        column = {name: number for number, name in enumerate(features.nodes)}
-        self.nodes = np.zeros((len(node), len(column)), np.float32)
-        for name, feature, value in _node_features(scene):
-            if name in node and feature in column:
-                self.nodes[node[name], column[feature]] = value / features.nodes[feature]
-
-        column = {name: number for number, name in enumerate(features.edges)}
-        rows: defaultdict[tuple[int, int], list[float]] = defaultdict(lambda: [0.0] * len(column))
-        for source, target, feature, value in _edge_features(scene):
-            if source in node and target in node and feature in column:
-                rows[node[source], node[target]][column[feature]] = value / features.edges[feature]
-        self.fixed_edges = np.array(list(rows), np.int64).reshape(len(rows), 2)
-        self.fixed_values = np.array(list(rows.values()), np.float32).reshape(len(rows), len(column))
-
-        column = {name: number for number, name in enumerate(features.relations)}
-        edges = [
-            (index, node[source], node[target], column[relation])
-            for index, atom in enumerate(atoms)
-            if symbol(atom) not in scene.reset
-            for source, target, relation in _edges(atom)
-            if source in node and target in node and relation in column
-        ]
-        self.edges = np.array(edges, np.int64).reshape(len(edges), 4)
+        node = _numbered(name for name in (_WORLD, *scene.objects) if name not in strangers)
+        self.nodes = _node_table(scene, features, node)
+        self.fixed_edges, self.fixed_values = _fixed_edge_tables(scene, features, node)
+        self.edges = _state_edges(scene, features, node, atoms)
         """Each is an atom, a source, a target and a relation."""
-        known = _pair_features(scene, node) if features.pairs else {}
-        names = list(node)
-        self.pairs = np.zeros((len(edges), len(features.pairs)), np.float32)
-        ordered = [
-            sorted(ends, key=lambda n: atoms[index][1:].index(names[n]) if n else 0) for index, *ends, _ in edges
-        ]
-        for number, (feature, scale) in enumerate(features.pairs.items()):
-            if feature in known and edges:
-                self.pairs[:, number] = known[feature][*np.array(ordered).T] / scale
+        self.pairs = _pair_table(scene, features, node, atoms, self.edges)
+        """For each of those, what is fixed about its two ends."""
         self.kinds = _kinds(scene, node)
+
+
+def _numbered(names: Iterable[str]) -> dict[str, int]:
+    return {name: number for number, name in enumerate(names)}
+
+
+def _node_table(scene: Scene, features: Features, node: Mapping[str, int]) -> NDArray[np.float32]:
+    column = _numbered(features.nodes)
+    table = np.zeros((len(node), len(column)), np.float32)
+    for name, feature, value in _node_features(scene):
+        if name in node and feature in column:
+            table[node[name], column[feature]] = value / features.nodes[feature]
+    return table
+
+
+def _fixed_edge_tables(scene: Scene, features: Features, node: Mapping[str, int]) -> tuple[Ints, NDArray[np.float32]]:
+    """Their ends, and their features."""
+    column = _numbered(features.edges)
+    rows: defaultdict[tuple[int, int], list[float]] = defaultdict(lambda: [0.0] * len(column))
+    for source, target, feature, value in _edge_features(scene):
+        if source in node and target in node and feature in column:
+            rows[node[source], node[target]][column[feature]] = value / features.edges[feature]
+    ends = np.array(list(rows), np.int64).reshape(len(rows), 2)
+    return ends, np.array(list(rows.values()), np.float32).reshape(len(rows), len(column))
+
+
+def _state_edges(scene: Scene, features: Features, node: Mapping[str, int], atoms: Sequence[Atom]) -> Ints:
+    column = _numbered(features.relations)
+    edges = []
+    for index, atom in enumerate(atoms):
+        if symbol(atom) in scene.reset:
+            continue
+        for source, target, relation in _edges(atom):
+            if source in node and target in node and relation in column:
+                edges.append((index, node[source], node[target], column[relation]))
+    return np.array(edges, np.int64).reshape(len(edges), 4)
+
+
+def _pair_table(
+    scene: Scene, features: Features, node: Mapping[str, int], atoms: Sequence[Atom], edges: Ints
+) -> NDArray[np.float32]:
+    """Both of an atom's edges between two objects get the features of that pair in the atom's own order."""
+    table = np.zeros((len(edges), len(features.pairs)), np.float32)
+    if not table.size:
+        return table
+    names = list(node)
+    ends = []
+    for index, source, target, _ in edges.tolist():
+        arguments = atoms[index][1:]
+        is_backwards = source != target and arguments.index(names[source]) > arguments.index(names[target])
+        ends.append((target, source) if is_backwards else (source, target))
+
+    firsts, seconds = np.array(ends).T
+    known = _pair_features(scene, node)
+    for column, (feature, scale) in enumerate(features.pairs.items()):
+        if feature in known:
+            table[:, column] = known[feature][firsts, seconds] / scale
+    return table
 
 
 def _edges(atom: Atom) -> Iterator[tuple[str, str, str]]:
@@ -147,21 +179,21 @@ def _pair_features(scene: Scene, node: Mapping[str, int]) -> dict[str, NDArray[n
 
 
 def _node_features(scene: Scene) -> Iterator[tuple[str, str, float]]:
-    landmarks = _landmarks(scene)
+    anchors = _anchors(scene)
     for name, types in scene.objects.items():
         yield from ((name, f"type {kind}", 1.0) for kind in types)
-        yield from ((name, f"is {role}", 1.0) for role in landmarks.get(name, ()))
+        yield from ((name, f"is {role}", 1.0) for role in anchors.get(name, ()))
     for atom, value in _fixed(scene):
         for source, target, relation in _edges(atom):
             if len(atom) < 3:
                 yield target, relation, value
             else:
-                yield from ((target, f"{relation} {role}", value) for role in landmarks.get(source, ()))
+                yield from ((target, f"{relation} {role}", value) for role in anchors.get(source, ()))
 
 
-def _landmarks(scene: Scene) -> dict[str, list[str]]:
-    """Objects by the roles that they play in every layout: their names, or being a robot's only dock."""
-    roles = defaultdict(list, {name: [name] for name in [*scene.robots, *scene.landmarks[:_MAX_LANDMARKS]]})
+def _anchors(scene: Scene) -> dict[str, list[str]]:
+    """The anchor objects, with the roles that they play in every layout: their names, or being a robot's only dock."""
+    roles = defaultdict(list, {name: [name] for name in [*scene.robots, *scene.landmarks[:_MAX_ANCHORS]]})
     ties = [
         (f"{predicate} {robot}", other)
         for predicate, *pair in map(unspell, scene.facts)

@@ -7,7 +7,6 @@ discounted value of its end. Ridge regression fits the differences of targets wi
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -40,41 +39,48 @@ class Iteration:
         self._names = list(dict.fromkeys(name for each in experiences for name in each.conditions))
         choices = [choice for each in experiences for choice in each.choices]
         pairs = [pair for each in experiences for pair in each.pairs]
-        self._ends, self._end_rises = self._matrix(
-            [[c for x in each.choices for c in x.changes] for each in experiences], experiences
-        )
-        self._pairs, self._pair_rises = self._matrix(
-            [[pair.change for pair in each.pairs] for each in experiences], experiences
-        )
+        to_ends = [[change for choice in each.choices for change in choice.changes] for each in experiences]
+        within_pairs = [[pair.change for pair in each.pairs] for each in experiences]
+        self._ends, self._end_rises = self._matrix(to_ends, experiences)
+        self._pairs, self._pair_rises = self._matrix(within_pairs, experiences)
+
         self._costs = np.array([cost for choice in choices for cost in choice.costs])
         sizes = [len(choice.costs) for choice in choices]
         self._starts = np.cumsum([0, *sizes[:-1]])
         self._choice = np.repeat(np.arange(len(choices)), sizes)
         self._acting = np.array([choice.robot for choice in choices], np.int64)
         self._offsets = np.array([pair.offsets for pair in pairs])
-        firsts = accumulate((len(each.choices) for each in experiences), initial=0)
-        terms = [
-            [(first + n, f) for n, f in pair.choices]
-            for each, first in zip(experiences, firsts, strict=False)
-            for pair in each.pairs
-        ]
+
+        terms = []
+        first_choice = 0
+        for experience in experiences:
+            for pair in experience.pairs:
+                terms.append([(first_choice + number, factor) for number, factor in pair.choices])
+            first_choice += len(experience.choices)
         self._factors = _rows(terms, len(choices))
 
     def fit(self, discount: float, penalty: float = FIRM) -> LongRun:
         """If a table can stand for the future costs, it takes their place, and decisions then need no lookahead."""
-        stand_in = _Ridge(self._ends, 1e-3)(self._end_rises)
-        missed = np.square(self._ends @ stand_in - self._end_rises).sum()
+        stand_in = self._table_for_future_costs()
+        if stand_in is not None:
+            none_barred = np.zeros(len(self._costs))
+            rises = self._ends @ stand_in, self._pairs @ stand_in
+            weights, tables = self._iterate(*rises, none_barred, discount, penalty)
+            return self._value(0 * weights, tables + weights * stand_in, discount)
+
+        # Nothing is known of a condition that no pair shows, so no end that has one may be relied on.
+        is_shown = np.abs(self._pairs).sum(axis=0) > 0
+        gains_unshown = self._ends.maximum(0) @ ~is_shown > 0
+        barred = np.where(gains_unshown, np.abs(self._costs).max() * 1e6, 0.0)
+        weights, tables = self._iterate(self._end_rises, self._pair_rises, barred, discount, penalty)
+        return self._value(weights, np.where(is_shown[:, None], tables, np.nan), discount)
+
+    def _table_for_future_costs(self) -> Floats | None:
+        """None unless one explains nearly all of their variance, with far more rows to go by than it has numbers."""
+        table = _Ridge(self._ends, 1e-3)(self._end_rises)
+        missed = np.square(self._ends @ table - self._end_rises).sum()
         has_spare_rows = self._ends.shape[0] > 10 * len(self._names)
-        if not (has_spare_rows and missed <= _ADDITIVE * np.square(self._end_rises).sum()):
-            # Nothing is known of a condition that no pair shows, so no end that has one may be relied on.
-            is_shown = np.abs(self._pairs).sum(axis=0) > 0
-            barred = np.where(self._ends.maximum(0) @ ~is_shown > 0, np.abs(self._costs).max() * 1e6, 0.0)
-            weights, tables = self._iterate(self._end_rises, self._pair_rises, barred, discount, penalty)
-            return self._value(weights, np.where(is_shown[:, None], tables, np.nan), discount)
-        weights, tables = self._iterate(
-            self._ends @ stand_in, self._pairs @ stand_in, 0 * self._costs, discount, penalty
-        )
-        return self._value(0 * weights, tables + weights * stand_in, discount)
+        return table if has_spare_rows and missed <= _ADDITIVE * np.square(self._end_rises).sum() else None
 
     def _iterate(
         self, end_rises: Floats, pair_rises: Floats, barred: Floats, discount: float, penalty: float

@@ -1,4 +1,4 @@
-"""The networks. Each maps a batch of scene graphs to one number a state."""
+"""The graph neural networks (GNNs), and a linear baseline. Each maps a batch of scene graphs to one number a state."""
 
 from collections.abc import Callable, Mapping
 

@@ -13,7 +13,7 @@ from courteous.domains.scenarios.scenario import Scenario
 class Scene(NamedTuple):
     objects: Mapping[str, Sequence[str]]  # each with its types
     robots: Sequence[str]
-    landmarks: Sequence[str]  # the objects that the domain or the robot's tasks name, and so every layout has
+    landmarks: Sequence[str]  # anchor objects, which the domain or the robot's tasks name. Stored files use this key
     facts: Sequence[str]  # the atoms that hold between any two tasks
     numbers: Mapping[str, float]
     reset: Sequence[str]  # the predicates whose atoms are among `facts` although plans change them

@@ -16,12 +16,18 @@ from courteous.domains.scenarios.sequences import draw_tasks
 from courteous.planners.anticipation import Chooser, Policy
 from courteous.planners.anticipation.candidates import Candidate, Pool
 from courteous.planners.anticipation.choosers import Choosers
-from courteous.planners.anticipation.errands import Errands, Lead
+from courteous.planners.anticipation.errands.appending import appended
+from courteous.planners.anticipation.errands.catalogue import Errands
+from courteous.planners.anticipation.errands.leads import Lead, follow
+from courteous.planners.anticipation.errands.refilling import refilled
+from courteous.planners.anticipation.errands.replanning import replanned
 from courteous.planners.anticipation.lookahead import Label
 from courteous.planners.budget import Effort
 from courteous.planners.settings import Planner
 
 SIBLINGS = 6
+_TRIES_PER_SIBLING = 3
+_KINDS = ("any thing", "a touched thing", "a wanted condition", "any condition")
 _HORIZONS = (0.3, 1.0, 3.0, 10.0, 30.0)
 
 
@@ -82,25 +88,31 @@ class RandomErrands:
     rng: Random
 
     def __call__(self, pool: Pool) -> None:
-        for _ in range(3 * SIBLINGS):
-            if len(pool) < SIBLINGS and (leads := self._leads(pool, best := pool.ranked()[0])):
-                self.errands.follow(pool, best, self.rng.choice(leads))
+        for _ in range(_TRIES_PER_SIBLING * SIBLINGS):
+            if len(pool) >= SIBLINGS:
+                return
+            best = pool.ranked()[0]
+            leads = self._leads(pool, best)
+            if leads:
+                follow(pool, self.errands, best, self.rng.choice(leads))
 
     def _leads(self, pool: Pool, base: Candidate) -> list[Lead]:
         """Placements far outnumber the errands that matter most, so a kind is drawn first."""
         errands = self.errands
-        subjects = self.errands.subjects
-        kind = self.rng.randrange(4)
-        if pool.layout.grounding.numeric and not self.rng.randrange(4):
-            return list(errands.refilled(pool, base))
-        if kind < 2:
+        subjects = errands.subjects
+        kind = _KINDS[self.rng.randrange(len(_KINDS))]
+        if pool.layout.grounding.numeric and not self.rng.randrange(len(_KINDS)):
+            return list(refilled(pool, errands, base))
+
+        if kind in ("any thing", "a touched thing"):
             touched = subjects.things(union(action.writes for action in base.plan))
-            things = sorted(touched if kind and touched else subjects.whereabouts)
-            return errands.replanned(pool, base, self.rng.sample(things, min(1, len(things))), math.inf, work=0)
+            things = sorted(touched if kind == "a touched thing" and touched else subjects.whereabouts)
+            return replanned(pool, base, self.rng.sample(things, min(1, len(things))), math.inf, work=0)
+
         placements = union(subjects.whereabouts.values())
-        if kind == 2:
+        if kind == "a wanted condition":
             options = list(errands.wanted(base.end, pool.forecast.wants(base.state, 2 * subjects.atom_count)))
             options = [errand for errand in options if not errand.literals.true & placements] or options
         else:
             options = errands.undone(base.end, ~placements) or errands.undone(base.end)
-        return errands.appended(pool, base, self.rng.sample(options, len(options)), most=1)
+        return appended(pool, errands, base, self.rng.sample(options, len(options)), most=1)

@@ -133,33 +133,41 @@ def _comparisons(figures: Mapping[str, Figures]) -> Iterator[tuple[str, str, str
             yield planner, against, "cost with idle work"
     for name in names:
         if name + TURNS in figures:
-            yield from ((name, name + TURNS, measure) for measure in ("makespan", "cost"))
-            yield from [(name, name + TURNS, "cost with idle work")] * bool(figures[name].idle_cost)
+            yield name, name + TURNS, "makespan"
+            yield name, name + TURNS, "cost"
+            if figures[name].idle_cost:
+                yield name, name + TURNS, "cost with idle work"
 
 
 def _figures(sequences: Sequence[Sequence[Step]]) -> Figures:
     steps = [step for sequence in sequences for step in sequence]
     tasks = [step for step in steps if step.kind == "task"]
     solved = [step for step in tasks if step.status is Status.SOLVED]
-    robots = sorted({step.robot for step in tasks})
+    undid = [step.undid for step in steps]
+    seconds = [step.seconds for step in tasks]
     return Figures(
         mean_cost=fmean(step.cost for step in tasks),
         idle_cost=fsum(step.cost for step in steps if step.kind == "prepare") / len(tasks),
-        cost_per_robot={robot: fmean(step.cost for step in tasks if step.robot == robot) for robot in robots},
+        cost_per_robot=_cost_per_robot(tasks),
         work_cost=fmean(step.cost for step in solved) if solved else None,
         failures=len(tasks) - len(solved),
         failure_rate=1 - len(solved) / len(tasks),
         timeouts=sum(step.status not in (Status.SOLVED, Status.UNSOLVABLE) for step in tasks),
         optimal_share=sum(step.optimal for step in solved) / max(1, len(solved)),
         inexact=sum(step.inexact for step in steps),
-        undone_share=None if None in (undid := [step.undid for step in steps]) else undid.count(True) / len(tasks),
-        seconds=median(step.seconds for step in tasks),
-        mean_seconds=fmean(step.seconds for step in tasks),
-        slowest_seconds=max(step.seconds for step in tasks),
+        undone_share=None if None in undid else undid.count(True) / len(tasks),
+        seconds=median(seconds),
+        mean_seconds=fmean(seconds),
+        slowest_seconds=max(seconds),
         makespan=fmean(map(_MEASURES["makespan"], sequences)),
         waiting=fsum(step.waiting or 0.0 for step in steps) / len(sequences),
         bound=None if any(step.working is None for step in tasks) else fmean(map(_busiest, sequences)),
     )
+
+
+def _cost_per_robot(tasks: Sequence[Step]) -> dict[str, float]:
+    robots = sorted({step.robot for step in tasks})
+    return {robot: fmean(step.cost for step in tasks if step.robot == robot) for robot in robots}
 
 
 def _busiest(steps: Sequence[Step]) -> float:

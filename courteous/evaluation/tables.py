@@ -24,26 +24,37 @@ def percentage(saving: float | None, margin: float | None) -> str:
 
 
 def planner_rows(summary: Summary) -> Rows:
-    has_idle = any(figures.idle_cost for figures in summary.planners.values())
-    has_bound = any(figures.bound for figures in summary.planners.values())
-    has_undone = all(figures.undone_share is not None for figures in summary.planners.values())
-    rows = []
-    for name, figures in summary.planners.items():
-        cells = [("planner", name), ("mean cost", amount(figures.mean_cost))]
-        cells += [("idle work", amount(figures.idle_cost))] * has_idle
-        cells += [(robot, amount(cost)) for robot, cost in figures.cost_per_robot.items()]
-        cells += [("makespan", amount(figures.makespan)), ("waiting", amount(figures.waiting))] * summary.is_concurrent
-        above = f"{figures.makespan / figures.bound - 1:.1%}" if figures.bound else ""
-        cells += [("bound", amount(figures.bound) if figures.bound else ""), ("above it", above)] * has_bound
-        cells += [("failures", str(figures.failures)), ("time-outs", str(figures.timeouts))]
+    cells = [_planner_cells(name, summary) for name in summary.planners]
+    headings = [heading for heading, _ in cells[-1]]
+    return [headings, *([text for _, text in own] for own in cells)]
+
+
+def _planner_cells(name: str, summary: Summary) -> list[tuple[str, str]]:
+    """Each with its heading. A column is there only if it says something of some planner."""
+    figures = summary.planners[name]
+    everyone = summary.planners.values()
+    cells = [("planner", name), ("mean cost", amount(figures.mean_cost))]
+    if any(each.idle_cost for each in everyone):
+        cells.append(("idle work", amount(figures.idle_cost)))
+    cells += [(robot, amount(cost)) for robot, cost in figures.cost_per_robot.items()]
+
+    if summary.is_concurrent:
+        cells += [("makespan", amount(figures.makespan)), ("waiting", amount(figures.waiting))]
+    if figures.bound:
+        cells += [("bound", amount(figures.bound)), ("above it", f"{figures.makespan / figures.bound - 1:.1%}")]
+    elif any(each.bound for each in everyone):
+        cells += [("bound", ""), ("above it", "")]
+
+    cells += [("failures", str(figures.failures)), ("time-outs", str(figures.timeouts))]
+    if summary.has_failures:
         work = "n/a" if figures.work_cost is None else amount(figures.work_cost)
-        cells += [("failure rate", f"{figures.failure_rate:.1%}"), ("work when solved", work)] * summary.has_failures
-        cells += [("undone by errands", f"{figures.undone_share or 0:.1%}")] * has_undone
-        times = {"median": figures.seconds, "mean": figures.mean_seconds, "slowest": figures.slowest_seconds}
-        cells += [("optimal", f"{figures.optimal_share:.1%}")]
-        cells += [(f"{which} decision", f"{1000 * seconds:.1f} ms") for which, seconds in times.items()]
-        rows.append([text for _, text in cells])
-    return [[heading for heading, _ in cells], *rows]
+        cells += [("failure rate", f"{figures.failure_rate:.1%}"), ("work when solved", work)]
+    if all(each.undone_share is not None for each in everyone):
+        cells.append(("undone by errands", f"{figures.undone_share:.1%}"))
+    cells.append(("optimal", f"{figures.optimal_share:.1%}"))
+
+    times = {"median": figures.seconds, "mean": figures.mean_seconds, "slowest": figures.slowest_seconds}
+    return cells + [(f"{which} decision", f"{1000 * seconds:.1f} ms") for which, seconds in times.items()]
 
 
 def saving_rows(summary: Summary) -> Rows:
@@ -56,7 +67,9 @@ def saving_rows(summary: Summary) -> Rows:
 
 def headline(summary: Summary) -> str:
     """The last planner against the first. A saving that rests on failure_cost is never given as one of work."""
-    first, *_, last = 2 * [name for name in summary.planners if not name.endswith(TURNS)]
+    names = [name for name in summary.planners if not name.endswith(TURNS)]
+    first = names[0]
+    last = names[-1]
     savings = {each.measure: each for each in summary.savings if (each.planner, each.against) == (last, first)}
     ours = summary.planners[last]
     theirs = summary.planners[first]

@@ -9,15 +9,16 @@ from functools import partial
 from statistics import fmean
 from typing import NamedTuple
 
-from courteous.domains.grounding.states import Goal, Plan, plain_number
+from courteous.domains.grounding.states import Goal, Plan, State, plain_number
 from courteous.domains.scenarios.keeping import Kept, one_task_later
 from courteous.domains.scenarios.scenario import Split
 from courteous.domains.scenarios.sequences import draw_tasks
 from courteous.domains.scenarios.tasks import Task
 from courteous.evaluation.steps import Step
 from courteous.planners.anticipation import Chooser, Decision, Policy
+from courteous.planners.anticipation.candidates import Traffic
 from courteous.planners.anticipation.choosers import Choosers
-from courteous.planners.scheduling.floor import Floor
+from courteous.planners.scheduling.dispatcher import Dispatcher
 from courteous.planners.settings import DELAY_WEIGHT, IDLE_WEIGHT, Planner
 from courteous.system.workers import report
 
@@ -65,6 +66,12 @@ class Trials:
         return [trial.concurrently(tasks) if trial.arm.concurrent else trial.in_turns(tasks) for trial in trials]
 
 
+class _TimedDecision(NamedTuple):
+    decision: Decision
+    seconds: float
+    inexact: int  # as in `Step`
+
+
 class _Trial:
     def __init__(self, chooser: Chooser, arm: Arm, problem: str, sequence: int, is_traced: bool) -> None:
         self._chooser = chooser
@@ -79,16 +86,16 @@ class _Trial:
         self._latest: Goal | None = None  # that of the task before, if it was solved
 
     def in_turns(self, tasks: Sequence[Task]) -> list[Step]:
-        (robots, ceiling, weight) = self.arm.idle
-        policy = self.arm.policy
+        idle = self.arm.idle
+        idle_policy = self.arm.policy.for_idle(idle.weight)
         now = 0.0
-        idle_policy = policy.for_idle(weight)
         for task in tasks:
-            for robot in robots:
-                self._take(robot, None, partial(self._chooser.prepare, self._state, robot, idle_policy, ceiling))
-            plan = self._take(task.robot, task, partial(self._chooser.choose, self._state, task, policy))
-            now = now + sum(map(self._layout.duration, plan or ()))
-            self._time(now, now, 0)
+            for robot in idle.robots:
+                self._prepare(robot, idle_policy, idle.budget)
+            plan = self._do(task)
+            start = now
+            now += sum(map(self._layout.duration, plan or ()))
+            self._time(start, now, 0)
         return self._steps
 
     def concurrently(self, tasks: Sequence[Task]) -> list[Step]:
@@ -100,61 +107,88 @@ class _Trial:
         queues: dict[str, deque[Task]] = {}
         for task in tasks:
             queues.setdefault(task.robot, deque()).append(task)
-        floor = Floor(self._layout)
+        dispatcher = Dispatcher(self._layout)
         policy = self.arm.policy
         passes = Counter[str]()
         weight = 0.0 if policy.planner is Planner.MYOPIC else self.arm.delay_weight
         while waiting := {robot: queue for robot, queue in queues.items() if queue}:
-            robot = min(waiting, key=floor.free_at)
-            now = floor.advance(waiting)
+            robot = min(waiting, key=dispatcher.free_at)
+            now = dispatcher.advance(waiting)
             if weight and policy.planner is Planner.COURTEOUS:
-                for idle in (each for each in queues if each not in waiting and floor.free_at(each) <= now):
-                    self._fill(floor, idle, now, waiting)
-                if passes[robot] < _PASSES and (helpers := self._helpers(waiting[robot][0], waiting)):
+                for finished in queues:
+                    if finished not in waiting and dispatcher.free_at(finished) <= now:
+                        self._fill(dispatcher, finished, now, waiting)
+                helpers = self._helpers(waiting[robot][0], waiting) if passes[robot] < _PASSES else []
+                if helpers:
                     passes[robot] += 1
-                    robot = min(helpers, key=floor.free_at)
+                    robot = min(helpers, key=dispatcher.free_at)
+
             task = queues[robot].popleft()
-            before = self._state
             passes[robot] = 0
-            traffic = floor.traffic(task, before, weight) if weight else None
-            choose = partial(self._chooser.choose, before, task, policy, traffic=traffic)
-            self._time(*floor.commit(task, before, self._take(robot, task, choose)))
+            before = self._state
+            plan = self._do(task, dispatcher.traffic(task, before, weight) if weight else None)
+            self._time(*dispatcher.commit(task, before, plan))
         return self._steps
 
     def _helpers(self, task: Task, robots: Iterable[str]) -> list[str]:
         """Those of these others that its cheapest plan would call on now."""
         plan = self._chooser.choose(self._state, task, Policy(Planner.MYOPIC, (), is_hasty=True)).outcome.plan
-        return [robot for robot in robots if robot != task.robot and robot in map(self._layout.fleet.actor, plan)]
+        actors = set(map(self._layout.fleet.actor, plan))
+        return [robot for robot in robots if robot != task.robot and robot in actors]
 
-    def _fill(self, floor: Floor, robot: str, now: int, waiting: Mapping[str, Sequence[Task]]) -> None:
+    def _fill(self, dispatcher: Dispatcher, robot: str, now: int, waiting: Mapping[str, Sequence[Task]]) -> None:
         """The errands must be likely to end before the last task starts."""
         typical = fmean(step.cost for step in self._steps if step.kind == "task")
         ceiling = typical * (max(map(len, waiting.values())) - 1)
+        if not ceiling:
+            return
         before = self._state
         policy = self.arm.policy._replace(team=tuple(waiting)).for_idle(self.arm.idle.weight)
-        if ceiling and (
-            plan := self._take(robot, None, partial(self._chooser.prepare, before, robot, policy, ceiling))
-        ):
-            self._time(*floor.commit(self._layout.tasks.idle(robot), before, plan, now))
+        plan = self._prepare(robot, policy, ceiling)
+        if plan:
+            self._time(*dispatcher.commit(self._layout.tasks.idle(robot), before, plan, now))
 
-    def _take(self, robot: str, task: Task | None, decide: Callable[..., Decision]) -> Plan | None:
-        """Decide, record the step, and move on. A task with no plan leaves the state as it was."""
-        inexact = self._chooser.inexact
+    def _do(self, task: Task, traffic: Traffic | None = None) -> Plan | None:
+        """Decides, records the step, and moves on. A task with no plan leaves the state as it was."""
+        choose = partial(self._chooser.choose, self._state, task, self.arm.policy, traffic=traffic)
+        timed = self._decide(choose, f"{task.robot}, {task.goal_text}")
+        report(None)
+        self._record(task.robot, task, timed)
+
+        outcome = timed.decision.outcome
+        self._latest = self._layout.grounding.goal(task.formula) if outcome.solved else None
+        self._kept = one_task_later(self._kept, self._latest and Kept(self._latest, task.keep))
+        return outcome.plan if outcome.solved else None
+
+    def _prepare(self, robot: str, policy: Policy, ceiling: float) -> Plan | None:
+        """The same for an idle robot. In a concurrent run, a turn with nothing to do leaves no record."""
+        timed = self._decide(partial(self._chooser.prepare, self._state, robot, policy, ceiling), f"{robot}, idle")
+        outcome = timed.decision.outcome
+        if not outcome.solved or (self.arm.concurrent and not outcome.plan):
+            return None
+        self._record(robot, None, timed)
+        return outcome.plan
+
+    def _decide(self, decide: Callable[..., Decision], subject: str) -> _TimedDecision:
+        inexact_before = self._chooser.inexact
         began = time.perf_counter()
         budget = self._chooser.budget(self._trace)
         decision = decide(budget, kept=[each.goal for each in self._kept])
         seconds = time.perf_counter() - began
+        budget.note(f"{self.arm.name} decision", f"{subject}: {decision.outcome}")
+        return _TimedDecision(decision, seconds, self._chooser.inexact - inexact_before)
+
+    def _record(self, robot: str, task: Task | None, timed: _TimedDecision) -> None:
+        decision = timed.decision
+        outcome = decision.outcome
         before = self._state
-        budget.note(f"{self.arm.name} decision", f"{robot}, {task.goal_text if task else 'idle'}: {decision.outcome}")
-        if task:
-            report(None)
-        chosen = decision.chosen if decision.candidates else None
-        if not task and not (chosen and (chosen.plan or not self.arm.concurrent)):
-            return None
-        self._state = chosen.state if chosen else before
+        if outcome.solved:
+            self._state = decision.chosen.state
+
         grounding = self._layout.grounding
         changed = (before ^ self._state) | grounding.numeric
-        old, new = (set(grounding.spell(state & changed)) for state in (before, self._state))
+        old = set(grounding.spell(before & changed))
+        new = set(grounding.spell(self._state & changed))
         step = Step(
             planner=self.arm.name,
             problem=self._problem,
@@ -165,24 +199,24 @@ class _Trial:
             goal=task.goal_text if task else None,
             after=task.after_text if task else None,
             status=decision.status,
-            plan=[str(action) for action in chosen.plan] if chosen else [],
-            cost=plain_number(chosen.cost if chosen else self._chooser.failure_cost),
-            optimal=bool(chosen and chosen.optimal),
-            seconds=round(seconds, 6),
+            plan=list(map(str, outcome.plan)),
+            cost=plain_number(outcome.cost if outcome.solved else self._chooser.failure_cost),
+            optimal=outcome.optimal,
+            seconds=round(timed.seconds, 6),
             extra=plain_number(decision.extra),
             added=sorted(new - old),
             removed=sorted(old - new),
-            inexact=self._chooser.inexact - inexact,
+            inexact=timed.inexact,
             misfit=self._chooser.misfit,
-            undid=bool(
-                self._latest and grounding.meets(self._latest, before) and decision.undoes(grounding, self._latest)
-            ),
+            undid=self._undoes_latest(decision, before),
         )
-        if task:
-            self._latest = grounding.goal(task.formula) if chosen else None
-            self._kept = one_task_later(self._kept, self._latest and Kept(self._latest, task.keep))
         self._steps.append(step)
-        return chosen.plan if chosen else None
+
+    def _undoes_latest(self, decision: Decision, before: State) -> bool:
+        grounding = self._layout.grounding
+        if self._latest is None or not grounding.meets(self._latest, before):
+            return False
+        return decision.undoes(grounding, self._latest)
 
     def _time(self, start: float, end: float, waiting: float, working: dict[str, float] | None = None) -> None:
         times = {"start": start, "end": end, "waiting": float(waiting), "working": working}

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple, TypeVar
@@ -76,30 +77,43 @@ class Tuning:
 
     def run(self) -> dict[Planner, Verdict]:
         first = range(self.sequences or _SEQUENCES[0])
-        policies = {p: {horizon: self._policy(p, horizon) for horizon in sorted(self.horizons)} for p in TUNED}
-        tried = self._costs("horizons", policies, first)
-        best = {planner: _least(own) for planner, own in tried.items()}
-        gathered, work = self._learn(best)
-        count = self.sequences or int(min(max(_COMPARISON_WORK / work / self.tasks, _SEQUENCES[0]), _SEQUENCES[1]))
+        by_horizon = {planner: self._horizon_policies(planner) for planner in TUNED}
+        tried = self._costs("horizons", by_horizon, first)
+        horizons = {planner: _least(costs) for planner, costs in tried.items()}
 
-        scaled = {
-            p: {form: self._policy(p, best[p], self._fit(p, own, *form)) for form in _FORMS}
-            for p, own in gathered.items()
-            if any(each.pairs for group in own.values() for each in group)
+        gathered, work = self._learn(horizons)
+        count = self.sequences or self._affordable_sequences(work)
+        forms = {
+            planner: self._form_policies(planner, horizons[planner], own)
+            for planner, own in gathered.items()
+            if any(map(_has_pairs, own.values()))
         }
-        rules = {p: {MYOPIC: self._policy(Planner.MYOPIC, 0.0), HORIZON: policies[p][best[p]]} for p in TUNED}
-        for planner, own in self._costs("forms", scaled, range(count)).items():
-            rules[planner][LONG_RUN] = scaled[planner][_least(own)]
-        fresh = self._costs("comparison", rules, range(max(count, len(first)), max(count, len(first)) + count))
-        return {
-            p: Verdict(
-                {horizon: fmean(costs) / self.tasks for horizon, costs in tried[p].items()},
-                best[p],
-                fresh[p],
-                rules[p].get(LONG_RUN, rules[p][HORIZON]).long_run,
-            )
-            for p in TUNED
-        }
+
+        myopic = self._policy(Planner.MYOPIC, 0.0)
+        rules = {planner: {MYOPIC: myopic, HORIZON: by_horizon[planner][horizons[planner]]} for planner in TUNED}
+        for planner, costs in self._costs("forms", forms, range(count)).items():
+            rules[planner][LONG_RUN] = forms[planner][_least(costs)]
+
+        first_unused = max(count, len(first))
+        fresh = self._costs("comparison", rules, range(first_unused, first_unused + count))
+        verdicts = {}
+        for planner in TUNED:
+            means = {horizon: fmean(costs) / self.tasks for horizon, costs in tried[planner].items()}
+            long_run = rules[planner].get(LONG_RUN, rules[planner][HORIZON]).long_run
+            verdicts[planner] = Verdict(means, horizons[planner], fresh[planner], long_run)
+        return verdicts
+
+    def _horizon_policies(self, planner: Planner) -> dict[float, Policy]:
+        return {horizon: self._policy(planner, horizon) for horizon in sorted(self.horizons)}
+
+    def _form_policies(
+        self, planner: Planner, horizon: float, gathered: Mapping[str, Sequence[Experience]]
+    ) -> dict[tuple[float, float], Policy]:
+        return {form: self._policy(planner, horizon, self._fit(planner, gathered, *form)) for form in _FORMS}
+
+    def _affordable_sequences(self, decision_work: float) -> int:
+        least, most = _SEQUENCES
+        return int(min(max(_COMPARISON_WORK / decision_work / self.tasks, least), most))
 
     def _learn(self, horizons: Mapping[Planner, float]) -> tuple[dict[Planner, dict[str, list[Experience]]], float]:
         """Each round plans by the value so far, fitted to all earlier rounds. Returns a decision's work too.
@@ -109,13 +123,20 @@ class Tuning:
         simulator = Simulator(self.assembly.choosers, self.tasks, self.seed)
         groups = self._groups()
         gathered = {planner: {key: list[Experience]() for key in groups} for planner in TUNED}
-        for number in range(self.rounds):
-            policies = {p: self._policy(p, max(horizons[p], 1.0), self._fit(p, gathered[p])) for p in TUNED}
-            turns = [(p, key, number * _EPISODES + n) for key in groups for p in TUNED for n in range(_EPISODES)]
-            episodes = [Episode(policies[p], groups[key][n % len(groups[key])], n) for p, key, n in turns]
-            stage = f"round {number + 1} of {self.rounds}"
-            for (planner, key, _), found in zip(turns, self._map(stage, simulator, episodes, Experience), strict=True):
-                gathered[planner][key].append(found)
+        for done in range(self.rounds):
+            policies = {
+                planner: self._policy(planner, max(horizons[planner], 1.0), self._fit(planner, gathered[planner]))
+                for planner in TUNED
+            }
+            turns = list(product(groups, TUNED, range(done * _EPISODES, (done + 1) * _EPISODES)))
+            episodes = []
+            for key, planner, number in turns:
+                layouts = groups[key]
+                episodes.append(Episode(policies[planner], layouts[number % len(layouts)], number))
+
+            experiences = self._map(f"round {done + 1} of {self.rounds}", simulator, episodes, Experience)
+            for (key, planner, _), experience in zip(turns, experiences, strict=True):
+                gathered[planner][key].append(experience)
         works = [each.work for own in gathered.values() for group in own.values() for each in group]
         return gathered, fmean(works or [_COMPARISON_WORK])
 
@@ -125,7 +146,7 @@ class Tuning:
         return {
             key: Iteration(own, self.assembly.team, planner).fit(discount(self.tasks), ridge).times(factor)
             for key, own in gathered.items()
-            if any(each.pairs for each in own)
+            if _has_pairs(own)
         }
 
     def _groups(self) -> dict[str, list[str]]:
@@ -169,6 +190,10 @@ class Tuning:
                 results[number] = result
                 advance(1)
         return [results[number] for number in range(len(items))]
+
+
+def _has_pairs(experiences: Sequence[Experience]) -> bool:
+    return any(experience.pairs for experience in experiences)
 
 
 def _least(costs: Mapping[_Item, Sequence[float]]) -> _Item:

@@ -71,7 +71,9 @@ class Outcome(NamedTuple):
         return self._replace(optimal=True) if other.proven else self
 
     def __str__(self) -> str:
-        return f"cost {self.cost:.10g}, {'optimal' if self.optimal else 'unproven'}" if self.solved else self.status
+        if not self.solved:
+            return self.status
+        return f"cost {self.cost:.10g}, {'optimal' if self.optimal else 'unproven'}"
 
 
 class Query(NamedTuple):

@@ -12,7 +12,7 @@ from tests.oracles import val
 
 def test_each_robots_courteous_plan_is_valid_from_where_the_last_one_ended():
     planner = LivePlanner(LABORATORY)
-    layout, rng = planner._station.layout, Random(0)
+    layout, rng = planner._site.layout, Random(0)
     domain = (LABORATORY / "domain.pddl").read_text()
     for robot in layout.robots:
         goal = rng.choice(layout.tasks[robot]).goal_text

@@ -184,9 +184,9 @@ def test_three_robots_get_through_a_day_of_failures_changes_and_kills(tmp_path):
 @pytest.mark.parametrize(("world", "thing"), [(WARD, "pump2"), (PLANT, "bolts")])
 def test_the_old_grounding_is_freed_without_the_garbage_collector(world, thing):
     planner = LivePlanner(world)
-    layout = planner._station.layout
+    layout = planner._site.layout
     planner.plan(layout.robots[0], layout.tasks[layout.robots[0]][0].goal_text)
-    old = [weakref.ref(each) for each in (layout.grounding, planner._station.chooser.subjects)]
+    old = [weakref.ref(each) for each in (layout.grounding, planner._site.chooser.subjects)]
     del layout
     with loading():
         planner.observe(gone=[thing])

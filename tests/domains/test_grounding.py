@@ -2,7 +2,7 @@
 
 import pytest
 
-from courteous.api.sites import Site
+from courteous.api.snapshots import Snapshot
 from courteous.domains.grounding.grounding import Grounding
 from tests.harness import ground
 from tests.random_worlds import ITEMS, PLACES, RandomWorld
@@ -12,7 +12,7 @@ from tests.random_worlds import ITEMS, PLACES, RandomWorld
 def test_a_grounding_that_draws_on_an_earlier_one_equals_a_fresh_one(seed):
     world = RandomWorld(seed)
     earlier, rng = ground(world.domain, world.problem()), world.rng
-    written, site = earlier.problem, Site.of(earlier.problem)
+    written, site = earlier.problem, Snapshot.of(earlier.problem)
     for number in range(12):
         items = [name for name, types in site.objects.items() if "item" in types and name not in written.constants]
         change, new = rng.choice(["new", "gone", "static"]), f"new{number}"

@@ -10,6 +10,7 @@ from courteous.domains.scenarios.sequences import draw_tasks
 from courteous.planners.anticipation import Chooser, Policy
 from courteous.planners.anticipation.sampling import FocusedSampler
 from courteous.planners.budget import Budget
+from courteous.planners.search import batches
 from courteous.planners.search.solver import Solver
 from courteous.planners.settings import Planner, SamplingSettings
 from tests.harness import BISTRO, WARD, WORLDS, evaluate, first_layout, plan_in, run, variant
@@ -83,7 +84,7 @@ def test_an_errand_may_take_a_tool(tmp_path):
     assert "(hone smith)" in plan_in(world, "smith", "--goal", "(bolted axle)").stdout
 
 
-@pytest.mark.parametrize("stage", ["first plan", "refinement", "errands, round 1", "ranking"])
+@pytest.mark.parametrize("stage", ["weighted A*", "CEGAR", "focused sampling, round 1", "ranking"])
 def test_when_time_is_up_the_best_plan_so_far_is_returned_and_no_more_work_is_done(stage):
     layout = first_layout(BISTRO)
     chooser, task, late = Chooser(layout, 2000), layout.tasks["cook"][0], []
@@ -126,14 +127,30 @@ def test_a_limit_holds_for_one_request_of_the_live_planner_and_of_the_server():
 
 
 def test_nothing_solves_the_task_list_at_start_up(monkeypatch):
+    """Every search is a stage of `Solver.cost`, or goes through the one kernel, where only the warm-up's goal may."""
+    costs = []
+    solve = batches.solve
+
+    def recording(*arguments):
+        is_in_time = solve(*arguments)
+        costs.extend(arguments[-1].costs)
+        return is_in_time
+
     monkeypatch.setattr(Solver, "cost", lambda *_: pytest.fail("a task was solved"))
+    monkeypatch.setattr(batches, "solve", recording)
     assert LivePlanner(WARD).state
+    assert costs == [0]
 
 
 def test_the_stages_are_shown_on_request_and_a_run_gives_its_slowest_decision(tmp_path):
     told = plan_in(WARD, "porter", "-v").stderr
-    assert told.index("first plan") < told.index("refinement") < told.index("errands, round 1") < told.index("ranking")
-    assert "first plan" not in plan_in(WARD, "porter").stderr
+    assert (
+        told.index("weighted A*")
+        < told.index("CEGAR")
+        < told.index("focused sampling, round 1")
+        < told.index("ranking")
+    )
+    assert "weighted A*" not in plan_in(WARD, "porter").stderr
     _, summary = evaluate(WARD, tmp_path, "--planners", "courteous", "--sequences", 1, "--tasks", 5)
     seconds = [json.loads(line)["seconds"] for line in (tmp_path / "steps.jsonl").read_text().splitlines()]
     figures = summary["planners"]["courteous"]

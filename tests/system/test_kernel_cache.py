@@ -75,7 +75,7 @@ rehearse()
 before = versions()
 for world in {[str(WARD), str(PLANT), str(LABORATORY)]!r}:
     planner = LivePlanner(world)
-    task = next(planner._station.layout.tasks.all)
+    task = next(planner._site.layout.tasks.all)
     assert planner.plan(task.robot, task.goal_text).plan is not None
 assert any(before.values()) and versions() == before, versions().items() - before.items()
 """

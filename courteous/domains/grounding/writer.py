@@ -16,10 +16,11 @@ def spell_formula(formula: Formula) -> str:
     if isinstance(formula, Literal):
         return spell(formula.atom) if formula.positive else f"(not {spell(formula.atom)})"
     parts = list(map(spell_formula, formula.parts))
-    body = parts[0] if len(parts) == 1 else f"({' '.join(['and' if formula.universal else 'or', *parts])})"
+    connective, quantifier = ("and", "forall") if formula.universal else ("or", "exists")
+    body = parts[0] if len(parts) == 1 else spell((connective, *parts))
     if not formula.variables:
         return body
-    return f"({'forall' if formula.universal else 'exists'} ({' '.join(map(_typed, formula.variables))}) {body})"
+    return f"({quantifier} ({' '.join(map(_typed, formula.variables))}) {body})"
 
 
 def spell_plan(plan: Plan) -> str:
@@ -39,8 +40,9 @@ def write_problem(grounding: Grounding, name: str, state: State, goals: Iterable
         f"(:objects {problem.objects_text})",
         "\n    ".join(["(:init", *facts]) + ")",
         "\n    ".join(["(:goal (and", *goals]) + "))",
-        *[f"(:metric {problem.metric})"] * bool(problem.metric),
     ]
+    if problem.metric:
+        sections.append(f"(:metric {problem.metric})")
     return "\n  ".join([f"(define (problem {name})", *sections]) + ")\n"
 
 

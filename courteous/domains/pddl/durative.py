@@ -190,8 +190,13 @@ class DurativeReader:
 
     def _equal(self, one: str, other: str) -> Formula:
         members = self._reader.vocabulary.members
-        own, others = ({*members(self._variables[n].types)} if n in self._variables else {n} for n in (one, other))
-        return TRUE if one == other else Literal(("=", one, other)) if own & others else FALSE
+
+        def values(term: str) -> set[str]:
+            return set(members(self._variables[term].types)) if term in self._variables else {term}
+
+        if one == other:
+            return TRUE
+        return Literal(("=", one, other)) if values(one) & values(other) else FALSE
 
     def _basis(self, derived: str) -> set[str]:
         found = {derived}

@@ -74,7 +74,8 @@ class Metric(NamedTuple):
         instant = 0.0 if any(schema.timing for schema in schemas) else 1.0
         for schema in schemas:
             timing = schema.timing
-            cost = self._cost(schema, timing.duration if timing else instant) if self.weights else 1.0
+            duration = timing.duration if timing else instant
+            cost = self._cost(schema, duration) if self.weights else 1.0
             if timing:
                 at_start, at_end = timing.changes
                 timing = timing._replace(changes=(_less(at_start, tallies), _less(at_end, tallies)))

@@ -72,7 +72,8 @@ def read_scenario_file(source: Source) -> ScenarioFile:
         first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
         key = first["loc"]
         if first["type"] == "extra_forbidden":
-            table = ScenarioFile if len(key) == 1 else RobotEntry if len(key) == 3 else TaskEntry
+            tables: dict[int, type[BaseModel]] = {1: ScenarioFile, 3: RobotEntry}  # by the depth of their keys
+            table = tables.get(len(key), TaskEntry)
             message = f"unknown key '{key[-1]}'{suggestion(str(key[-1]), table.model_fields)}"
             if key[-1] in ScenarioFile.model_fields:
                 message = f"the key '{key[-1]}' belongs at the top of the file, above every [table]"

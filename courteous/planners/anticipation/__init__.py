@@ -1,5 +1,6 @@
 """From many plans for a task to the one that is best for the team."""
 
-from courteous.planners.anticipation.chooser import Chooser, Decision, Policy
+from courteous.planners.anticipation.chooser import Chooser, Policy
+from courteous.planners.anticipation.rule import Decision
 
 __all__ = ["Chooser", "Decision", "Policy"]

@@ -1,27 +1,24 @@
-"""Chooses the plan for a task, or for an idle robot, by one rule with three settings."""
+"""Keeps a layout's solvers and estimators warm, and sets up each decision for `rule.decide`."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
-from courteous.domains.grounding.grounding import Grounding, InvalidPlanError
 from courteous.domains.grounding.mutexes import Regime
 from courteous.domains.grounding.states import Condition, Goal, Plan, State, union
 from courteous.domains.scenarios.layout import Layout
 from courteous.domains.scenarios.tasks import Task
-from courteous.planners.anticipation.candidates import Candidate, Fence, Pool, Traffic, ranked
-from courteous.planners.anticipation.errands import Errands
+from courteous.planners.anticipation.candidates import Candidate, Fence, Pool, Traffic
+from courteous.planners.anticipation.errands.catalogue import Errands
 from courteous.planners.anticipation.forecasts import Forecast, Stake
 from courteous.planners.anticipation.long_run import ANY_LAYOUT, LongRun, Parts, Table
 from courteous.planners.anticipation.lookahead import Estimator, Lookahead
+from courteous.planners.anticipation.rule import Decision, Sampling, decide, sample
 from courteous.planners.anticipation.sampling import FocusedSampler
 from courteous.planners.anticipation.solvers import Solvers
 from courteous.planners.budget import Budget, Effort, Trace
-from courteous.planners.outcomes import Outcome, Status
-from courteous.planners.search.classical import verified
-from courteous.planners.search.reasons import explained
+from courteous.planners.outcomes import Outcome
 from courteous.planners.search.solver import Solver
 from courteous.planners.settings import Planner, SamplingSettings, SolverSettings
 from courteous.system.loading import checkpoint
@@ -30,8 +27,6 @@ from courteous.system.memo import Memo
 Sampler = Callable[[Pool], None]
 EstimatorSource = Callable[[Layout, str], Estimator]
 """Gives a robot's estimator for a layout."""
-
-_FINALISTS = 3  # besides the myopic plan
 
 
 class Policy(NamedTuple):
@@ -45,36 +40,6 @@ class Policy(NamedTuple):
 
     def for_idle(self, weight: float) -> "Policy":
         return self._replace(work_weight=weight)
-
-
-class Decision(NamedTuple):
-    status: Status
-    candidates: tuple[Candidate, ...] = ()  # best first; none unless solved
-    myopic: Candidate | None = None
-    reason: str | None = None  # why there is no plan
-
-    @property
-    def chosen(self) -> Candidate:
-        return self.candidates[0]
-
-    @property
-    def outcome(self) -> Outcome:
-        return self.chosen.outcome if self.candidates else Outcome(self.status, reason=self.reason)
-
-    def undoes(self, grounding: Grounding, goal: Goal) -> bool:
-        """Whether the chosen plan leaves a goal false that the myopic one leaves true."""
-        return bool(
-            self.myopic and grounding.meets(goal, self.myopic.end) and not grounding.meets(goal, self.chosen.end)
-        )
-
-    @property
-    def extra(self) -> float:
-        """What the chosen plan costs beyond the myopic one."""
-        return float(f"{self.chosen.cost - self.myopic.cost:.12g}") if self.myopic else 0.0
-
-
-def _soonest(candidates: Sequence[Candidate]) -> list[Candidate]:
-    return sorted(candidates, key=lambda candidate: candidate.cost + candidate.delay)
 
 
 class Chooser:
@@ -159,37 +124,17 @@ class Chooser:
         traffic: Traffic | None = None,
         kept: Sequence[Goal] = (),
     ) -> Decision:
-        """`state` is the world as the last task left it. No plan that costs more than `ceiling` is chosen,
-        and no errand undoes a goal that is `kept`.
+        """`state` is the world as the last task left it.
 
-        It finds a plan, improves it, looks for errands, and proves last. When time is up, the best so far stands.
+        No plan that costs more than `ceiling` is chosen, and no errand undoes a goal that is `kept`.
         """
         budget = budget or self.budget()
         start = self.layout.dynamics.begin(task.robot, state)
-        solver = self.solvers[task.robot]
         counted = self.counted(task.robot, policy)
-        pool = Pool(self.layout, solver, task, start, self.forecast(counted, policy, budget), budget, ceiling, traffic)
-        pool.fence = self._fence(start, kept)
-        first = solver.solve(start, task.goal, Effort.RANK if policy.is_hasty else Effort.IMPROVE, budget)
-        myopic = pool.add(first, task.goal, Condition())
-        if not myopic:
-            if not policy.is_hasty:
-                first = explained(first, self.layout.grounding, solver.actions, start, self.layout.tasks.formula(task))
-            return Decision(Status.GAVE_UP if first.solved else first.status, reason=first.reason)
-
-        others = self._keep_clear(pool) if myopic.delay else []
-        candidates = self._sample(pool, policy, myopic) if counted else _soonest([myopic, *others])
-        if policy.is_hasty:
-            return Decision(Status.SOLVED, tuple(candidates), myopic)
-        if not first.optimal:
-            proven = solver.solve(start, task.goal, Effort.PROVE, budget, first)
-            myopic = pool.add(proven, task.goal, Condition()) or myopic
-            candidates = self._rank(pool, [*candidates, myopic], myopic) if counted else _soonest([myopic, *others])
-        if counted and not (best := candidates[0]).optimal and best.goal != task.goal:
-            budget.note("choice", f"cost {best.cost:.10g}; it is planned again as a whole")
-            if polished := pool.solve(best.goal, best.errands, best):
-                candidates = self._rank(pool, [*candidates, polished], best)
-        return Decision(Status.SOLVED, tuple(candidates), myopic)
+        forecast = self.forecast(counted, policy, budget)
+        solver = self.solvers[task.robot]
+        pool = Pool(self.layout, solver, task, start, forecast, budget, ceiling, traffic, self._fence(start, kept))
+        return decide(pool, self._sampling(pool, policy) if counted else None, self.subjects, policy.is_hasty)
 
     def prepare(
         self,
@@ -203,7 +148,7 @@ class Chooser:
         """Errands for a robot with no task, which together cost at most `ceiling`."""
         return self.choose(state, self.layout.tasks.idle(robot), policy, budget, ceiling, kept=kept)
 
-    def courtesies(
+    def candidates_for(
         self,
         start: State,
         task: Task,
@@ -218,7 +163,7 @@ class Chooser:
         forecast = self.forecast(self.counted(task.robot, policy), policy, budget)
         pool = Pool(self.layout, solver, task, start, forecast, budget, ceiling, traffic, self._fence(start, ()))
         myopic = pool.add(Outcome.of(plan, optimal=False), task.goal, Condition())
-        return self._sample(pool, policy, myopic) if myopic else []
+        return sample(pool, self._sampling(pool, policy), myopic, policy.is_hasty) if myopic else []
 
     def counted(self, robot: str, policy: Policy) -> tuple[str, ...]:
         """Whose future counts in this robot's choice."""
@@ -259,18 +204,11 @@ class Chooser:
         atoms = union(subjects.about[name] for name in barred if name in subjects.whereabouts)
         return Fence([goal for goal in kept if self.layout.grounding.meets(goal, start)], atoms, barred)
 
-    def _keep_clear(self, pool: Pool) -> list[Candidate]:
-        """A plan that does without the things that others are using, found by hiding those. There may be none."""
-        things = self.subjects.things(pool.traffic.busy) if pool.traffic else ()
-        hidden = pool.start & union(self.subjects.whereabouts[thing] for thing in things)
-        with pool.budget.share("keeping clear", 0.3), suppress(InvalidPlanError):
-            if hidden:
-                found = pool.solver.cost(pool.start & ~hidden, pool.task.goal, Effort.LABEL, pool.budget.part())
-                found = verified(found._replace(optimal=False), self.layout.grounding, pool.start, pool.task.goal)
-                pool.budget.note("keeping clear", found)
-                candidate = pool.add(found, pool.task.goal, Condition())
-                return [candidate] if candidate else []
-        return []
+    def _sampling(self, pool: Pool, policy: Policy) -> Sampling:
+        if isinstance(policy.sampling, SamplingSettings):
+            sampler = FocusedSampler(self.errands(pool.task.robot, pool.start), policy.sampling)
+            return Sampling(sampler, keeps_finalists_only=True)
+        return Sampling(policy.sampling, keeps_finalists_only=False)
 
     def forecast(self, counted: tuple[str, ...], policy: Policy, budget: Budget) -> Forecast:
         value = self.long_run(policy)
@@ -282,36 +220,6 @@ class Chooser:
         is_priced = self.layout.scenario.file.failure_cost is not None
         actions = len(self.layout.grounding.actions)
         return Forecast(stakes, lambda state: table(state) / policy.work_weight, is_priced, budget, actions)
-
-    def _sample(self, pool: Pool, policy: Policy, myopic: Candidate) -> list[Candidate]:
-        sampler = policy.sampling
-        if isinstance(sampler, SamplingSettings):
-            sampler = FocusedSampler(self.errands(pool.task.robot, pool.start), sampler)
-        with pool.budget.share("errands", 0.6):
-            sampler(pool)
-            pool.ranked()
-        candidates = pool.scored() or [myopic]
-        if policy.is_hasty:
-            return candidates
-        if pool.forecast.needs_close_look and sampler is not policy.sampling:
-            candidates = [*candidates[:_FINALISTS], myopic]
-        return self._rank(pool, candidates, myopic)
-
-    def _rank(self, pool: Pool, candidates: Sequence[Candidate], safe: Candidate) -> list[Candidate]:
-        """The cheapest for each state, by their close outlooks.
-
-        With no time for those the order stays, unless only they could tell whether `safe` is safer than the others.
-        """
-        distinct = list(map(pool.best_for, dict.fromkeys(candidate.state for candidate in candidates)))
-        if len(distinct) == 1:
-            return distinct
-        with pool.budget.share("ranking", 0.6):
-            states = [candidate.state for candidate in distinct]
-            is_clear = pool.forecast.is_clear([candidate.cost + candidate.delay for candidate in distinct], states)
-            distinct = ranked(distinct, pool.forecast.rough(states) if is_clear else pool.forecast.close(states))
-            pool.budget.note("ranking", f"{len(distinct)} candidates; the best costs {distinct[0].cost:.10g}")
-            return distinct
-        return distinct if pool.forecast.is_rough_safe else [pool.best_for(safe.state)]
 
     def _build_table(self, _identity: int, robots: Sequence[str], value: LongRun) -> tuple[LongRun, Table]:
         """The value comes with it, so that no other takes its `id`."""

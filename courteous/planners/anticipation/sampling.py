@@ -12,7 +12,10 @@ import numpy as np
 
 from courteous.domains.grounding.states import Condition, bits, union
 from courteous.planners.anticipation.candidates import Candidate, Pool, total
-from courteous.planners.anticipation.errands import Errands, Lead
+from courteous.planners.anticipation.errands.catalogue import Errands
+from courteous.planners.anticipation.errands.kinds import KINDS
+from courteous.planners.anticipation.errands.leads import Lead, Round, follow
+from courteous.planners.anticipation.errands.replanning import replanned
 from courteous.planners.anticipation.forecasts import Outlook
 from courteous.planners.budget import Effort
 from courteous.planners.outcomes import is_below
@@ -20,7 +23,6 @@ from courteous.planners.settings import SamplingSettings
 from courteous.system.arrays import Floats
 
 _CASES = 8  # ways to meet the goal that are tried
-_FOLLOW_UPS = 16  # errands in a round that are planned to follow the task
 _KEPT = 3  # of a round's leads, as candidates
 _SHORTLIST = 16  # subjects that stay in play after the first round
 _RESCORED = 16  # leads in each later round: so many that did best before, and so many that are new
@@ -83,23 +85,25 @@ class _HillClimb:
 
     def run(self) -> None:
         pool = self._pool
-        served: set[str] = set()
-        staked: set[str] = set()  # the round after a gamble may not take it back
+        served: set[str] = set()  # the subjects of its errands, but for those that the task touches
+        staked: set[str] = set()  # that of a gamble, which the next round may not take back
         may_gamble = True
         for number in range(1, self._settings.candidates + 1):
             if len(served) >= self._settings.errands:
                 self._in_play &= self._touched | served
             offers = self._round(number, self._in_play - staked)
+            staked = set()
+
             room = max(0, min(_KEPT, self._settings.candidates - len(pool)))
             best, offer = self._best_of(offers[:room])
-            staked = set()
             if pool.total(best) >= pool.total(self._current):
+                # No errand pays alone.
                 offer = _gamble(offers) if may_gamble and room else None
                 if offer is None:
                     return
                 may_gamble = False
                 staked = {offer.lead.subject}
-                best = self._errands.follow(pool, self._current, offer.lead)
+                best = follow(pool, self._errands, self._current, offer.lead)
             if best is None or offer is None:
                 return
 
@@ -111,12 +115,14 @@ class _HillClimb:
     def _round(self, number: int, in_play: Collection[str]) -> list[_Offer]:
         leads = self._leads(in_play)
         offers = self._offers(self._likely(leads) if number > 1 else leads, share=1 / number**2)
-        self._pool.budget.note(f"errands, round {number}", f"{len(leads)} ends, of which {len(offers)} save something")
+        self._pool.budget.note(
+            f"focused sampling, round {number}", f"{len(leads)} ends, of which {len(offers)} save something"
+        )
         return offers
 
     def _best_of(self, offers: Sequence[_Offer]) -> tuple[Candidate | None, _Offer | None]:
         """Adds them all to the pool."""
-        found = [(self._errands.follow(self._pool, self._current, offer.lead), offer) for offer in offers]
+        found = [(follow(self._pool, self._errands, self._current, offer.lead), offer) for offer in offers]
         return min(found, key=lambda each: self._pool.total(each[0]), default=(None, None))
 
     def _shortlist(self, offers: Sequence[_Offer]) -> None:
@@ -135,10 +141,11 @@ class _HillClimb:
         wants = pool.forecast.wants(current.state, 2 * self._subjects.atom_count)
 
         self._like_things = self._errands.like_things(pool, current.end, self._most_wanted(in_play, wants))
-        leads = self._errands.replanned(pool, current, list(self._like_things), ceiling, _REPLANNING_WORK)
+        leads = replanned(pool, current, list(self._like_things), ceiling, _REPLANNING_WORK)
         leads = [lead for lead in leads if lead.end != current.end or is_below(lead.cost, current.cost)]
         if self._settings.errands:
-            leads += self._further_leads(leads, in_play, wants)
+            for kind in KINDS:
+                leads += kind(Round(pool, self._errands, current, in_play, wants, not self._gains, tuple(leads)))
             leads = [lead for lead in leads if lead.cost <= ceiling]
         else:
             leads = list(filter(self._only_moves, leads))
@@ -153,20 +160,6 @@ class _HillClimb:
         spent = np.bincount(things.items, wants[facts][things.owners], len(subjects.names)).tolist()
         names = (name for name in subjects.whereabouts if name in in_play)
         return sorted(names, key=lambda name: (name not in self._touched, -spent[subjects.numbers[name]]))
-
-    def _further_leads(self, found: Sequence[Lead], in_play: Collection[str], wants: Floats) -> list[Lead]:
-        """Those that planning one thing anew does not find."""
-        pool = self._pool
-        current = self._current
-        changed = union(lead.end ^ current.end for lead in found)
-        wanted = (each for each in self._errands.wanted(current.end, wants) if each.subject in in_play)
-        left = (each for each in wanted if not changed >> (each.fact >> 1) & 1)
-        leads = self._errands.appended(pool, current, left, _FOLLOW_UPS)
-        leads += self._errands.refilled(pool, current)
-        if not self._gains:
-            changed |= union(lead.end ^ current.end for lead in leads)
-            leads += self._errands.avoided(pool, current, ~changed, _FOLLOW_UPS)
-        return leads
 
     def _likely(self, leads: Sequence[Lead]) -> list[Lead]:
         """An errand's price changes with the plan, but what it saves mostly does not."""

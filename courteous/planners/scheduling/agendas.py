@@ -17,16 +17,16 @@ from courteous.domains.scenarios.jobs import Job
 from courteous.planners.anticipation import Chooser
 from courteous.planners.budget import Budget, Effort
 from courteous.planners.outcomes import Outcome, Status
-from courteous.planners.scheduling.aims import Aims, conjunction
-from courteous.planners.scheduling.cutter import Cutter
-from courteous.planners.scheduling.operators import Timetable
+from courteous.planners.scheduling.goal_mutexes import GoalMutexes, conjunction
 from courteous.planners.scheduling.options import Option
+from courteous.planners.scheduling.segmentation import Segmenter
+from courteous.planners.scheduling.timetable import Timetable
 from courteous.planners.search.solver import Solver
 from courteous.planners.settings import SolverSettings
 from courteous.system.memo import Memo
 
 
-class Pick(NamedTuple):
+class Assignment(NamedTuple):
     """Who does a job, and how."""
 
     job: int
@@ -40,7 +40,7 @@ class Pick(NamedTuple):
 class Agenda:
     start: State
     state: State
-    picks: tuple[Pick, ...] = ()
+    assignments: tuple[Assignment, ...] = ()
     plan: Plan = ()  # what it adds to `earlier`
     earlier: "Agenda | None" = None
     options: tuple[Option, ...] = ()  # as they were cut, in an order in which they can run one at a time
@@ -51,34 +51,34 @@ class Agenda:
 
     @property
     def undone(self) -> list[int]:
-        return sorted(pick.job for pick in self.picks if pick.job not in self.kept)
+        return sorted(assignment.job for assignment in self.assignments if assignment.job not in self.kept)
 
     @property
     def rank(self) -> tuple[int, int, float]:
         return self.losses, self.timetable.makespan, self.cost
 
-    def after(self, picks: int) -> "Agenda":
+    def after(self, assignments: int) -> "Agenda":
         """As it was once so many of its jobs were planned, and no more."""
         agenda = self
-        while agenda.earlier and len(agenda.earlier.picks) >= picks:
+        while agenda.earlier and len(agenda.earlier.assignments) >= assignments:
             agenda = agenda.earlier
         return agenda
 
 
-class Clerk:
-    """Turns picks into agendas."""
+class AgendaBuilder:
+    """Turns assignments into agendas."""
 
     def __init__(self, chooser: Chooser, jobs: Sequence[Job], state: State, settings: SolverSettings) -> None:
         self.layout = chooser.layout
         self.jobs = jobs
-        self.cutter = Cutter(chooser.layout)
+        self.segmenter = Segmenter(chooser.layout)
         layout = self.layout
         self._state = state
         self._settings = settings
         self.goals = [layout.grounding.goal(next(iter(job.values())).formula) for job in jobs]
         """Without `every_goal`."""
         self._likeness = list(map(self.goals.index, self.goals))
-        self.aims = Aims(layout, state)
+        self.goal_mutexes = GoalMutexes(layout, state)
         self.shares_work = layout.scenario.file.actors == "all"
         self.entries = 0
         """How many plans it has entered in an agenda."""
@@ -106,94 +106,108 @@ class Clerk:
         return Agenda(start, start)
 
     def planned(
-        self, picks: Sequence[Pick], effort: Effort, budget: Budget, like: Agenda | None = None
+        self, assignments: Sequence[Assignment], effort: Effort, budget: Budget, like: Agenda | None = None
     ) -> Agenda | None:
         """It takes over the beginning that it shares with `like`."""
-        agenda: Agenda | None = self.opened(pick.robot for pick in picks)
-        if like and agenda and like.start == agenda.start:
-            pairs = enumerate(zip(picks, like.picks, strict=True))
-            agenda = like.after(next((n for n, (one, other) in pairs if one != other), len(picks)))
-        while agenda and len(agenda.picks) < len(picks):
-            agenda = self.extended(agenda, picks[len(agenda.picks)], effort, budget)
-        return agenda and self.mended(agenda, effort, budget)
+        agenda = self.opened(assignment.robot for assignment in assignments)
+        if like and like.start == agenda.start:
+            agenda = like.after(_shared_beginning(assignments, like.assignments))
+        for assignment in assignments[len(agenda.assignments) :]:
+            extended = self.extended(agenda, assignment, effort, budget)
+            if extended is None:
+                return None
+            agenda = extended
+        return self.mended(agenda, effort, budget)
 
-    def extended(self, agenda: Agenda, pick: Pick, effort: Effort, budget: Budget) -> Agenda | None:
+    def extended(self, agenda: Agenda, assignment: Assignment, effort: Effort, budget: Budget) -> Agenda | None:
         """Earlier goals are kept where they can be."""
-        goal = self.jobs[pick.job][pick.robot].goal
-        own = goal if pick.case is None else goal._replace(cases=goal.cases[pick.case : pick.case + 1])
-        keeping = self.aims.keeping(own, agenda.kept)
-        plan = self._serving(pick.plan, agenda.state, keeping)
-        if plan is None:
-            tries = self._tries(agenda.state, pick, dict.fromkeys([keeping, goal]), effort, budget)
-            plan = next(
-                (outcome.plan for outcome in tries if outcome.solved and self._is_due(pick, outcome.plan)), None
-            )
-        return None if plan is None else self.entered(agenda, pick, plan)
+        goal = self.jobs[assignment.job][assignment.robot].goal
+        chosen = goal
+        if assignment.case is not None:
+            chosen = goal._replace(cases=goal.cases[assignment.case : assignment.case + 1])
+        keeping = self.goal_mutexes.keeping(chosen, agenda.kept)
+
+        plan = self._serving(assignment.plan, agenda.state, keeping)
+        if plan is not None:
+            return self.entered(agenda, assignment, plan)
+        for outcome in self._tries(agenda.state, assignment, dict.fromkeys([keeping, goal]), effort, budget):
+            if outcome.solved and self._is_due(assignment, outcome.plan):
+                return self.entered(agenda, assignment, outcome.plan)
+        return None
 
     def mended(self, agenda: Agenda, effort: Effort, budget: Budget) -> Agenda:
         """Each goal that was undone is reached again, if it can be beside the others."""
-        for pick in reversed(agenda.picks):
-            if pick.job not in agenda.kept and isinstance(accord := self.accord(agenda, pick.job), Condition):
-                goal = self.jobs[pick.job][pick.robot].goal.also(accord)
-                tries = self._tries(agenda.state, pick, [goal], effort, budget)
-                if outcome := next((each for each in tries if each.solved), None):
-                    again = self.entered(agenda, pick, outcome.plan)
-                    agenda = again if again.kept.keys() > agenda.kept.keys() else agenda
+        for assignment in reversed(agenda.assignments):
+            if assignment.job in agenda.kept:
+                continue
+            all_goals = self.compatible_cases(agenda, assignment.job)
+            if not isinstance(all_goals, Condition):
+                continue
+            goal = self.jobs[assignment.job][assignment.robot].goal.also(all_goals)
+            tries = self._tries(agenda.state, assignment, [goal], effort, budget)
+            outcome = next((each for each in tries if each.solved), None)
+            if outcome is None:
+                continue
+            again = self.entered(agenda, assignment, outcome.plan)
+            if again.kept.keys() > agenda.kept.keys():
+                agenda = again
         return agenda
 
-    def accord(self, agenda: Agenda, job: int) -> Condition | bool:
-        """How a job's goal could hold beside those that are kept, as in `Aims.accord`."""
+    def compatible_cases(self, agenda: Agenda, job: int) -> Condition | bool:
+        """How a job's goal could hold beside those that are kept, as in `GoalMutexes.compatible_cases`."""
         ways = {self._ways(job): Condition()} | {self._ways(other): way for other, way in agenda.kept.items()}
         ordered = sorted(ways.items(), key=lambda each: len(each[0]))
-        return self.aims.accord(tuple(tuple(sorted(cases, key=way.__ne__)) for cases, way in ordered))
+        return self.goal_mutexes.compatible_cases(tuple(tuple(sorted(cases, key=way.__ne__)) for cases, way in ordered))
 
-    def entered(self, agenda: Agenda, pick: Pick, plan: Plan) -> Agenda:
+    def entered(self, agenda: Agenda, assignment: Assignment, plan: Plan) -> Agenda:
         """With a plan that meets the job's goal, for the first time or again."""
-        options = self.cutter.cut(pick.job, self.jobs[pick.job][pick.robot], agenda.state, plan, as_turn=False)
-        is_new = all(pick.job != each.job for each in agenda.picks)
-        return self.with_options(agenda, options, *[pick] * is_new)
+        options = self.segmenter.cut(
+            assignment.job, self.jobs[assignment.job][assignment.robot], agenda.state, plan, as_turn=False
+        )
+        is_new = all(assignment.job != each.job for each in agenda.assignments)
+        return self.with_options(agenda, options, assignment) if is_new else self.with_options(agenda, options)
 
-    def with_options(self, agenda: Agenda, options: Sequence[Option], *new: Pick) -> Agenda:
+    def with_options(self, agenda: Agenda, options: Sequence[Option], *new: Assignment) -> Agenda:
         grounding = self.layout.grounding
         plan = tuple(action for option in options for action in option.plan)
         state = grounding.replay(agenda.state, plan)
-        picks = agenda.picks + new
+        assignments = agenda.assignments + new
         derived = derive(grounding.strata, state)
-        self.entries = self.entries + 1
-        met = (pick.job for pick in picks if self.goals[pick.job].holds(derived))
+        self.entries += 1
+        met = (assignment.job for assignment in assignments if self.goals[assignment.job].holds(derived))
         kept = {job: next(case for case in self._ways(job) if case.holds(derived)) for job in met}
         return Agenda(
             agenda.start,
             state,
-            picks,
+            assignments,
             plan,
             agenda,
             (*agenda.options, *options),
             agenda.timetable.add(options)[0],
             kept,
             agenda.cost + plan_cost(plan),
-            len({self._likeness[pick.job] for pick in picks if pick.job not in kept}),
+            len({self._likeness[assignment.job] for assignment in assignments if assignment.job not in kept}),
         )
 
     def outcome(self, agenda: Agenda) -> Condition:
         """Basic literals that settle the kept goals and `every_goal`, as the agenda leaves them."""
         goals = [self.layout.grounding.goal(self.layout.tasks.every_goal), *map(self.goals.__getitem__, agenda.kept)]
-        return conjunction(Condition.of(agenda.state, self.cutter.witness(goal, agenda.state)) for goal in goals)
+        return conjunction(Condition.of(agenda.state, self.segmenter.witness(goal, agenda.state)) for goal in goals)
 
-    def _is_due(self, pick: Pick, plan: Plan) -> bool:
+    def _is_due(self, assignment: Assignment, plan: Plan) -> bool:
         """A job for any robot does not go to one that leaves it all to others."""
         actors = set(map(self.layout.fleet.actor, plan)) - {None}
-        return len(self.jobs[pick.job]) == 1 or not actors or pick.robot in actors
+        return len(self.jobs[assignment.job]) == 1 or not actors or assignment.robot in actors
 
     def _ways(self, job: int) -> tuple[Condition, ...]:
         """A goal with axioms of its own cannot be told in literals, so it asks for none."""
         return (Condition(),) if self.goals[job].axioms else self.goals[job].cases
 
     def _tries(
-        self, state: State, pick: Pick, goals: Iterable[Goal], effort: Effort, budget: Budget
+        self, state: State, assignment: Assignment, goals: Iterable[Goal], effort: Effort, budget: Budget
     ) -> Iterator[Outcome]:
         """If the whole team would leave the robot out, it is tried with each of those who would act."""
-        crew = pick.helpers | {pick.robot}
+        crew = assignment.helpers | {assignment.robot}
         for goal in goals:
             outcome = self._solved(crew, state, goal, effort, budget=budget)
             yield outcome
@@ -201,19 +215,28 @@ class Clerk:
                 outcome = self._solved(self.layout.fleet.members, state, goal, effort, budget=budget)
                 yield outcome
             for helper in dict.fromkeys(filter(None, map(self.layout.fleet.actor, outcome.plan))):
-                yield self._solved(frozenset([pick.robot, helper]), state, goal, effort, budget=budget)
+                yield self._solved(frozenset([assignment.robot, helper]), state, goal, effort, budget=budget)
 
     def _solve(self, robots: frozenset[str], state: State, goal: Goal, effort: Effort, budget: Budget) -> Outcome:
         budget.check()
-        outcome = self.solver(robots, effort).solve(state, goal, effort, own := budget.part())
-        budget.work = budget.work + own.work
-        budget.is_cut_short = budget.is_cut_short or own.is_cut_short
+        own = budget.part()
+        outcome = self.solver(robots, effort).solve(state, goal, effort, own)
+        budget.spend(own.work)
+        budget.is_cut_short |= own.is_cut_short
         return outcome
 
     def _serving(self, plan: Plan | None, state: State, goal: Goal) -> Plan | None:
-        grounding = self.layout.grounding
+        """An earlier plan, if it still runs and meets the goal."""
+        if plan is None:
+            return None
         try:
-            plan = plan and grounding.plan(state, (action.call for action in plan))
+            plan, end = self.layout.grounding.run(state, (action.call for action in plan))
         except InvalidPlanError:
             return None
-        return plan if plan is not None and grounding.meets(goal, grounding.replay(state, plan)) else None
+        return plan if self.layout.grounding.meets(goal, end) else None
+
+
+def _shared_beginning(one: Sequence[Assignment], other: Sequence[Assignment]) -> int:
+    """Its length."""
+    differences = (place for place, pair in enumerate(zip(one, other, strict=True)) if pair[0] != pair[1])
+    return next(differences, len(one))

@@ -14,14 +14,15 @@ from ortools.sat.python import cp_model
 
 from courteous.domains.grounding.states import Condition, State, bits, union
 from courteous.planners.budget import Budget
-from courteous.planners.scheduling.operators import Schedule, Slot, Timetable, fuse, in_rounds
+from courteous.planners.scheduling.operators import Schedule, fuse, in_rounds
 from courteous.planners.scheduling.options import SEPARATION, Option
+from courteous.planners.scheduling.timetable import Timetable
 from courteous.planners.termination import Termination
 
-_WHOLE = 90  # the most options in one model. More are ordered a window at a time, which proves nothing
-_WINDOW = 44
+_MOST_IN_ONE_MODEL = 90  # options. More are ordered a window at a time, which proves nothing
+_WINDOW = 44  # options, of which half are also in the next window
 _WORK = 0.6  # for a whole model, in CP-SAT's deterministic seconds
-_WINDOW_WORK = 0.05
+_WINDOW_WORK = 0.05  # the same for a window, of which there may be dozens
 
 
 class Ordered(NamedTuple):
@@ -37,21 +38,21 @@ def ordered(
 
     Under `any`, options run as under `continue` but for the separations, which the bound and the proof leave out.
     """
-    if len(options) > _WHOLE:
-        schedule = fuse(_by_windows(options, start, budget), termination)
-        bound = busiest(options)
-        return Ordered(schedule, bound, schedule.makespan <= bound)
-    is_fused = termination is Termination.ALL
-    known = fuse(options, termination if is_fused else Termination.CONTINUE)
     bound = busiest(options)
-    if known.makespan > bound and budget.seconds:
-        began = {member.option: operator.start for operator in known.operators for member in operator.members}
-        spans = [_Span(0, began[number], 0) for number in range(len(options))]
+    if len(options) > _MOST_IN_ONE_MODEL:
+        schedule = fuse(_by_windows(options, start, budget), termination)
+        return Ordered(schedule, bound, schedule.makespan <= bound)
+
+    is_fused = termination is Termination.ALL
+    best = fuse(options, Termination.ALL if is_fused else Termination.CONTINUE)
+    if best.makespan > bound and budget.seconds:
+        began = {member.option: operator.start for operator in best.operators for member in operator.members}
+        spans = [_Span(release=0, start=began[number], tail=0) for number in range(len(options))]
         options, starts, least = _Model(options, spans, start, end, is_fused).solved(_WORK, budget)
-        known = in_rounds(options, starts) if is_fused else fuse(options, Termination.CONTINUE)
+        best = in_rounds(options, starts) if is_fused else fuse(options, Termination.CONTINUE)
         bound = max(bound, least)
-    schedule = fuse(known.options, termination) if termination is Termination.ANY else known
-    return Ordered(schedule, bound, known.makespan <= bound)
+    schedule = fuse(best.options, termination) if termination is Termination.ANY else best
+    return Ordered(schedule, bound, best.makespan <= bound)
 
 
 class _Span(NamedTuple):
@@ -64,27 +65,31 @@ class _Span(NamedTuple):
 
 def _by_windows(options: Sequence[Option], state: State, budget: Budget) -> list[Option]:
     """Each window overlaps the last by half, and leaves the state that it left before."""
-    options = [slot.option for slot in sorted(_slots(options), key=lambda slot: slot.start)]
+    options = [slot.option for slot in sorted(Timetable().slots_for(options), key=lambda slot: slot.start)]
+    step = _WINDOW // 2
     done = Timetable()
-    for first in range(0, len(options) - _WINDOW // 2, _WINDOW // 2):
+    for first in range(0, len(options) - step, step):
         if not budget.seconds:
             break
         window = options[first : first + _WINDOW]
-        rest = Timetable().add(options[first + _WINDOW :][::-1], joins=False)[0]
-        spans = [
-            _Span(done.add([each], joins=False)[1][0].start, slot.start, rest.add([each], joins=False)[1][0].start)
-            for each, slot in zip(window, done.add(window, joins=False)[1], strict=True)
-        ]
+        spans = _spans(window, done, options[first + _WINDOW :])
         end = Condition.of(_after(window, state), union(option.writes for option in window))
-        options[first : first + _WINDOW] = _Model(window, spans, state, end, False).solved(_WINDOW_WORK, budget)[0]
-        passed = options[first : first + _WINDOW // 2]
-        state = _after(passed, state)
-        done = done.add(passed, joins=False)[0]
+        reordered, _, _ = _Model(window, spans, state, end, is_fused=False).solved(_WINDOW_WORK, budget)
+        options[first : first + _WINDOW] = reordered
+
+        state = _after(reordered[:step], state)
+        done, _ = done.add(reordered[:step], joins=False)
     return options
 
 
-def _slots(options: Sequence[Option]) -> list[Slot]:
-    return Timetable().add(options, joins=False)[1]
+def _spans(window: Sequence[Option], before: Timetable, after: Sequence[Option]) -> list[_Span]:
+    backwards, _ = Timetable().add(after[::-1], joins=False)
+    spans = []
+    for option, slot in zip(window, before.slots_for(window), strict=True):
+        [earliest] = before.slots_for([option])
+        [from_the_end] = backwards.slots_for([option])
+        spans.append(_Span(release=earliest.start, start=slot.start, tail=from_the_end.start))
+    return spans
 
 
 def _after(options: Sequence[Option], state: State) -> State:
@@ -105,37 +110,33 @@ def busiest(options: Sequence[Option]) -> int:
     return max(sum(options[number].duration + SEPARATION for number in each) for each in _cliques(options)) - SEPARATION
 
 
+def _writers(options: Sequence[Option]) -> dict[int, tuple[list[int], list[int]]]:
+    """For each atom that is written: the options that delete it, and those that add it."""
+    writers: dict[int, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+    for number, option in enumerate(options):
+        for atom in bits(option.writes):
+            writers[atom][option.add >> atom & 1].append(number)
+    return writers
+
+
 class _Model:
     def __init__(
         self, options: Sequence[Option], spans: Sequence[_Span], start: State, end: Condition, is_fused: bool
     ) -> None:
-        self._model = model = cp_model.CpModel()
+        self._model = cp_model.CpModel()
         self._options = options
         self._spans = spans
-        self._order = dict[tuple[int, int], cp_model.LiteralT]()
-        known = max(span.start + option.duration + span.tail for option, span in zip(options, spans, strict=True))
-        self._starts = list[cp_model.IntVar]()
-        makespan = model.new_int_var(0, known, "")
-        intervals = []
-        model.add_hint(makespan, known)
-        for option, span in zip(options, spans, strict=True):
-            at = model.new_int_var(span.release, known - option.duration - span.tail, "")
-            self._starts.append(at)
-            model.add_hint(at, span.start)
-            model.add(makespan >= at + option.duration + span.tail)
-            intervals.append(model.new_fixed_size_interval_var(at, option.duration + SEPARATION, ""))
-        for clique in sorted(_cliques(options)):
-            model.add_no_overlap([intervals[number] for number in clique])
+        self._starts: list[cp_model.IntVar] = []
+        self._order: dict[tuple[int, int], cp_model.LiteralT] = {}
+        self._writers = _writers(options)
+
+        makespan = self._add_intervals()
         for one, other in combinations(range(len(options)), 2):
             self._relate(one, other, is_fused)
-        self._writers = defaultdict[int, tuple[list[int], list[int]]](lambda: ([], []))
-        for number, option in enumerate(options):
-            for atom in bits(option.writes):
-                self._writers[atom][option.add >> atom & 1].append(number)
         for number, needs in enumerate([*(option.initiation for option in options), end]):
             for need in dict.fromkeys(self._needs(number, needs, start)):
                 self._support(number, *need)
-        model.minimize(makespan)
+        self._model.minimize(makespan)
 
     def solved(self, work: float, budget: Budget) -> tuple[list[Option], list[int], int]:
         """The options by their starts, those starts, and a lower bound."""
@@ -155,6 +156,25 @@ class _Model:
             bound = round(solver.best_objective_bound)
         order = sorted(range(len(starts)), key=starts.__getitem__)
         return [self._options[number] for number in order], sorted(starts), bound
+
+    def _add_intervals(self) -> cp_model.IntVar:
+        """With the known order as a hint. Returns the makespan."""
+        model = self._model
+        pairs = list(zip(self._options, self._spans, strict=True))
+        known = max(span.start + option.duration + span.tail for option, span in pairs)
+        makespan = model.new_int_var(0, known, "")
+        model.add_hint(makespan, known)
+
+        intervals = []
+        for option, span in pairs:
+            start = model.new_int_var(span.release, known - option.duration - span.tail, "")
+            self._starts.append(start)
+            model.add_hint(start, span.start)
+            model.add(makespan >= start + option.duration + span.tail)
+            intervals.append(model.new_fixed_size_interval_var(start, option.duration + SEPARATION, ""))
+        for clique in sorted(_cliques(self._options)):
+            model.add_no_overlap([intervals[number] for number in clique])
+        return makespan
 
     def _relate(self, one: int, other: int, is_fused: bool) -> None:
         """A task's options come before the one that closes it, and a robot closes its tasks in the order planned."""
@@ -198,18 +218,31 @@ class _Model:
         """The end of the schedule has the number after the last option's."""
         if is_given and not threats:
             return
-        is_end = number == len(self._options)
         choices = []
-        actual = max((each for each in supporters if each < number), default=None)
-        for supporter in [*[None] * is_given, *supporters]:
-            clauses = [] if supporter is None or is_end else [[self._order[supporter, number]]]
-            for threat in threats:
-                before = False if supporter is None else self._order[threat, supporter]
-                clauses.append([before, False if is_end else self._order[number, threat]])
-            if not any(all(each is False for each in clause) for clause in clauses):
-                choice = self._model.new_bool_var("")
-                choices.append(choice)
-                self._model.add_hint(choice, supporter == actual)
-                for clause in (clause for clause in clauses if not any(each is True for each in clause)):
-                    self._model.add_bool_or([~choice, *(each for each in clause if each is not False)])
+        known_supporter = max((each for each in supporters if each < number), default=None)
+        for supporter in [None, *supporters] if is_given else supporters:
+            clauses = self._causal_link(supporter, number, threats)
+            if not all(clauses):
+                continue  # an empty clause cannot be met
+            choice = self._model.new_bool_var("")
+            choices.append(choice)
+            self._model.add_hint(choice, supporter == known_supporter)
+            for clause in clauses:
+                self._model.add_bool_or([~choice, *clause])
         self._model.add_bool_or(choices)
+
+    def _causal_link(self, supporter: int | None, user: int, threats: Sequence[int]) -> list[list[cp_model.LiteralT]]:
+        """As clauses with no constants. The supporter comes first, and each threat before it or after the user.
+
+        None stands for the start state.
+        """
+        is_end = user == len(self._options)
+        clauses = []
+        if supporter is not None and not is_end:
+            clauses.append([self._order[supporter, user]])
+        for threat in threats:
+            demoted = False if supporter is None else self._order[threat, supporter]
+            promoted = False if is_end else self._order[user, threat]
+            clauses.append([demoted, promoted])
+        open_clauses = (clause for clause in clauses if not any(each is True for each in clause))
+        return [[each for each in clause if each is not False] for clause in open_clauses]

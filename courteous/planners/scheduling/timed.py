@@ -3,13 +3,15 @@
 from collections.abc import Collection, Sequence
 from fractions import Fraction
 from itertools import accumulate
+from operator import itemgetter
 from typing import NamedTuple
 
 from courteous.domains.grounding.grounding import Grounding
 from courteous.domains.grounding.states import Action, Condition, Plan, plain_number
-from courteous.planners.scheduling.footprints import Footprints
-from courteous.planners.scheduling.operators import Schedule, Timetable
+from courteous.planners.scheduling.operators import Schedule
 from courteous.planners.scheduling.options import SEPARATION, TICKS, Option, ticks
+from courteous.planners.scheduling.read_write_sets import ReadWriteSets
+from courteous.planners.scheduling.timetable import Timetable
 
 
 def _duration(action: Action) -> Fraction:
@@ -25,22 +27,15 @@ class TimedPlan(NamedTuple):
     @classmethod
     def of(cls, grounding: Grounding, plan: Plan, robots: Collection[str] = ()) -> "TimedPlan":
         """Each action waits for the earlier ones that it is not coherent with, or shares one of `robots` with."""
-        footprints = Footprints(grounding)
+        read_write_sets = ReadWriteSets(grounding)
         durations = list(map(_duration, plan))
-        options = [
-            Option(
-                0,
-                frozenset(a.call[1:]).intersection(robots),
-                (a,),
-                Condition(),
-                0,
-                0,
-                ticks(float(length)),
-                *footprints.meanwhile(a),
-            )
-            for a, length in zip(plan, durations, strict=True)
-        ]
-        return cls(plan, [Fraction(slot.start, TICKS) for slot in Timetable().add(options)[1]], durations)
+        options = []
+        for action, duration in zip(plan, durations, strict=True):
+            classes = frozenset(action.call[1:]).intersection(robots)
+            watched, touched = read_write_sets.while_running(action)
+            options.append(Option(0, classes, (action,), Condition(), 0, 0, ticks(float(duration)), watched, touched))
+        _, slots = Timetable().add(options)
+        return cls(plan, [Fraction(slot.start, TICKS) for slot in slots], durations)
 
     @classmethod
     def within(cls, schedule: Schedule) -> "TimedPlan":
@@ -67,8 +62,10 @@ class TimedPlan(NamedTuple):
 
     def __str__(self) -> str:
         """As POPF prints it. A duration has more than three decimals only if it needs them."""
-        steps = sorted(zip(self.starts, self.plan, self.durations, strict=True), key=lambda step: step[0])
-        return "".join(
-            f"{float(start):.3f}: {action}  [{float(length):.{3 if (length * TICKS).denominator == 1 else 9}f}]\n"
-            for start, action, length in steps
-        )
+        lines = []
+        for start, action, duration in sorted(
+            zip(self.starts, self.plan, self.durations, strict=True), key=itemgetter(0)
+        ):
+            decimals = 3 if (duration * TICKS).denominator == 1 else 9
+            lines.append(f"{float(start):.3f}: {action}  [{float(duration):.{decimals}f}]\n")
+        return "".join(lines)

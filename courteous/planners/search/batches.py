@@ -27,7 +27,7 @@ from courteous.planners.search.heuristics.ff import (
     restrict,
 )
 from courteous.planners.search.transitions import Model, holds, load
-from courteous.planners.search.workspace import OUT_OF_TIME, Workspace, write_path
+from courteous.planners.search.workspace import EXHAUSTED, OUT_OF_TIME, Workspace, write_path
 from courteous.system.arrays import Bools, Floats, Ints, Lists, zeros
 from courteous.system.kernels import inlined, is_late, kernel, listed, lowest_bit, mix, subroutine
 
@@ -273,7 +273,8 @@ def solve(
     model: Model, scratch: Scratch, space: Workspace, records: Records, goals: Goals, strategy: Strategy, batch: Batch
 ) -> bool:
     """Returns whether all was answered before the deadline."""
-    hasty = Strategy(SearchConfig(strategy.narrow.weight + 1, strategy.narrow.period, strategy.narrow.work, 0), SKIP, 1)
+    narrow = strategy.narrow
+    hasty = Strategy(SearchConfig(narrow.weight + 1, narrow.period, narrow.work, 0, narrow.purpose), SKIP, 1)
     for row in range(len(batch.states)):
         if is_late(batch.deadline, space.clock):
             return False
@@ -334,31 +335,16 @@ def _solve_goal(
             is_proven = False
             break
 
-        rate_heads(model, scratch.root, goals, goal, scratch.state)
-        extract(model, scratch.root, goals, goal, case, scratch.state)
-        for thing in range(len(scratch.is_chosen)):
-            scratch.is_chosen[thing] = False
-        scratch.is_chosen[-1] = True
-        case_code = _hash_case(goals, goal, case, scratch.state) + is_hasty
-        part_code = scratch.codes[-1] + _choose_planned(model, scratch, scratch.is_chosen)
-
         # With a ceiling, the cheapest plan so far is one too.
         target = Target(goal, case, least if batch.ceiling < np.inf else np.inf, batch.deadline)
-        cost = np.inf
-        is_sure = False
-        for is_wide in range(strategy.narrow.work == 0, 1 + (strategy.wide.work > 0)):
-            key = mix(mix(case_code) + (whole_code if is_wide else part_code))
-            config = strategy.wide if is_wide else strategy.narrow
-            node, cost, is_sure = _search_or_recall(
-                model, scratch, space, records, goals, config, batch, target, key, is_wide
-            )
-            if node == OUT_OF_TIME:
-                return False
-            if cost < least and len(batch.paths) and not write_path(space.links, node, batch.paths[answer]):
-                cost = np.inf
-                is_sure = False
-            if cost < np.inf:
-                break
+        case_code = _hash_case(goals, goal, case, scratch.state) + is_hasty
+        codes = case_code, whole_code
+        node, cost, is_sure = _solve_case(model, scratch, space, records, goals, strategy, batch, target, codes)
+        if node == OUT_OF_TIME:
+            return False
+        if cost < least and len(batch.paths) and not write_path(space.links, node, batch.paths[answer]):
+            cost = np.inf  # it is too long to hold
+            is_sure = False
         is_proven &= is_sure
         unproven += not is_sure
         if cost < np.inf:
@@ -370,6 +356,36 @@ def _solve_goal(
     batch.costs[answer] = least if least < batch.ceiling else np.inf
     batch.is_proven[answer] = is_proven or least == 0
     return True
+
+
+@inlined
+def _solve_case(
+    model: Model,
+    scratch: Scratch,
+    space: Workspace,
+    records: Records,
+    goals: Goals,
+    strategy: Strategy,
+    batch: Batch,
+    target: Target,
+    codes: tuple[int, int],
+) -> tuple[int, float, bool]:
+    """Narrow and then, if that finds no plan, wide. `codes` are the hashes of the case and of the whole state."""
+    case_code, whole_code = codes
+    rate_heads(model, scratch.root, goals, target.goal, scratch.state)
+    extract(model, scratch.root, goals, target.goal, target.case, scratch.state)
+    for thing in range(len(scratch.is_chosen)):
+        scratch.is_chosen[thing] = False
+    scratch.is_chosen[-1] = True  # the core
+    part_code = scratch.codes[-1] + _choose_planned(model, scratch, scratch.is_chosen)
+
+    result = EXHAUSTED, np.inf, False
+    for is_wide in range(2):
+        config = strategy.wide if is_wide else strategy.narrow
+        if config.work and result[0] != OUT_OF_TIME and result[1] == np.inf:
+            key = mix(mix(case_code) + (whole_code if is_wide else part_code))
+            result = _search_or_recall(model, scratch, space, records, goals, config, batch, target, key, is_wide)
+    return result
 
 
 @inlined

@@ -10,17 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from courteous.planners.search.goals import Goals, case_holds
-from courteous.planners.search.heuristics.ff import (
-    COLUMNS,
-    RULES,
-    Relaxation,
-    additive,
-    credit,
-    explore,
-    extract,
-    rate_heads,
-    tour,
-)
+from courteous.planners.search.heuristics.ff import COLUMNS, RULES, Relaxation, credit
+from courteous.planners.search.heuristics.guides import FOR_LOOKAHEAD, estimate
 from courteous.planners.search.transforms.travel import NOWHERE
 from courteous.planners.search.transitions import Model, cost_in, is_applicable, take_last_legs, take_trip, way_to
 from courteous.planners.search.workspace import (
@@ -49,6 +40,7 @@ class SearchConfig(NamedTuple):
     period: int  # one node in so many comes from the trips that are not helpful; at 1, both kinds share a queue
     work: int
     restarts: int = 0  # if the work runs out, each with more weight and more work
+    purpose: int = FOR_LOOKAHEAD  # which picks the heuristic
 
 
 RARELY = 2**30  # a period: only when no helpful trip is left
@@ -89,9 +81,8 @@ def search(
             scatter(row_at(nodes, 0), columns, state)
             if result[0] != OUT_OF_WORK or not config.restarts:
                 return result
-        config = SearchConfig(
-            _RESTART_WEIGHT * config.weight, config.period, _RESTART_WORK * config.work, config.restarts - 1
-        )
+        weight = _RESTART_WEIGHT * config.weight
+        config = SearchConfig(weight, config.period, _RESTART_WORK * config.work, config.restarts - 1, config.purpose)
 
 
 @inlined
@@ -104,16 +95,6 @@ def gather(state: Ints, columns: Ints, row: Ints) -> None:
 def scatter(row: Ints, columns: Ints, state: Ints) -> None:
     for place in range(len(columns)):
         state[columns[place]] = row[place]
-
-
-@inlined
-def _estimate(model: Model, memory: Relaxation, goals: Goals, target: Target, state: Ints) -> float:
-    explore(model, memory, state)
-    rate_heads(model, memory, goals, target.goal, state)
-    if additive(model, memory, goals, target.case, state) == np.inf:
-        return np.inf
-    actions = extract(model, memory, goals, target.goal, target.case, state)
-    return actions + tour(model, memory, goals.stops[goals.legs[target.case]], state)
 
 
 @inlined
@@ -133,6 +114,60 @@ def _length_of_last_legs(model: Model, stops: Ints, state: Ints) -> float:
     return total
 
 
+@inlined
+def _queue_edges(
+    model: Model,
+    is_refill: Bools,
+    memory: Relaxation,
+    space: Workspace,
+    config: SearchConfig,
+    node: int,
+    to_go: float,
+    ceiling: float,
+    sizes: tuple[int, int],
+    state: Ints,
+) -> tuple[int, int]:
+    """Queues each applicable trip as its node times the number of trips, plus its own. Returns both queues' sizes."""
+    queued, waiting = sizes
+    trips = model.rules.trips
+    so_far = space.costs[node, SO_FAR]
+    for trip in memory.rules[: memory.counts[RULES]]:
+        if trip >= trips or not is_applicable(model, trip, state):
+            continue
+        cost = so_far + cost_in(model, trip, state) + way_to(model, model.roads.distance, trip, state)
+        if not cost < ceiling:
+            continue
+        saved = credit(model, memory, trip, state) if config.weight > 0 else 0.0
+        priority = cost + config.weight * max(0.0, to_go - saved)
+        # A relaxed plan cannot see that travel will drain a battery, so a refill always counts as helpful.
+        if saved or config.period == 1 or is_refill[trip]:
+            queued = push(space.queue, queued, priority, node * trips + trip)
+        else:
+            waiting = push(space.backlog, waiting, priority, node * trips + trip)
+    return queued, waiting
+
+
+@inlined
+def _follow(
+    model: Model, space: Workspace, nodes: RowSet, columns: Ints, edge: int, new: int, slots: int, state: Ints
+) -> bool:
+    """Leaves an edge's successor in `state`. If that was not met before, it becomes the `new` node."""
+    parent, trip = divmod(edge, model.rules.trips)
+    scatter(row_at(nodes, parent), columns, state)
+    cost = take_trip(model, trip, state, state[:0])
+    if cost == np.inf:
+        return False
+    gather(state, columns, row_at(nodes, new))
+    slot = slot_of(nodes, new, slots)
+    if nodes.slots[slot] >= 0:
+        return False
+    nodes.slots[slot] = new
+    space.links[new, PARENT] = parent
+    space.links[new, TRIP] = trip
+    space.costs[new, SO_FAR] = space.costs[parent, SO_FAR] + cost
+    return True
+
+
 @subroutine
 def _search_once(
     model: Model,
@@ -145,10 +180,9 @@ def _search_once(
     config: SearchConfig,
     state: Ints,
 ) -> tuple[int, float, bool]:
-    """The queues hold edges, each as its node times the number of trips, plus its trip."""
+    """An edge is evaluated only when it leaves its queue, which is what "deferred" means."""
     columns = memory.columns[: memory.counts[COLUMNS]]
     chosen = memory.rules[: memory.counts[RULES]]
-    trips = model.rules.trips
     is_guided = config.weight > 0
     node_work = _NODE_WORK + len(columns) + (len(chosen) if is_guided else len(chosen) // 8)
     edge_work = _NODE_WORK + len(columns) + (0 if model.roads.is_exact else _WALK_WORK)
@@ -188,20 +222,10 @@ def _search_once(
             if is_late(target.deadline, space.clock):
                 return OUT_OF_TIME, least, False
 
-        to_go = _estimate(model, memory, goals, target, state) if is_guided else 0.0
-        for trip in chosen[: len(chosen) if to_go < np.inf else 0]:
-            if trip >= trips or not is_applicable(model, trip, state):
-                continue
-            cost = so_far + cost_in(model, trip, state) + way_to(model, model.roads.distance, trip, state)
-            if not cost < least:
-                continue
-            saved = credit(model, memory, trip, state) if is_guided else 0.0
-            priority = cost + config.weight * max(0.0, to_go - saved)
-            # A relaxed plan cannot see that travel will drain a battery, so a refill always counts as helpful.
-            if saved or config.period == 1 or is_refill[trip]:
-                queued = push(space.queue, queued, priority, node * trips + trip)
-            else:
-                waiting = push(space.backlog, waiting, priority, node * trips + trip)
+        to_go = estimate(config.purpose, model, memory, goals, target.goal, target.case, state) if is_guided else 0.0
+        if to_go < np.inf:
+            sizes = _queue_edges(model, is_refill, memory, space, config, node, to_go, least, (queued, waiting), state)
+            queued, waiting = sizes
 
         # Edges are followed until one leads to a new state.
         while count == node + 1:
@@ -213,19 +237,7 @@ def _search_once(
                 queued = pop(space.queue, queued)
             else:
                 return best, least, is_sure and doubtful >= least
-            parent, trip = divmod(edge, trips)
             space.work[0] += edge_work
-            scatter(row_at(nodes, parent), columns, state)
-            cost = take_trip(model, trip, state, state[:0])
-            if cost == np.inf:
-                continue
-            gather(state, columns, row_at(nodes, count))
-            slot = slot_of(nodes, count, slots)
-            if nodes.slots[slot] < 0:
-                nodes.slots[slot] = count
-                space.links[count, PARENT] = parent
-                space.links[count, TRIP] = trip
-                space.costs[count, SO_FAR] = space.costs[parent, SO_FAR] + cost
-                count += 1
+            count += _follow(model, space, nodes, columns, edge, count, slots, state)
         if 2 * count > slots:
             slots = rehash(nodes, count)

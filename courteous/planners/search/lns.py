@@ -154,6 +154,39 @@ def _store(sets: Neighbourhoods, state: Ints, columns: Ints, layer: int, last_st
 
 
 @inlined
+def _is_affordable(model: Model, trip: int, state: Ints, so_far: float, ceiling: float) -> bool:
+    if not is_applicable(model, trip, state):
+        return False
+    return not so_far + cost_in(model, trip, state) + way_to(model, model.roads.distance, trip, state) > ceiling
+
+
+@inlined
+def _last_stop(model: Model, trip: int, earlier: int) -> int:
+    """Where a trip leaves its first traveller. One that needs no position leaves the earlier stop."""
+    needs = model.roads.needs.starts
+    return int(model.roads.ends[needs[trip]]) if needs[trip] < needs[trip + 1] else earlier
+
+
+@inlined
+def _relax(space: Workspace, nodes: RowSet, new: int, slots: int, parent: int, trip: int, cost: float) -> int:
+    """Takes the row of the `new` node as a way to its key. Returns that key's node, or -1 if it has a better way."""
+    slot = slot_of(nodes, new, slots)
+    child = int(nodes.slots[slot])
+    if child < 0:
+        child = new
+        nodes.slots[slot] = child
+        space.links[child, IS_CLOSED] = False
+    elif space.links[child, IS_CLOSED] or cost >= space.costs[child, SO_FAR]:
+        return -1
+    else:
+        copy(row_at(nodes, new), row_at(nodes, child))
+    space.links[child, PARENT] = parent
+    space.links[child, TRIP] = trip
+    space.costs[child, SO_FAR] = cost
+    return child
+
+
+@inlined
 def _replan_thing(
     model: Model,
     scratch: Scratch,
@@ -210,40 +243,23 @@ def _replan_thing(
             for number in range(len(free) + len(following)):
                 is_next = number >= len(free)
                 trip = following[number - len(free)] if is_next else free[number]
-                if not is_applicable(model, trip, state):
-                    continue
-                if (
-                    so_far + cost_in(model, trip, state) + way_to(model, model.roads.distance, trip, state)
-                    > request.ceiling
-                ):
+                if not _is_affordable(model, trip, state, so_far, request.ceiling):
                     continue
                 space.work[0] += trip_work
                 cost = so_far + take_trip(model, trip, state, state[:0])
-                stops = model.roads.needs.starts[trip]
-                last_stop = (
-                    model.roads.ends[stops] if stops < model.roads.needs.starts[trip + 1] else row[key_width - 1]
-                )
+                last_stop = _last_stop(model, trip, row[key_width - 1])
                 _store(sets, state, columns, row[key_width - 2] + is_next, last_stop, row_at(nodes, count))
                 scatter(row[key_width:], columns, state)
                 if cost > request.ceiling or cost == np.inf:
                     continue
 
-                slot = slot_of(nodes, count, slots)
-                child = int(nodes.slots[slot])
+                child = _relax(space, nodes, count, slots, node, trip, cost)
                 if child < 0:
-                    child = count
-                    nodes.slots[slot] = child
-                    space.links[child, IS_CLOSED] = False
+                    continue
+                if child == count:
                     count += 1
                     if 2 * count > slots:
                         slots = rehash(nodes, count)
-                elif space.links[child, IS_CLOSED] or cost >= space.costs[child, SO_FAR]:
-                    continue
-                else:
-                    copy(row_at(nodes, count), row_at(nodes, child))
-                space.links[child, PARENT] = node
-                space.links[child, TRIP] = trip
-                space.costs[child, SO_FAR] = cost
                 if is_next:
                     waiting = push(next_queue, waiting, cost, child)
                 else:

@@ -1,4 +1,8 @@
-"""The stages of solving. They run from top to bottom, until one has a proof or the time is up."""
+"""The portfolio: the stages of solving one task. They run from top to bottom, until one has a proof or the time is up.
+
+Each stage gets the best outcome so far, and looks only for plans that cost less. So a stage that shows that there are
+none has proven that outcome optimal.
+"""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -10,6 +14,7 @@ from courteous.planners.outcomes import Outcome, Status, is_below
 from courteous.planners.search.batches import Strategy
 from courteous.planners.search.best_first import RARELY, SKIP, SearchConfig
 from courteous.planners.search.classical import tightened
+from courteous.planners.search.heuristics.guides import FOR_A_TASK
 from courteous.planners.search.views import Views
 
 _LEAST_WORK_PER_ACTION = 30  # for uniform-cost search. With less, it would not get past the first few steps
@@ -33,7 +38,8 @@ class Stage(NamedTuple):
     name: str
     run: Callable[[Attempt, Outcome, int], Iterator[Outcome]]
     share: float  # of the time that is left
-    work: tuple[int, ...]  # for each Effort; with none, the stage is left out
+    least_effort: Effort  # for less, the stage is left out
+    work: tuple[int, ...] = (0,) * len(Effort)  # for each effort. An outside planner goes by the clock, and has none
 
 
 def _first_plan(attempt: Attempt, best: Outcome, work: int) -> Iterator[Outcome]:
@@ -52,7 +58,7 @@ def _first_plan(attempt: Attempt, best: Outcome, work: int) -> Iterator[Outcome]
         yield _search(attempt, best, strategy, is_exact=True)
 
 
-def _refinement(attempt: Attempt, best: Outcome, work: int) -> Iterator[Outcome]:
+def _cegar(attempt: Attempt, best: Outcome, work: int) -> Iterator[Outcome]:
     """With numbers, it plans in the numeric relaxation, whose least cost is a bound that a real plan may meet."""
     cases = attempt.views.classical_cases(attempt.goal)
     if cases is None:
@@ -71,7 +77,7 @@ def _refinement(attempt: Attempt, best: Outcome, work: int) -> Iterator[Outcome]
             yield Outcome(Status.GAVE_UP) if is_below(bound, best.cost) else found
 
 
-def _local_search(attempt: Attempt, best: Outcome, work: int) -> Iterator[Outcome]:
+def _improvement(attempt: Attempt, best: Outcome, work: int) -> Iterator[Outcome]:
     """Each thing's trips are planned anew within the plan, in turn with searches of falling weight under its cost."""
     if not best.plan:
         return
@@ -94,7 +100,7 @@ def _local_search(attempt: Attempt, best: Outcome, work: int) -> Iterator[Outcom
         best = best.improved_by(found)
 
 
-def _exhaustion(attempt: Attempt, best: Outcome, work: int) -> Iterator[Outcome]:
+def _uniform_cost(attempt: Attempt, best: Outcome, work: int) -> Iterator[Outcome]:
     """Uniform-cost search, for small worlds whose things all bear on each other."""
     if work < _LEAST_WORK_PER_ACTION * attempt.views.action_count:
         return
@@ -106,16 +112,19 @@ def _numeric_search(attempt: Attempt, best: Outcome, work: int) -> Iterator[Outc
     """Where numbers bind, only these can find and prove the best plan, so they get much work."""
     if not attempt.is_numeric:
         return
-    for weight in (10.0, 2.0, 1.0) if attempt.effort is Effort.PROVE or not best.solved else ():
-        if weight < 10 or not best.solved:
-            config = SearchConfig(weight, period=2, work=work // _OPEN_CASES // (8 if best.solved else 1))
-            found = _search(attempt, best, Strategy(SKIP, config, _OPEN_CASES), is_exact=True)
-            best = best.improved_by(found)
-            yield found
+    weights = [] if best.solved else [10.0]
+    if attempt.effort is Effort.PROVE or not best.solved:
+        weights += [2.0, 1.0]
+    for weight in weights:
+        share = _OPEN_CASES * (8 if best.solved else 1)  # to improve a plan is worth less than to find one
+        config = SearchConfig(weight, period=2, work=work // share)
+        found = _search(attempt, best, Strategy(SKIP, config, _OPEN_CASES), is_exact=True)
+        best = best.improved_by(found)
+        yield found
         if best.proven or not best.solved:
             break
     if not best.proven:
-        yield from _exhaustion(attempt, best, work)
+        yield from _uniform_cost(attempt, best, work)
 
 
 def _outside(attempt: Attempt, best: Outcome, work: int) -> Iterator[Outcome]:
@@ -131,25 +140,30 @@ def _last_resort(attempt: Attempt, best: Outcome, work: int) -> Iterator[Outcome
 
 def _search(attempt: Attempt, best: Outcome, strategy: Strategy, is_exact: bool) -> Outcome:
     searcher, goals = attempt.views.searcher(attempt.state, [attempt.goal], is_exact)
+    narrow = strategy.narrow._replace(purpose=FOR_A_TASK)
+    wide = strategy.wide._replace(purpose=FOR_A_TASK)
+    strategy = Strategy(narrow, wide, strategy.cases)
     return searcher.plans(attempt.state, goals, strategy, attempt.budget, best.cost)[0]
 
 
 _K = 10**3
 _M = 10**6
 
+RANK, LABEL, IMPROVE, PROVE = Effort
+
 # fmt: off
 IN_PROCESS = (
-    #                                        time  RANK       LABEL     IMPROVE   PROVE
-    Stage("first plan",     _first_plan,     0.25, (300 * _K, 2 * _M,   2 * _M,   4 * _M)),
-    Stage("refinement",     _refinement,     0.2,  (150 * _K, 600 * _K, 1 * _M,   6 * _M)),
-    Stage("Fast Downward",  _last_resort,    0.9,  (0,        0,        1,        1)),
-    Stage("local search",   _local_search,   0.5,  (0,        0,        500 * _K, 2 * _M)),
-    Stage("exhaustion",     _exhaustion,     0.2,  (0,        30 * _K,  100 * _K, 1 * _M)),
-    Stage("numeric search", _numeric_search, 1,    (0,        200 * _K, 500 * _K, 5 * _M)),
+    #                                                       time  from     RANK       LABEL     IMPROVE   PROVE
+    Stage("weighted A*",                _first_plan,        0.25, RANK,    (300 * _K, 2 * _M,   2 * _M,   4 * _M)),
+    Stage("CEGAR",                      _cegar,             0.2,  RANK,    (150 * _K, 600 * _K, 1 * _M,   6 * _M)),
+    Stage("Fast Downward",              _last_resort,       0.9,  IMPROVE),
+    Stage("large-neighbourhood search", _improvement,       0.5,  IMPROVE, (0,        0,        500 * _K, 2 * _M)),
+    Stage("uniform-cost search",        _uniform_cost,      0.2,  LABEL,   (0,        30 * _K,  100 * _K, 1 * _M)),
+    Stage("numeric search",             _numeric_search,    1,    LABEL,   (0,        200 * _K, 500 * _K, 5 * _M)),
 )
 OUTSIDE = (
-    Stage("refinement",     _refinement,     0.7,  (2 * _M,   8 * _M,   8 * _M,   8 * _M)),
-    Stage("whole task",     _outside,        0.8,  (1,        1,        1,        1)),
+    Stage("CEGAR",                      _cegar,             0.7,  RANK,    (2 * _M,   8 * _M,   8 * _M,   8 * _M)),
+    Stage("whole task",                 _outside,           0.8,  RANK),
     IN_PROCESS[-1],
 )
 # fmt: on

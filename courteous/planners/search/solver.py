@@ -51,13 +51,17 @@ class Solver:
             self._layout.grounding, self.views, self._solve_outside, is_numeric, state, goal, effort, budget
         )
         for stage in self._stages:
-            if stage.work[effort] and not best.proven:
-                with budget.share(stage.name, stage.share):
-                    found = None
-                    for found in stage.run(attempt, best, stage.work[effort]):
-                        best = best.improved_by(found)
-                    if found:
-                        budget.note(stage.name, best)
+            if best.proven:
+                break
+            if effort < stage.least_effort:
+                continue
+            with budget.share(stage.name, stage.share):
+                has_run = False
+                for found in stage.run(attempt, best, stage.work[effort]):
+                    best = best.improved_by(found)
+                    has_run = True
+                if has_run:
+                    budget.note(stage.name, best)
         return Outcome(Status.TIMEOUT) if budget.is_cut_short and best.status is Status.GAVE_UP else best
 
     def first_plan(self, state: State, goal: Goal) -> Outcome:

@@ -19,7 +19,7 @@ from courteous.planners.budget import Budget
 from courteous.planners.outcomes import Status, UnsolvedError
 from courteous.planners.scheduling.files import pddl_files
 from courteous.planners.scheduling.operators import Schedule
-from courteous.planners.scheduling.together import Scheduler
+from courteous.planners.scheduling.scheduler import Scheduler
 from courteous.planners.settings import Planner, PlanningSettings
 from courteous.planners.termination import Termination
 from tests.harness import BISTRO, PLANT, TRAY, WARD, run, variant

@@ -33,7 +33,11 @@ def generate(name: str, seed: int) -> str:
         rooms.append(Room(f"room{number}", kind, [(left, near), (right, near), (right, far), (left, far)]))
         x = rng.uniform(left, right - 1)
         z = rng.uniform(near, far - 1)
-        ways = [((left, z), (left, z + 1))] * (column > 0) + [((x, near), (x + 1, near))] * (row > 0)
+        ways = []
+        if column > 0:
+            ways.append(((left, z), (left, z + 1)))
+        if row > 0:
+            ways.append(((x, near), (x + 1, near)))
         doors += rng.sample(ways, min(1, len(ways)))
         always, perhaps = _FURNITURE[kind]
         for piece in (*always, *(each for each in perhaps if rng.random() < 0.45)):

@@ -136,6 +136,14 @@ def _shift_rows(heuristic: _Heuristic, atoms: int, word: int, direction: int, ro
 
 
 @inlined
+def _find_rows(heuristic: _Heuristic, state: Ints, words: int) -> None:
+    """Fills `heuristic.here`."""
+    copy(heuristic.offsets, heuristic.here)
+    for word in range(words):
+        _shift_rows(heuristic, state[word], word, 1, heuristic.here)
+
+
+@inlined
 def _estimate(heuristic: _Heuristic, parent: Ints, child: Ints, words: int) -> float:
     """Of a child, once `heuristic.here` has its parent's rows."""
     rows = heuristic.there
@@ -184,6 +192,13 @@ def _take(trips: AbstractTrips, trip: int, distance: Floats, parent: Ints, child
 
 
 @inlined
+def _with_last_legs(task: _Task, state: Ints, cost: float) -> float:
+    for position in state[len(task.true) :]:
+        cost += task.last_leg[position]
+    return cost
+
+
+@inlined
 def _is_hopeless(early_bound: float, bound: float, ceiling: float) -> bool:
     """From the bounds after a sixteenth and a quarter of the work. Each fourfold adds about as much as the last."""
     return ceiling - bound > max(_HOPE * (bound - early_bound), _NEAR * ceiling)
@@ -229,9 +244,7 @@ def _astar(
             break
 
         if _meets(task.true, task.false, state):
-            total = so_far
-            for position in state[words:]:
-                total += task.last_leg[position]
+            total = _with_last_legs(task, state, so_far)
             if total < least:
                 best = node
                 least = total
@@ -250,9 +263,7 @@ def _astar(
             return OUT_OF_TIME, bound
         space.work[0] += 4 + (len(trips.cost) + len(heuristic.weights)) // 16
 
-        copy(heuristic.offsets, heuristic.here)
-        for word in range(words):
-            _shift_rows(heuristic, state[word], word, 1, heuristic.here)
+        _find_rows(heuristic, state, words)
         for trip in range(len(trips.cost)):
             if not _meets(trips.true[trip], trips.false[trip], state):
                 continue

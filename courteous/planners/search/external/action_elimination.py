@@ -40,7 +40,9 @@ class Eliminator:
         simpler = [(other,) for other in self._stand_ins_for(plan[0]) if _needs((other,)) < _needs(plan[:1])]
         for first in [(), *(each for each in simpler if not each[0].precondition.unmet(derived))]:
             rest = self._mended(state, first + plan[1:])
-            if rest is not None and (is_below(new := plan_cost(rest), cost) or (new <= cost and _needs(rest) < needs)):
+            if rest is None:
+                continue
+            if is_below(plan_cost(rest), cost) or (plan_cost(rest) <= cost and _needs(rest) < needs):
                 return rest
         return None
 

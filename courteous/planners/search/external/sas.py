@@ -15,39 +15,60 @@ class Sas:
         axioms = _axioms(query)
         atoms = goal.atoms | union(action.reads | action.writes for action in query.actions)
         atoms |= union(head | body.atoms for head, body in axioms)
-        variables = _variables(query, atoms)
-        self._variables = variables = variables + [1 << atom for atom in bits(atoms & ~union(variables))]
-        self._fact = {atom: (n, value) for n, own in enumerate(variables) for value, atom in enumerate(bits(own))}
+        grouped = _variables(query, atoms)
+        self._variables = grouped + [1 << atom for atom in bits(atoms & ~union(grouped))]
+        self._fact: dict[int, tuple[int, int]] = {}
+        """For each atom, its variable and its value."""
+        for variable, own in enumerate(self._variables):
+            self._fact |= {atom: (variable, value) for value, atom in enumerate(bits(own))}
 
-        layers = {head: n for n, layer in enumerate(query.strata) for head, _ in layer}
-        declared = [
-            f"begin_variable\nv{n}\n{layers.get(own, -1)}\n"
-            + _counted([*(f"Atom p{atom}()" for atom in bits(own)), f"Atom none{n}()"])
-            + "\nend_variable"
-            for n, own in enumerate(variables)
-        ]
-        groups = ([self._fact[atom] for atom in bits(group & atoms)] for group in query.groups)
-        mutexes = [f"begin_mutex_group\n{_facts(g)}\nend_mutex_group" for g in groups if len(dict(g)) > 1]
-        start = self._values(Condition.of(query.start, atoms)) or {}
+        goal_values = self._values(goal)
+        self.is_hopeless = goal_values is None
         self._head = [
             "begin_version\n3\nend_version\nbegin_metric\n1\nend_metric",
-            _counted(declared),
-            _counted(mutexes),
-            "\n".join(["begin_state", *(str(start[n]) for n in range(len(variables))), "end_state"]),
-            f"begin_goal\n{_facts((self._values(goal) or {}).items())}\nend_goal",
+            self._variable_section(query),
+            self._mutex_section(query, atoms),
+            self._start_section(query, atoms),
+            f"begin_goal\n{_facts((goal_values or {}).items())}\nend_goal",
         ]
-        self.is_hopeless = self._values(goal) is None
         self._operators = [self._operator(index, action) for index, action in enumerate(query.actions)]
-        self._rules = _counted([
-            f"begin_rule\n{_facts(values.items())}\n{self._fact[head.bit_length() - 1][0]} 1 0\nend_rule"
-            for head, body in axioms
-            if (values := self._values(body)) is not None
-        ])  # fmt: skip
+        self._rules = self._axiom_section(axioms)
 
     def text(self, costs: Mapping[int, int]) -> str:
         """Only the actions whose indices are in `costs` are written."""
-        operators = [f"{text}\n{cost}\nend_operator" for n, cost in costs.items() if (text := self._operators[n])]
+        usable = (index for index in costs if self._operators[index])
+        operators = [f"{self._operators[index]}\n{costs[index]}\nend_operator" for index in usable]
         return "\n".join([*self._head, _counted(operators), self._rules, ""])
+
+    def _variable_section(self, query: Query) -> str:
+        layer_of = {head: number for number, layer in enumerate(query.strata) for head, _ in layer}
+        declared = []
+        for variable, own in enumerate(self._variables):
+            values = _counted([*(f"Atom p{atom}()" for atom in bits(own)), f"Atom none{variable}()"])
+            declared.append(f"begin_variable\nv{variable}\n{layer_of.get(own, -1)}\n{values}\nend_variable")
+        return _counted(declared)
+
+    def _mutex_section(self, query: Query, atoms: int) -> str:
+        groups = []
+        for group in query.groups:
+            facts = [self._fact[atom] for atom in bits(group & atoms)]
+            if len({variable for variable, _ in facts}) > 1:
+                groups.append(f"begin_mutex_group\n{_facts(facts)}\nend_mutex_group")
+        return _counted(groups)
+
+    def _start_section(self, query: Query, atoms: int) -> str:
+        start = self._values(Condition.of(query.start, atoms)) or {}
+        values = (str(start[variable]) for variable in range(len(self._variables)))
+        return "\n".join(["begin_state", *values, "end_state"])
+
+    def _axiom_section(self, axioms: Iterable[tuple[int, Condition]]) -> str:
+        rules = []
+        for head, body in axioms:
+            values = self._values(body)
+            if values is not None:
+                variable, _ = self._fact[head.bit_length() - 1]
+                rules.append(f"begin_rule\n{_facts(values.items())}\n{variable} 1 0\nend_rule")
+        return _counted(rules)
 
     def _values(self, condition: Condition) -> dict[int, int] | None:
         """None if it asks for two values of one variable."""
@@ -102,7 +123,7 @@ def _variables(query: Query, atoms: int) -> list[int]:
     free = atoms & ~union(effect.add | effect.delete for effect in conditional)
     variables = []
     for group in sorted(query.groups, key=lambda group: -(group & free).bit_count()):
-        group = group & free
+        group &= free
         before = 0
         while group != before and group.bit_count() > 1:
             before = group

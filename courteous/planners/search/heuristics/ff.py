@@ -360,6 +360,17 @@ def tour(model: Model, memory: Relaxation, stops: Ints, state: Ints) -> float:
     return total
 
 
+@subroutine
+def estimate(model: Model, memory: Relaxation, goals: Goals, goal: int, case: int, state: Ints) -> float:
+    """The cost of a relaxed plan for one case of a goal, with its travel."""
+    explore(model, memory, state)
+    rate_heads(model, memory, goals, goal, state)
+    if additive(model, memory, goals, case, state) == np.inf:
+        return np.inf
+    actions = extract(model, memory, goals, goal, case, state)
+    return actions + tour(model, memory, goals.stops[goals.legs[case]], state)
+
+
 @inlined
 def credit(model: Model, memory: Relaxation, trip: int, state: Ints) -> float:
     """What a trip takes off the latest relaxed plan. It is a helpful action if that is anything."""

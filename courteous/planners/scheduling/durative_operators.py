@@ -1,4 +1,4 @@
-"""A schedule as a PDDL 2.1 domain, problem and timed plan.
+"""Compiles a schedule of concurrent options to durative operators: a PDDL 2.1 domain, problem and timed plan.
 
 Operators are ground, and so are predicates: `(at mug1 sink)` becomes `at_mug1_sink`. Three families are added.
 `idle_C` says that class C is free. `option3_at_1500` says that option 3 stopped at that checkpoint, which is how
@@ -12,27 +12,27 @@ from collections.abc import Hashable, Iterable
 from courteous.domains.grounding.states import Condition, bits
 from courteous.planners.scheduling.operators import Operator, predecessors
 from courteous.planners.scheduling.options import TICKS
-from courteous.planners.scheduling.together import Together
+from courteous.planners.scheduling.scheduler import TeamSchedule
 
 _RESERVED = """all always and assign at decrease either end exists forall imply increase maximize minimize not number
     object or over preference sometime start total-cost total-time when within"""
 
 
-class Temporal:
-    def __init__(self, together: Together) -> None:
-        self._together = together
-        self._options = together.schedule.options
+class DurativeCompiler:
+    def __init__(self, team: TeamSchedule) -> None:
+        self._team = team
+        self._options = team.schedule.options
         self._waits = predecessors(self._options)
-        self._plain = ~together.layout.grounding.numeric
+        self._plain = ~team.layout.grounding.numeric
         self._predicates: dict[Hashable, str] = {}
         self._init = list[str]()
         self._names = set(_RESERVED.split())
 
     def files(self) -> dict[str, str]:
-        operators = {operator_name(number, each): each for number, each in enumerate(self._together.schedule.operators)}
+        operators = {operator_name(number, each): each for number, each in enumerate(self._team.schedule.operators)}
         actions = [self._action(name, operator) for name, operator in operators.items()]
         closings = (number for number, option in enumerate(self._options) if not option.plan)
-        goals = [*self._literals(self._together.kept), *(self._checkpoint(number, None) for number in closings)]
+        goals = [*self._literals(self._team.kept), *(self._checkpoint(number, None) for number in closings)]
         requirements = "(:requirements :strips :negative-preconditions :durative-actions)"
         domain = [requirements, _listed(":predicates", self._predicates.values()), *actions]
         problem = [
@@ -76,8 +76,8 @@ class Temporal:
         return [*true, *(f"(not {atom})" for atom in false)]
 
     def _atom(self, atom: int) -> str:
-        name = "_".join(self._together.layout.grounding.atoms[atom])
-        return self._predicate(atom, name, bool(self._together.start >> atom & 1))
+        name = "_".join(self._team.layout.grounding.atoms[atom])
+        return self._predicate(atom, name, bool(self._team.start >> atom & 1))
 
     def _checkpoint(self, option: int, ticks: int | None) -> str:
         """None stands for the option's end."""
@@ -92,7 +92,8 @@ class Temporal:
                 name += "_"
             self._names.add(name)
             self._predicates[key] = f"({name})"
-            self._init += [f"({name})"] * initially
+            if initially:
+                self._init.append(f"({name})")
         return self._predicates[key]
 
 

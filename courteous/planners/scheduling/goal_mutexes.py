@@ -1,4 +1,4 @@
-"""Which goals can hold together, as far as the domain's mutex groups tell."""
+"""Goal mutexes: which goals can hold together, as far as the domain's mutex groups tell."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import reduce
@@ -7,18 +7,18 @@ from courteous.domains.grounding.states import Condition, Goal, State
 from courteous.domains.scenarios.layout import Layout
 from courteous.system.memo import Memo
 
-_TRIES = 2000  # partial choices of cases, in one search
+_TRIES = 2000  # partial choices of cases in one backtracking search, which takes some milliseconds
 
 
 def conjunction(conditions: Iterable[Condition]) -> Condition:
     return reduce(Condition.also, conditions, Condition())
 
 
-class Aims:
+class GoalMutexes:
     def __init__(self, layout: Layout, state: State) -> None:
         groups = layout.mutexes.holding_in(state)
         self._denied = Memo(lambda case: case.false | groups.rivals(case.true), 2**16)
-        self.accord = Memo(self._accord, 4096)
+        self.compatible_cases = Memo(self._compatible_cases, 4096)
 
     def clash(self, one: Condition, other: Condition) -> bool:
         return bool(self._denied(one) & other.true or self._denied(other) & one.true)
@@ -30,7 +30,7 @@ class Aims:
         pairs = zip(goal.cases, rests, strict=True)
         return Goal(tuple(conjunction([case, *rest]) for case, rest in pairs if len(rest) == most), goal.axioms)
 
-    def _accord(self, ways: tuple[Sequence[Condition], ...]) -> Condition | bool:
+    def _compatible_cases(self, ways: tuple[Sequence[Condition], ...]) -> Condition | bool:
         """One case of each, with no clash and the earlier cases preferred. Else whether there may yet be such."""
         stack: list[tuple[Condition, Iterator[Condition]]] = [(Condition(), iter(ways[0]))]
         for _ in range(_TRIES):

@@ -1,4 +1,4 @@
-"""The plans that are under way: what they will leave, who waits for whom, and what a report does to the state.
+"""The execution monitor, of the plans that are under way: what they will leave, and who waits for whom.
 
 Each plan is made from the state that the earlier ones will leave, and waits for those that it is not coherent with.
 So plans that do not wait for each other can be reported in any order, with the same outcome.
@@ -18,8 +18,8 @@ from courteous.domains.scenarios.layout import Layout
 from courteous.domains.scenarios.tasks import Task
 from courteous.planners.anticipation.candidates import Traffic
 from courteous.planners.diagnosis.state_completion import StateCompletion
-from courteous.planners.scheduling.cutter import Cutter
 from courteous.planners.scheduling.options import TICKS, Option
+from courteous.planners.scheduling.segmentation import Segmenter
 from courteous.system.errors import InputError
 
 
@@ -37,11 +37,11 @@ class Prospect(NamedTuple):
     plans: tuple[Pending, ...]  # with the others marked as broken
 
 
-class Roster:
+class ExecutionMonitor:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
         self._grounding = layout.grounding
-        self._cutter = Cutter(layout)
+        self._segmenter = Segmenter(layout)
         self.completion = StateCompletion(layout)
 
     def task(self, pending: Pending) -> Task | None:
@@ -60,9 +60,9 @@ class Roster:
             if task and rest and self._grounding.meets(self._grounding.goal(task.formula), end := self._end(*rest)):
                 start, plan = rest
                 reset = self._reset(pending, plans[number + 1 :])
-                options = self._cutter.cut(0, task, start, plan, as_turn=True, is_begun=True, reset=reset)
+                options = self._segmenter.cut(0, task, start, plan, as_turn=True, is_begun=True, reset=reset)
                 if len(plan) == len(pending.plan):
-                    options += self._cutter.cut(
+                    options += self._segmenter.cut(
                         0, self._layout.tasks.idle(task.robot), state, (), as_turn=True, reset=0
                     )[:-1]
                 waited = max((each.end for each in ahead if each.robot in pending.waits_for), default=0)
@@ -133,7 +133,7 @@ class Roster:
         if not prospect.ahead:
             return []
         reset = self._layout.dynamics.resets_of(self._robots(task.robot, map(str, plan)))
-        own = self._cutter.cut(0, task, prospect.state, plan, as_turn=True, reset=reset)
+        own = self._segmenter.cut(0, task, prospect.state, plan, as_turn=True, reset=reset)
         return [each for each in prospect.ahead if any(one.excludes(other) for one in own for other in each.options)]
 
     def _rest(self, pending: Pending, state: State, is_sure: bool) -> tuple[State, Plan] | None:

@@ -1,4 +1,7 @@
-"""Robots that each take a new task as soon as they are free, under the `continue` termination."""
+"""The dispatcher of concurrent evaluation: each robot takes a new task as soon as it is free.
+
+It keeps the timetable of the plans under way, under the `continue` termination.
+"""
 
 from collections.abc import Iterable
 from functools import partial
@@ -8,9 +11,9 @@ from courteous.domains.grounding.states import Plan, State, union
 from courteous.domains.scenarios.layout import Layout
 from courteous.domains.scenarios.tasks import Task
 from courteous.planners.anticipation.candidates import Traffic
-from courteous.planners.scheduling.cutter import Cutter
-from courteous.planners.scheduling.operators import Timetable
 from courteous.planners.scheduling.options import TICKS, Option
+from courteous.planners.scheduling.segmentation import Segmenter
+from courteous.planners.scheduling.timetable import Timetable
 
 
 class Span(NamedTuple):
@@ -20,11 +23,11 @@ class Span(NamedTuple):
     working: dict[str, float]  # how long each robot acts
 
 
-class Floor:
+class Dispatcher:
     """Each task comes with the state that the earlier ones leave."""
 
     def __init__(self, layout: Layout) -> None:
-        self._cutter = Cutter(layout)
+        self._segmenter = Segmenter(layout)
         self._timetable = Timetable()
         self._free = dict.fromkeys(layout.fleet.members, 0)
         self._duration = layout.duration
@@ -44,7 +47,7 @@ class Floor:
 
     def _delay(self, task: Task, state: State, weight: float, plan: Plan) -> float:
         """`weight` times the time for which the plan would hold robots that are not acting."""
-        options = self._cutter.cut(0, task, state, plan, as_turn=True)
+        options = self._segmenter.cut(0, task, state, plan, as_turn=True)
         _, end = _place(options, self._timetable, self._free[task.robot])
         held = sum(end - max(self._free[robot], self._free[task.robot]) for robot in options[-1].classes)
         return weight * (held - sum(option.duration * len(option.classes) for option in options)) / TICKS
@@ -54,7 +57,7 @@ class Floor:
         start = max(now, self._free[task.robot])
         if plan is None:
             return Span(start / TICKS, start / TICKS, 0.0, {})
-        options = self._cutter.cut(0, task, state, plan, as_turn=True)
+        options = self._segmenter.cut(0, task, state, plan, as_turn=True)
         _, unhindered = _place(options, Timetable(), start)
         self._timetable, end = _place(options, self._timetable, start)
         self._free |= dict.fromkeys(options[-1].classes, end)

@@ -1,4 +1,4 @@
-"""What an action depends on and what it disturbs, in basic atoms."""
+"""Read and write sets: what an action depends on and what it disturbs, in basic atoms."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from courteous.domains.pddl.atoms import Atom, Binding, bind
 from courteous.domains.pddl.model import Comparison, Formula, Junction, Update
 
 
-class Footprints:
+class ReadWriteSets:
     def __init__(self, grounding: Grounding) -> None:
         self._grounding = grounding
         self._bodies = defaultdict[int, int](int)
@@ -28,7 +28,7 @@ class Footprints:
             atoms |= union(self._bodies[1 << atom] for atom in bits(pending))
         return atoms & ~derived
 
-    def meanwhile(self, action: Action) -> tuple[int, int]:
+    def while_running(self, action: Action) -> tuple[int, int]:
         """In a durative domain, all that it may read and write. Its one step hides a lock that it gives back."""
         if action.duration is None:
             return 0, 0
@@ -43,8 +43,8 @@ class Footprints:
             for inner in self._grounding.problem.vocabulary.bindings(variables, binding):
                 reads |= union(self._named(condition, inner))
                 if isinstance(literal, Update):
-                    reads = reads | self._numbers(inner, literal.amount)
-                    writes = writes | self._numbers(inner, literal.target)
+                    reads |= self._numbers(inner, literal.amount)
+                    writes |= self._numbers(inner, literal.target)
                 else:
                     writes |= union(self._named(literal, inner))
         return self.basic(reads), writes
@@ -57,12 +57,19 @@ class Footprints:
                     yield from self._named(part, inner)
         elif isinstance(formula, Comparison):
             yield self._numbers(binding, formula.left, formula.right)
-        elif (atom := bind(formula.atom, binding)) in grounding.index:
-            yield 1 << grounding.index[atom]
-        elif atom[0] in grounding.changeable:
-            yield self._passing.setdefault(atom, 1 << len(grounding.atoms) + len(self._passing))
+        else:
+            yield self._bit_of(bind(formula.atom, binding))
         if not isinstance(formula, Junction) and formula.atom[0] in grounding.problem.vocabulary.derived:
             yield -1 << len(grounding.atoms)  # its ground axioms leave out the atoms that only pass
+
+    def _bit_of(self, atom: Atom) -> int:
+        """None is set for a static atom."""
+        grounding = self._grounding
+        if atom in grounding.index:
+            return 1 << grounding.index[atom]
+        if atom[0] not in grounding.changeable:
+            return 0
+        return self._passing.setdefault(atom, 1 << len(grounding.atoms) + len(self._passing))
 
     def _numbers(self, binding: Binding, *amounts: Amount) -> int:
         return union(self._grounding.numbers.get(bind(term, binding), 0) for term in terms_in(*amounts))

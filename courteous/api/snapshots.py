@@ -1,4 +1,4 @@
-"""A site: the objects that there are and all that is true of them, in a form that can be compared and stored."""
+"""A snapshot of a site: its objects and all that is true of them, in a form that can be compared and stored."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
@@ -11,12 +11,12 @@ from courteous.system.errors import InputError
 _ALIKE = 0.1  # the share of the objects, or of the fixed numbers' sum, by which like sites may differ
 
 
-class Site(NamedTuple):
+class Snapshot(NamedTuple):
     objects: Mapping[str, frozenset[str]]
     facts: frozenset[Atom]  # with every number as a reading
 
     @classmethod
-    def of(cls, problem: Problem) -> "Site":
+    def of(cls, problem: Problem) -> "Snapshot":
         readings = (reading(term, value) for term, value in problem.numbers.items())
         return cls(problem.vocabulary.objects, problem.init.union(readings))
 
@@ -28,17 +28,21 @@ class Site(NamedTuple):
         vocabulary = replace(written.vocabulary, objects=self.objects, gone=gone)
         return replace(written, vocabulary=vocabulary, init=init, numbers=numbers)
 
-    def changed(self, true: Collection[Atom] = (), false: Collection[Atom] = (), gone: Collection[str] = ()) -> "Site":
+    def changed(
+        self, true: Collection[Atom] = (), false: Collection[Atom] = (), gone: Collection[str] = ()
+    ) -> "Snapshot":
         """A reading takes the place of its number's last."""
         terms = {(symbol(atom), *atom[1:]) for atom in true if is_reading(atom)}
         older = (atom for atom in self.facts if (symbol(atom), *atom[1:]) not in terms) if terms else self.facts
         facts = frozenset(older).difference(false).union(true)
         if not gone:
-            return Site(self.objects, facts)
+            return Snapshot(self.objects, facts)
         objects = {name: types for name, types in self.objects.items() if name not in gone}
-        return Site(objects, frozenset(atom for atom in facts if not set(gone).intersection(atom[1:])))
+        return Snapshot(objects, frozenset(atom for atom in facts if not set(gone).intersection(atom[1:])))
 
-    def edited(self, old: "Site", new: "Site", changeable: Collection[str], reset: Collection[str]) -> "Site":
+    def edited(
+        self, old: "Snapshot", new: "Snapshot", changeable: Collection[str], reset: Collection[str]
+    ) -> "Snapshot":
         """With the edit from `old` to `new`. One to the start state applies only where the world is still like that."""
         removed = old.facts - new.facts
         added = new.facts - old.facts
@@ -57,19 +61,22 @@ class Site(NamedTuple):
                     "undo that edit and observe what is true, or start from a new state file"
                 )
         known = (atom for atom in added if objects.keys() >= set(atom[1:]))
-        return Site(objects, self.facts).changed(set(known), removed, gone)
+        return Snapshot(objects, self.facts).changed(set(known), removed, gone)
 
-    def is_like(self, other: "Site", changeable: Collection[str]) -> bool:
+    def is_like(self, other: "Snapshot", changeable: Collection[str]) -> bool:
         """Whether estimators that fit the one can be taken to fit the other."""
         shared = self.objects.keys() & other.objects.keys()
-        differing = [a for a in self.facts ^ other.facts if symbol(a) not in changeable and shared >= set(a[1:])]
-        if not all(map(is_reading, differing)) or len(self.objects.keys() ^ other.objects.keys()) > _ALIKE * len(
-            shared
-        ):
+        if len(self.objects.keys() ^ other.objects.keys()) > _ALIKE * len(shared):
             return False
-        ours, theirs = (_values(site.facts.intersection(differing)) for site in (self, other))
-        whole = sum(map(abs, _values(self.facts).values()))
-        return sum(abs(ours.get(term, 0) - theirs.get(term, 0)) for term in ours | theirs) <= _ALIKE * whole
+        fixed = (atom for atom in self.facts ^ other.facts if symbol(atom) not in changeable)
+        differing = [atom for atom in fixed if shared.issuperset(atom[1:])]
+        if not all(map(is_reading, differing)):
+            return False
+
+        ours = _values(self.facts.intersection(differing))
+        theirs = _values(other.facts.intersection(differing))
+        change = sum(abs(ours.get(term, 0) - theirs.get(term, 0)) for term in ours | theirs)
+        return change <= _ALIKE * sum(map(abs, _values(self.facts).values()))
 
 
 def _values(facts: Iterable[Atom]) -> dict[Atom, float]:

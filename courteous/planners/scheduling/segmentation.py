@@ -1,4 +1,4 @@
-"""Cuts a task's plan into options.
+"""Plan segmentation: cuts a task's plan into options.
 
 Each action that reads or changes the shared world is cut off by itself, so that a robot can set off while a colleague
 still has what it needs. Where that gains nothing, the timetable joins travel to the action after it. An initiation set
@@ -14,8 +14,8 @@ from courteous.domains.grounding.numeric import NumericCondition, bits_read
 from courteous.domains.grounding.states import Action, Condition, Goal, Plan, State, bits, derive, union
 from courteous.domains.scenarios.layout import Layout
 from courteous.domains.scenarios.tasks import Task
-from courteous.planners.scheduling.footprints import Footprints
 from courteous.planners.scheduling.options import SEPARATION, TICKS, Option, ticks
+from courteous.planners.scheduling.read_write_sets import ReadWriteSets
 
 
 class _Change(NamedTuple):
@@ -27,12 +27,12 @@ class _Change(NamedTuple):
     after: State
 
 
-class Cutter:
+class Segmenter:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
         self._grounding = layout.grounding
-        self._footprints = Footprints(layout.grounding)
-        self._basic = self._footprints.basic
+        self._read_write_sets = ReadWriteSets(layout.grounding)
+        self._basic = self._read_write_sets.basic
 
     @cached_property
     def _shared(self) -> int:
@@ -68,7 +68,7 @@ class Cutter:
         own = frozenset([task.robot])
         steps = list[_Change]()
         if as_turn and not is_begun and layout.dynamics.given[task.robot]:
-            reads, writes = self._footprint(layout.dynamics.given[task.robot], state)
+            reads, writes = self._reads_and_writes(layout.dynamics.given[task.robot], state)
             before = state
             state = layout.dynamics.begin(task.robot, state)
             steps.append(_Change(own, (), reads, writes, before, state))
@@ -82,7 +82,7 @@ class Cutter:
             steps.append(_Change(classes, (action,), self._basic(action.reads), writes, before, state))
 
         held = own.union(*(step.classes for step in steps))
-        reads, writes = self._footprint(task.after if as_turn else (), state)
+        reads, writes = self._reads_and_writes(task.after if as_turn else (), state)
         reads |= self._goal_reads(task, state, held, union(step.writes for step in steps))
         left = layout.dynamics.finish(task, state, reset) if as_turn else state
         closing = _Change(held if as_turn else own, (), reads, writes | left ^ state, state, left)
@@ -100,8 +100,8 @@ class Cutter:
     def _option(self, number: int | None, steps: Sequence[_Change]) -> Option:
         reads = writes = 0
         for step in steps:
-            reads = reads | step.reads & ~writes
-            writes = writes | step.writes
+            reads |= step.reads & ~writes
+            writes |= step.writes
         before = steps[0].before
         after = steps[-1].after
         plan: tuple[Action, ...] = tuple(action for step in steps for action in step.plan)
@@ -110,7 +110,7 @@ class Cutter:
         if self._layout.problem.is_durative:  # each action is written out, with a pause after it
             lead = sum(map(ticks, durations)) + SEPARATION * len(plan)
             duration = lead - SEPARATION
-        meanwhile = [self._footprints.meanwhile(action) for action in plan]
+        meanwhile = [self._read_write_sets.while_running(action) for action in plan]
         return Option(
             number,
             steps[0].classes,
@@ -131,7 +131,7 @@ class Cutter:
         own = union(1 << atom for atom in bits(general) if held.intersection(grounding.atoms[atom][1:]))
         return self.witness(grounding.goal(task.formula), end) | general & (own | written)
 
-    def _footprint(self, effect: Effect, state: State) -> tuple[int, int]:
+    def _reads_and_writes(self, effect: Effect, state: State) -> tuple[int, int]:
         derived = derive(self._grounding.strata, state)
         writes = union(add | delete for condition, add, delete, _ in effect if condition.holds(derived))
         reads = union(bits_read(change.update.amount) for change in effect if change.update)

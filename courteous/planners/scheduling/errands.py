@@ -1,0 +1,121 @@
+"""Errands within a schedule: those that are worth the time that they add, and an idle robot's, which add none."""
+
+import math
+from collections.abc import Iterator
+from functools import cache
+
+from courteous.domains.grounding.states import Plan, union
+from courteous.domains.scenarios.tasks import Task
+from courteous.planners.anticipation import Chooser, Policy
+from courteous.planners.anticipation.candidates import Traffic
+from courteous.planners.anticipation.forecasts import Outlook
+from courteous.planners.budget import Budget, Effort
+from courteous.planners.scheduling.agendas import Agenda, AgendaBuilder, Assignment
+from courteous.planners.scheduling.goal_mutexes import conjunction
+from courteous.planners.scheduling.options import TICKS
+from courteous.planners.settings import IDLE_WEIGHT
+
+_JOBS = 6  # the last so many are given errands. What an earlier one leaves, the later ones mostly change again
+_TRIED = 3  # of a job's candidates
+
+
+class ScheduleErrands:
+    def __init__(
+        self, chooser: Chooser, builder: AgendaBuilder, policy: Policy, agenda: Agenda, budget: Budget
+    ) -> None:
+        self._chooser = chooser
+        self._builder = builder
+        self._layout = builder.layout
+        self._policy = policy
+        self._budget = budget
+        robots = dict.fromkeys(assignment.robot for assignment in agenda.assignments)
+        counted = tuple(dict.fromkeys(each for robot in robots for each in chooser.counted(robot, policy)))
+        forecast = chooser.forecast(counted, policy, budget)
+        self._close = cache(lambda state: forecast.close([state])[0])
+        self._pace = TICKS * self._time_per_cost(agenda)
+        """Ticks for a unit of cost."""
+        self._robots = len(robots)
+
+    def within_jobs(self, agenda: Agenda) -> Iterator[Agenda]:
+        """Better and better ones, by makespan plus the time that the future costs come to when shared out."""
+        is_risky = self._outlook(agenda).risk > 0
+        first = 0 if is_risky else max(0, len(agenda.assignments) - _JOBS)
+        for place in range(first, len(agenda.assignments)):
+            numbered = enumerate(agenda.assignments, 1)
+            with_plans = [each._replace(plan=agenda.after(count).plan) for count, each in numbered]
+            assignment = with_plans[place]
+            for plan in self._other_plans(agenda, place, assignment):
+                changed = [*agenda.assignments[:place], assignment._replace(plan=plan), *with_plans[place + 1 :]]
+                other = self._builder.planned(changed, Effort.RANK, self._budget, agenda)
+                if other and self.total(other) < self.total(agenda):
+                    agenda = other
+                    yield agenda
+
+    def of_idle_robots(self, agenda: Agenda) -> Iterator[Agenda]:
+        """With more and more errands of robots that have finished. None makes it longer, or undoes a goal."""
+        for robot in sorted(self._layout.robots, key=agenda.timetable.free_at):
+            free = agenda.timetable.free_at(robot)
+            if free >= agenda.timetable.makespan or not self._chooser.counted(robot, self._policy):
+                continue
+            fitting = (each for each in self._errands(agenda, robot, free) if each.rank[:2] <= agenda.rank[:2])
+            best = min([agenda, *fitting], key=self.total)
+            if best is not agenda:
+                agenda = best
+                yield agenda
+
+    def _time_per_cost(self, agenda: Agenda) -> float:
+        duration = sum(self._layout.duration(action) for option in agenda.options for action in option.plan)
+        return duration / agenda.cost if duration and agenda.cost else 1.0
+
+    def _other_plans(self, agenda: Agenda, place: int, assignment: Assignment) -> list[Plan]:
+        """The best few with errands, for one job. They keep the earlier goals that its own plan keeps."""
+        before = agenda.after(place)
+        after = agenda.after(place + 1)
+        kept = conjunction(way for job, way in before.kept.items() if after.kept.get(job) == way)
+        task = self._builder.jobs[assignment.job][assignment.robot]
+        task = task._replace(goal=task.goal.also(kept))
+
+        plan = assignment.plan or ()
+        crew = {assignment.robot, *filter(None, map(self._layout.fleet.actor, plan))}
+        solver = self._builder.solver(crew)
+        found = self._chooser.candidates_for(before.state, task, plan, solver, self._policy, self._budget)
+        return [candidate.plan for candidate in found[:_TRIED] if candidate.plan != plan]
+
+    def _errands(self, agenda: Agenda, robot: str, free: int) -> Iterator[Agenda]:
+        """Things are left alone that are still in use once half of its spare time has gone."""
+        builder = self._builder
+        idle = self._layout.tasks.idle(robot)
+        makespan = agenda.timetable.makespan
+        task = idle._replace(goal=idle.goal.also(conjunction(agenda.kept.values())), after=self._closing(agenda).after)
+
+        def entered(plan: Plan) -> Agenda:
+            *options, _ = builder.segmenter.cut(None, idle, agenda.state, plan, as_turn=False)
+            return builder.with_options(agenda, options)
+
+        busy = union(slot.option.writes for slot in agenda.timetable.slots if 2 * slot.end > free + makespan)
+        traffic = Traffic(lambda plan: math.inf if entered(plan).timetable.makespan > makespan else 0.0, busy)
+        policy = self._policy.for_idle(IDLE_WEIGHT)
+        ceiling = (makespan - free) / self._pace
+        found = self._chooser.candidates_for(
+            agenda.state, task, (), builder.solver([robot]), policy, self._budget, ceiling, traffic
+        )
+        return (entered(candidate.plan) for candidate in found[:_TRIED] if candidate.plan)
+
+    def total(self, agenda: Agenda) -> tuple[int, float, float, float]:
+        undone, makespan, cost = agenda.rank
+        risk, later = self._outlook(agenda)
+        return undone, risk, round(makespan + self._pace * later / self._robots), cost
+
+    def _outlook(self, agenda: Agenda) -> Outlook:
+        return self._close(self._layout.dynamics.finish(self._closing(agenda), agenda.state))
+
+    def _closing(self, agenda: Agenda) -> Task:
+        """What the next tasks find is taken to have had the `after` of each goal that still holds."""
+        tasks = [
+            self._builder.jobs[assignment.job][assignment.robot]
+            for assignment in agenda.assignments
+            if assignment.job in agenda.kept
+        ]
+        return self._layout.tasks.idle(agenda.assignments[0].robot)._replace(
+            after=sum((task.after for task in tasks), ())
+        )
