@@ -17,6 +17,9 @@ from courteous.domains.scenarios.scenario import Scenario
 from courteous.planners.budget import Budget, Effort
 from courteous.planners.search.bare import bare_task
 from courteous.planners.search.classical import solve_whole, verified
+from courteous.planners.search.solver import solvers_for
+from courteous.planners.search.views import Analysis
+from courteous.planners.settings import SolverSettings
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "tests" / "samples"
@@ -62,6 +65,10 @@ def first_layout(world):
 
 def ground(domain, problem):
     return Grounding(read_problem(Source("domain.pddl", domain), Source("problem.pddl", problem)))
+
+
+def solver_for(layout, robot="r0", name="auto"):
+    return solvers_for(Analysis(layout), SolverSettings(name))[robot]
 
 
 def solve_problem(grounding, engine):

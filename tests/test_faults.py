@@ -178,7 +178,7 @@ def test_a_folder_of_other_files_is_refused(tmp_path):
     ("victim", "message"), [(0, "connection to the scheduler"), (1, "has had no worker"), (None, "need this release")]
 )
 def test_a_cluster_that_fails_is_reported(victim, message, tmp_path, monkeypatch):
-    monkeypatch.setattr("courteous.system.cluster._PATIENCE", 0.0)
+    monkeypatch.setattr("courteous.system.cluster._UNSTAFFED_SECONDS", 0.0)
     with launched(tmp_path, "1", lacks_package=victim is None) as (address, processes):
         if victim is not None:
             kill = threading.Thread(

@@ -11,8 +11,9 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import Field, TypeAdapter, ValidationError
 
 from courteous.domains.scenarios.layout import Layout
+from courteous.estimators.config import WALKS
 from courteous.estimators.scenes import Scene
-from courteous.estimators.walks import SIBLINGS, Sample, Walk, Walker
+from courteous.estimators.walks import Sample, Walk, Walker
 from courteous.system.documents import (
     check_claim,
     claimed,
@@ -28,9 +29,7 @@ from courteous.system.files import write_atomically
 from courteous.system.workers import Workers
 
 _SCENES = "scenes.json"  # written last, so it also marks a dataset as whole
-_STATES_PER_STEP = SIBLINGS - 1  # some siblings coincide
-_PATIENCE = 24  # walks in a row that find no new state
-_WALKS_PER_BATCH = 4  # of one layout, whose caches they share
+_STATES_PER_STEP = WALKS.siblings - 1  # some siblings coincide
 
 _Cost = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
@@ -173,10 +172,12 @@ def _rounds(layouts: Sequence[str], tasks: int, shelf: _Shelf) -> Iterator[list[
     """Each round aims at what is still missing, evenly over the layouts. They end when new states do."""
     first = 0
     barren = 0
-    while (missing := shelf.missing) and barren < _PATIENCE:
+    while (missing := shelf.missing) and barren < WALKS.barren_walks:
         rounds = math.ceil(missing / (len(layouts) * tasks * _STATES_PER_STEP))
         steps = max(5, math.ceil(missing / (len(layouts) * rounds * _STATES_PER_STEP)))
-        count = min(len(layouts) * min(rounds, _PATIENCE), math.ceil(missing / (min(steps, tasks) * _STATES_PER_STEP)))
+        count = min(
+            len(layouts) * min(rounds, WALKS.barren_walks), math.ceil(missing / (min(steps, tasks) * _STATES_PER_STEP))
+        )
         walks = (Walk(number, layouts[number % len(layouts)], steps) for number in range(first, first + count))
         yield sorted(walks, key=lambda walk: walk.number % len(layouts))
         first = first + count
@@ -185,7 +186,11 @@ def _rounds(layouts: Sequence[str], tasks: int, shelf: _Shelf) -> Iterator[list[
 
 def _batches(walks: Sequence[Walk]) -> list[list[Walk]]:
     runs = (list(run) for _, run in groupby(walks, key=lambda walk: walk.layout))
-    return [run[start : start + _WALKS_PER_BATCH] for run in runs for start in range(0, len(run), _WALKS_PER_BATCH)]
+    return [
+        run[start : start + WALKS.walks_per_batch]
+        for run in runs
+        for start in range(0, len(run), WALKS.walks_per_batch)
+    ]
 
 
 def _write_scenes(folder: Path, walker: Walker, seen: set[tuple[str, str]]) -> None:

@@ -11,14 +11,10 @@ import numpy as np
 import torch
 
 from courteous.domains.pddl.atoms import unspell
+from courteous.estimators.config import DESCENT
 from courteous.estimators.datasets import Dataset, Record
 from courteous.estimators.graphs import SceneGraph, Truth, find_features, marks
 from courteous.estimators.tensors import Batch
-
-_HELD_OUT = 8  # one in so many
-_USUAL = 1.5  # times the median layout's future cost, at most
-_SETS_PER_PIECE = 4
-_PIECES_PER_BATCH = 6
 
 
 class Siblings(NamedTuple):
@@ -48,9 +44,9 @@ class Partition:
         for size in (1, 2, 3):
             keys = [(first.problem, first.sequence, first.step)[:size] for first in (each.records[0] for each in sets)]
             units = sorted(set(keys))
-            if len(units) >= _HELD_OUT:
+            if len(units) >= DESCENT.held_out:
                 break
-        held = set(rng.sample(units, len(units) // _HELD_OUT))
+        held = set(rng.sample(units, len(units) // DESCENT.held_out))
         self.training = [each for key, each in zip(keys, sets, strict=True) if key not in held]
         # A world with a handful of states has nothing to generalise to.
         self.held_out = [each for key, each in zip(keys, sets, strict=True) if key in held] or self.training
@@ -60,7 +56,7 @@ class Partition:
         for record in dataset.records:
             by_layout[record.problem].append(record)
         levels = {layout: fmean(record.value for record in records) for layout, records in by_layout.items()}
-        usual = _USUAL * median(levels.values()) or 1.0
+        usual = DESCENT.usual_cost * median(levels.values()) or 1.0
         for layout, records in by_layout.items():
             spelt = sorted({atom for record in records for atom in record.state})
             marked = {atom: marks(unspell(atom), self.features.levels) for atom in spelt}
@@ -81,11 +77,11 @@ def batches(sets: Sequence[Siblings], device: torch.device, rng: Random | None =
         own = list(run)
         if rng:
             rng.shuffle(own)
-        pieces += [own[start : start + _SETS_PER_PIECE] for start in range(0, len(own), _SETS_PER_PIECE)]
+        pieces += [own[start : start + DESCENT.sets_per_piece] for start in range(0, len(own), DESCENT.sets_per_piece)]
     if rng:
         rng.shuffle(pieces)
-    starts = range(0, len(pieces), _PIECES_PER_BATCH)
-    return [_examples(pieces[start : start + _PIECES_PER_BATCH], device) for start in starts]
+    starts = range(0, len(pieces), DESCENT.pieces_per_batch)
+    return [_examples(pieces[start : start + DESCENT.pieces_per_batch], device) for start in starts]
 
 
 def _examples(pieces: Sequence[Sequence[Siblings]], device: torch.device) -> Examples:

@@ -17,6 +17,7 @@ import numpy as np
 from courteous.domains.grounding.states import Goal, State, union
 from courteous.domains.scenarios.sequences import draw_tasks
 from courteous.domains.scenarios.tasks import Task
+from courteous.estimators.config import EPISODES
 from courteous.planners.anticipation import Chooser, Policy
 from courteous.planners.anticipation.candidates import Pool, total
 from courteous.planners.anticipation.choosers import Choosers
@@ -24,19 +25,6 @@ from courteous.planners.anticipation.sampling import FocusedSampler
 from courteous.planners.budget import Budget
 from courteous.planners.settings import SamplingSettings
 from courteous.system.arrays import Floats
-
-_COPIES = 5  # of each state on the way
-_ALL_TASKS = 12  # with no more than these, every pair gets them all
-_DRAWN = 3  # otherwise, so many of the tasks that the difference bears on, and so many of the rest
-_BEST = 20
-_OTHERS = 8  # candidates that are kept of one decision: by the value so far, and at random
-_ENOUGH_WORK = 60_000_000  # with less done, an episode runs another sequence
-_MOST_WORK = 400_000_000  # at which an episode adds no more pairs
-_SEQUENCES = 4  # further ones, at most
-_STRAYING = 0.15  # how often a sequence goes on from a random end, so that it also meets states that it would avoid
-_END_WORK = 500
-_NETWORK_WORK = 2000
-_DECISION_WORK = 50_000  # what Python spends, in the units of searches
 
 Difference = tuple[list[int], list[int], list[float]]
 """From one state to another: the conditions gained and lost, and what each robot's future cost rises by."""
@@ -83,9 +71,9 @@ class Simulator:
             sequence = -1 - episode.number - 1000 * number  # below those of `data`, and apart from other episodes'
             siblings = recorder.run(draw_tasks(chooser.layout, team, self.tasks, "training", self.seed, sequence))
             for ends in recorder.rng.sample(siblings, len(siblings)):
-                if recorder.work < _MOST_WORK or not recorder.pairs:
+                if recorder.work < EPISODES.most_work or not recorder.pairs:
                     recorder.add_pairs(ends)
-            if recorder.work >= _ENOUGH_WORK or number == _SEQUENCES:
+            if recorder.work >= EPISODES.enough_work or number == EPISODES.further_sequences:
                 break
         return Experience(recorder.names, recorder.choices, recorder.pairs, recorder.work / recorder.decisions)
 
@@ -118,7 +106,7 @@ class _Recorder:
             if not ends:
                 continue
             siblings.append(ends)
-            is_straying = self.rng.random() < _STRAYING
+            is_straying = self.rng.random() < EPISODES.straying
             state = self.rng.choice(list(ends)) if is_straying else next(iter(ends))
         return siblings
 
@@ -135,7 +123,7 @@ class _Recorder:
 
         budget = chooser.budget()
         chooser.choose(state, task, self._policy._replace(sampling=sample, is_hasty=True), budget)
-        self.work += budget.work + _DECISION_WORK
+        self.work += budget.work + EPISODES.decision_work
         self.decisions += 1
         if not pools:
             return {}
@@ -143,7 +131,7 @@ class _Recorder:
         [pool] = pools
         costs = pool.weighed | {each.state: each.cost for each in pool.scored()}
         networks = 0 if chooser.looks_ahead else len(self._policy.team)
-        self.work += len(costs) * (_END_WORK + _NETWORK_WORK * networks)
+        self.work += len(costs) * (EPISODES.end_work + EPISODES.network_work * networks)
         ranks = sorted((total(cost, pool.forecast.known[end]), cost, end) for end, cost in costs.items())
         least_risk = min((risk for (risk, _), _, _ in ranks), default=0.0)
         return {end: cost for (risk, _), cost, end in ranks if risk == least_risk}
@@ -157,11 +145,11 @@ class _Recorder:
             return len(gained) > 2, min(map(self._met.__getitem__, gained), default=math.inf) + 2 * self.rng.random()
 
         copies = list({min(ends, key=ends.__getitem__), max(ends, key=ends.__getitem__)} - {state})
-        while len(copies) < min(_COPIES, len(siblings)):
+        while len(copies) < min(EPISODES.copies, len(siblings)):
             copies.append(min((each for each in siblings if each not in copies), key=rarity))
             self._met.update(self._conditions(copies[-1], state))
         here, *there = self._task_costs([state, *copies])
-        others = self.rng.choices(range(len(self._tasks)), self._chances.tolist(), k=_DRAWN)
+        others = self.rng.choices(range(len(self._tasks)), self._chances.tolist(), k=EPISODES.drawn_tasks)
         for copy, change, costs in zip(copies, self._changes(state, copies), there, strict=True):
             exact = self._chances * (costs - here)
             choices = []
@@ -176,16 +164,19 @@ class _Recorder:
     def _drawn(self, changed: int, differs: Sequence[bool], others: Sequence[int]) -> list[tuple[int, float]]:
         """Tasks with factors that stand for all. `others` are shared by a state's pairs, and so is their planning."""
         chances = self._chances.tolist()
-        if len(chances) <= _ALL_TASKS:
+        if len(chances) <= EPISODES.all_tasks:
             return list(enumerate(chances))
         about = union(mask for mask in self._chooser.parts.masks.values() if mask & changed)
         bearing = [n for n, named in enumerate(self._named) if differs[n] or named & about]
         rest = [n for n in others if n not in bearing]
-        if len(bearing) <= _DRAWN:
+        if len(bearing) <= EPISODES.drawn_tasks:
             drawn = [(n, chances[n]) for n in bearing]
         else:
             weights = [chances[n] for n in bearing]
-            drawn = [(n, sum(weights) / _DRAWN) for n in self.rng.choices(bearing, weights, k=_DRAWN)]
+            drawn = [
+                (n, sum(weights) / EPISODES.drawn_tasks)
+                for n in self.rng.choices(bearing, weights, k=EPISODES.drawn_tasks)
+            ]
         return drawn + [(n, (1 - sum(factor for _, factor in drawn)) / len(rest)) for n in rest]
 
     def _choice(self, state: State, number: int) -> int:
@@ -193,8 +184,8 @@ class _Recorder:
             robot, task = self._tasks[number]
             ends = self.ends(state, task) or {state: self._chooser.failure_cost}
             ranked = list(ends)
-            kept = {*ranked[:_BEST], min(ranked, key=ends.__getitem__)}
-            kept |= set(self.rng.sample(ranked, min(_OTHERS, len(ranked))))
+            kept = {*ranked[: EPISODES.best_candidates], min(ranked, key=ends.__getitem__)}
+            kept |= set(self.rng.sample(ranked, min(EPISODES.other_candidates, len(ranked))))
             ranked = [end for end in ranked if end in kept]
             self._asked[state, number] = len(self.choices)
             self.choices.append(Choice(robot, [ends[end] for end in ranked], self._changes(state, ranked)))
@@ -212,7 +203,7 @@ class _Recorder:
         futures = np.array(
             [self._chooser.rough_future(robot, [state, *others], budget) for robot in self._policy.team]
         ).T
-        self.work += budget.work + _END_WORK * len(others)
+        self.work += budget.work + EPISODES.end_work * len(others)
         rises = (futures[1:] - futures[0]).tolist()
         return [
             (self._conditions(other, state), self._conditions(state, other), rise)

@@ -7,16 +7,11 @@ import numpy as np
 
 from courteous.domains.grounding.states import State
 from courteous.estimators.cards import Card
+from courteous.estimators.config import FIT
 from courteous.estimators.walks import RandomErrands
 from courteous.planners.anticipation import Chooser
 from courteous.planners.budget import Budget
 from courteous.system.arrays import Floats
-
-_TASKS = 4
-_SLACK = 3.0  # how many times its own held-out error an estimator may err
-_LEVEL = (0.2, 1.0)  # the least and the most that this comes to, as shares of the true cost
-_DIFFERENCES = 0.5  # the share of the differences between siblings that it may always miss
-_NOISE = 0.03  # of the true cost, in quick plans
 
 
 def misfit(chooser: Chooser, cards: Mapping[str, Card]) -> str | None:
@@ -40,10 +35,10 @@ def _fault(said: Sequence[Floats], true: Sequence[Floats], card: Card) -> str | 
     errors = [each - other for each, other in zip(said, true, strict=True)]
     level = _size(true) or card.spread
     trained_level = card.mean or card.spread
-    if _size(errors) > level * np.clip(_SLACK * card.scores.error / trained_level, *_LEVEL):
+    if _size(errors) > level * np.clip(FIT.slack * card.scores.error / trained_level, *FIT.level_range):
         return f"says {_size(said):.4g} where solving gives {_size(true):.4g}"
-    allowed = level * max(_NOISE, _SLACK * card.scores.sibling_error / trained_level)
-    if _size(_centred(errors)) > max(allowed, _DIFFERENCES * _size(_centred(true))):
+    allowed = level * max(FIT.noise, FIT.slack * card.scores.sibling_error / trained_level)
+    if _size(_centred(errors)) > max(allowed, FIT.differences * _size(_centred(true))):
         return "misjudges the differences between end states"
     return None
 
@@ -54,7 +49,7 @@ def _siblings(chooser: Chooser, team: tuple[str, ...]) -> Iterator[list[State]]:
     rng = Random("fit")
     state = layout.start
     yield [state]
-    for robot in (team * _TASKS)[:_TASKS]:
+    for robot in (team * FIT.tasks)[: FIT.tasks]:
         if not layout.tasks[robot]:
             continue
         pool = chooser.quick_pool(state, rng.choice(layout.tasks[robot]))

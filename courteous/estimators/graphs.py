@@ -22,7 +22,7 @@ from courteous.system.arrays import Ints
 
 SUM_SCALE = 0.05  # keeps a sum over a few dozen nodes near 1
 _WORLD = ""
-_MAX_ANCHORS = 64
+_MAX_ANCHORS = 64  # each adds a feature to every node, for each fixed relation
 _QUANTILES = np.linspace(0, 1, 13)
 
 Truth = NDArray[np.bool_]

@@ -13,18 +13,16 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
+from courteous.estimators.config import VALUE_ITERATION
 from courteous.estimators.experience import Difference, Experience
 from courteous.planners.anticipation.long_run import LongRun
 from courteous.planners.settings import Planner
 from courteous.system.arrays import Floats, Ints
 
-_SWEEPS = 120
-_STEP = 0.7  # of the way to each sweep's fit. A selfish team's values need not converge without it
 FIRM = 3.0
 LOOSE = 1.0
 """In pairs. A ridge draws the tables to zero, and so the value to a multiple of the future cost. The loose one fits
 better, but can diverge in worlds such as stacks, where many conditions come only together."""
-_ADDITIVE = 0.01  # the share of the variance in future costs that a table may miss and still stand for them
 
 
 def discount(tasks: int) -> float:
@@ -80,7 +78,11 @@ class Iteration:
         table = _Ridge(self._ends, 1e-3)(self._end_rises)
         missed = np.square(self._ends @ table - self._end_rises).sum()
         has_spare_rows = self._ends.shape[0] > 10 * len(self._names)
-        return table if has_spare_rows and missed <= _ADDITIVE * np.square(self._end_rises).sum() else None
+        return (
+            table
+            if has_spare_rows and missed <= VALUE_ITERATION.unexplained_share * np.square(self._end_rises).sum()
+            else None
+        )
 
     def _iterate(
         self, end_rises: Floats, pair_rises: Floats, barred: Floats, discount: float, penalty: float
@@ -93,14 +95,14 @@ class Iteration:
         scale = np.maximum((unexplained * pair_rises).sum(axis=0), 1e-300)
         weights = np.ones(len(robots))
         tables = np.zeros((len(self._names), len(robots)))
-        for _ in range(_SWEEPS):
+        for _ in range(VALUE_ITERATION.sweeps):
             later = discount * (self._ends @ tables + weights * end_rises)
             chosen = self._chosen(later, barred)
             returns = later[chosen] + self._costs[chosen, None] * (self._acting[:, None] == robots)
             targets = self._offsets + self._factors @ returns + discount * (self._pairs @ tables + weights * pair_rises)
             fitted = np.clip((unexplained * targets).sum(axis=0) / scale, 0, 1 / (1 - discount))
-            tables += _STEP * (ridge(targets - fitted * pair_rises) - tables)
-            weights += _STEP * (fitted - weights)
+            tables += VALUE_ITERATION.step * (ridge(targets - fitted * pair_rises) - tables)
+            weights += VALUE_ITERATION.step * (fitted - weights)
         return weights, tables
 
     def _chosen(self, later: Floats, barred: Floats) -> Ints:

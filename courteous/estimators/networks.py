@@ -12,7 +12,7 @@ from courteous.estimators.cards import Card, Features, Network
 from courteous.estimators.graphs import SUM_SCALE, SceneGraph, Truth
 from courteous.estimators.tensors import Batch, one_thread
 
-_WIDTH = 64
+_WIDTH = 64  # features of a node. Stored networks have this width
 
 
 def build(network: Network, features: Features) -> nn.Module:

@@ -11,17 +11,13 @@ from torch import Tensor, nn
 from torch_geometric.utils import scatter
 
 from courteous.estimators.cards import Card, Network, Scores, Training
+from courteous.estimators.config import DESCENT
 from courteous.estimators.datasets import Dataset
 from courteous.estimators.examples import Examples, Partition, batches
 from courteous.estimators.networks import Linear, build
 from courteous.estimators.store import Trained
 from courteous.estimators.tensors import one_thread
 from courteous.system.errors import InputError
-
-_LEVEL_WEIGHT = 0.1
-_LEARNING_RATE = 3e-3
-_MIN_STEPS = 25  # in an epoch; a small dataset is gone through several times
-_RIDGE = 1e-5
 
 
 def train(dataset: Dataset, training: Training, device: str = "cpu") -> Trained:
@@ -78,9 +74,9 @@ class _Fitter:
             terms = network.terms(batch).double() / scales[:, None]
             targets = (values - self.mean) / self.spread / scales
             differences = _centred(terms, siblings)
-            gram += differences.T @ differences + _LEVEL_WEIGHT**2 * terms.T @ terms
-            moments += differences.T @ _centred(targets, siblings) + _LEVEL_WEIGHT**2 * terms.T @ targets
-        gram += _RIDGE * gram.diagonal().mean() * torch.eye(size)
+            gram += differences.T @ differences + DESCENT.level_weight**2 * terms.T @ terms
+            moments += differences.T @ _centred(targets, siblings) + DESCENT.level_weight**2 * terms.T @ targets
+        gram += DESCENT.ridge * gram.diagonal().mean() * torch.eye(size)
         network.weights.data = torch.linalg.solve(gram, moments).float()
         return network.to(self._device)
 
@@ -88,9 +84,9 @@ class _Fitter:
         """The network at the epoch with the least held-out loss. It stops once half the epochs bring no gain."""
         network = build(self._training.network, self.partition.features).to(self._device)
         epochs = self._training.epochs
-        optimiser = torch.optim.AdamW(network.parameters(), _LEARNING_RATE, weight_decay=0.05, fused=True)
+        optimiser = torch.optim.AdamW(network.parameters(), DESCENT.learning_rate, weight_decay=0.05, fused=True)
         steps = epochs * len(self._epoch())
-        schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _LEARNING_RATE, steps, pct_start=0.1)
+        schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, DESCENT.learning_rate, steps, pct_start=0.1)
         best = network
         least = math.inf
         best_epoch = 0
@@ -103,7 +99,7 @@ class _Fitter:
                 optimiser.step()
                 schedule.step()
             scores = self.score(network)
-            loss = scores.sibling_error + _LEVEL_WEIGHT * scores.error
+            loss = scores.sibling_error + DESCENT.level_weight * scores.error
             if loss < least:
                 best = copy.deepcopy(network)
                 least = loss
@@ -129,7 +125,7 @@ class _Fitter:
 
     def _epoch(self) -> Sequence[Examples]:
         epoch: list[Examples] = []
-        while len(epoch) < _MIN_STEPS:
+        while len(epoch) < DESCENT.least_steps:
             epoch += batches(self.partition.training, self._device, self._rng)
         return epoch
 
@@ -137,4 +133,4 @@ class _Fitter:
         errors = outputs - ((examples.values - self.mean) / self.spread).float().to(self._device)
         errors = errors / examples.scales.float().to(self._device)
         differences = _centred(errors, examples.siblings.to(self._device))
-        return differences.abs().mean() + _LEVEL_WEIGHT * errors.abs().mean()
+        return differences.abs().mean() + DESCENT.level_weight * errors.abs().mean()

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from courteous.domains.grounding.states import State, union
 from courteous.domains.scenarios.sequences import draw_tasks
+from courteous.estimators.config import WALKS
 from courteous.planners.anticipation import Chooser, Policy
 from courteous.planners.anticipation.candidates import Candidate, Pool
 from courteous.planners.anticipation.choosers import Choosers
@@ -25,10 +26,7 @@ from courteous.planners.anticipation.lookahead import Label
 from courteous.planners.budget import Effort
 from courteous.planners.settings import Planner
 
-SIBLINGS = 6
-_TRIES_PER_SIBLING = 3
 _KINDS = ("any thing", "a touched thing", "a wanted condition", "any condition")
-_HORIZONS = (0.3, 1.0, 3.0, 10.0, 30.0)
 
 
 class Walk(NamedTuple):
@@ -59,7 +57,7 @@ class Walker:
         layout = chooser.layout
         rng = Random(f"walk {self.seed} {walk.number}")
         labelled = rng.sample(range(self.tasks), min(walk.labelled_steps, self.tasks))
-        horizon = rng.choice(_HORIZONS)
+        horizon = rng.choice(WALKS.horizons)
 
         def sample(step: int, cost: float, state: State) -> Sample:
             labels = tuple(
@@ -88,8 +86,8 @@ class RandomErrands:
     rng: Random
 
     def __call__(self, pool: Pool) -> None:
-        for _ in range(_TRIES_PER_SIBLING * SIBLINGS):
-            if len(pool) >= SIBLINGS:
+        for _ in range(WALKS.tries_per_sibling * WALKS.siblings):
+            if len(pool) >= WALKS.siblings:
                 return
             best = pool.ranked()[0]
             leads = self._leads(pool, best)

@@ -11,7 +11,7 @@ from typing import Any
 
 from courteous.system.errors import CourteousError, InputError, LostWorkError
 
-_PATIENCE = 20.0  # seconds for which a scheduler may have no worker
+_UNSTAFFED_SECONDS = 20.0  # for which a scheduler may have no worker
 
 
 def on_cluster(
@@ -70,9 +70,9 @@ def _await_one(client: Any, futures: Sequence[Any]) -> Any:
             if client.status != "running":
                 raise CancelledError
             staffed = checked if client.nthreads() else staffed
-            if checked > staffed + _PATIENCE:
+            if checked > staffed + _UNSTAFFED_SECONDS:
                 raise LostWorkError(
-                    f"the scheduler at {client.scheduler.address} has had no worker for {_PATIENCE:g} s"
+                    f"the scheduler at {client.scheduler.address} has had no worker for {_UNSTAFFED_SECONDS:g} s"
                 )
     return done[0]
 

@@ -99,7 +99,7 @@ def _fingerprint(module_name: str) -> str:
     for path in (Path(__file__), Path(__file__).with_name("lowering.py")):
         digest.update(path.read_bytes())
     for name, value in vars(module).items():
-        if isinstance(value, int | float):
+        if isinstance(value, int | float) or (isinstance(value, tuple) and hasattr(value, "_fields")):
             digest.update(f"{name} {value!r}".encode())
         elif isinstance(value, type):
             digest.update(repr(_fields(value)).encode())

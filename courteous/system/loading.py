@@ -54,7 +54,7 @@ free_of_limits = _Stopwatch()
 """Counts the time that goes on importing libraries and compiling, which depends on no input and counts in no limit."""
 
 
-_PATIENCE = 1.0  # seconds of loading between two reports
+_REPORT_SECONDS = 1.0  # of loading between two reports
 
 _deadline = ContextVar("deadline", default=math.inf)  # by a clock that stands still while `free_of_limits` runs
 _listener: ContextVar[Callable[[str], None] | None] = ContextVar("listener", default=None)
@@ -91,7 +91,7 @@ def loading() -> Iterator[None]:
     was_collecting = gc.isenabled()
     gc.disable()
     try:
-        with _set(_next_report, _counted_time() + _PATIENCE):
+        with _set(_next_report, _counted_time() + _REPORT_SECONDS):
             yield
     finally:
         if was_collecting:
@@ -104,7 +104,7 @@ def checkpoint(step: str) -> None:
     if time_now >= _deadline.get():
         raise LoadingTimeoutError(f"the time limit ran out while {step}")
     if time_now >= _next_report.get():
-        _next_report.set(time_now + _PATIENCE)
+        _next_report.set(time_now + _REPORT_SECONDS)
         report(step)
 
 

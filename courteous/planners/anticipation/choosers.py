@@ -9,13 +9,12 @@ from typing import Protocol
 from courteous.domains.scenarios.layout import Layout
 from courteous.domains.scenarios.scenario import Scenario
 from courteous.planners.anticipation.chooser import Chooser
+from courteous.planners.anticipation.config import FUTURE_COSTS
 from courteous.planners.anticipation.lookahead import Estimator
 from courteous.planners.anticipation.solvers import Solvers
 from courteous.planners.settings import SolverSettings
 from courteous.system.documents import read_document
 from courteous.system.loading import checkpoint, loading
-
-_FAILURE_FACTOR = 10  # times the dearest task, so that a failure stands out in any mean
 
 _latest = threading.local()
 
@@ -95,4 +94,4 @@ class Choosers:
             start = solvers.layout.start
         costs = [float(solvers.layout.grounding.actions.costs.max(initial=0))]
         costs += [coming.survey(start).dearest for coming in solvers.coming.values() if coming.tasks]
-        return _FAILURE_FACTOR * (float(f"{max(costs):.2g}") or 1.0)
+        return FUTURE_COSTS.failure_factor * (float(f"{max(costs):.2g}") or 1.0)

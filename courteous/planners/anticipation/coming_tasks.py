@@ -14,18 +14,13 @@ import numpy as np
 
 from courteous.domains.grounding.states import Goal, State
 from courteous.domains.scenarios.layout import Layout
+from courteous.planners.anticipation.config import FUTURE_COSTS
 from courteous.planners.budget import Budget
 from courteous.planners.search.goals import Goals, PackedGoals
 from courteous.planners.search.searcher import Searcher, SearchTables, Survey
 from courteous.planners.search.solver import Solver
 from courteous.system.arrays import Bools, Floats, Ints, Lists, distinct, ints
 from courteous.system.memo import Memo
-
-_MOST_KNOWN = 4096  # tasks of one robot. Of more, a sample of this size stands for all
-_MOST_UNSAMPLED = 256  # with no more than these, every state gets them all
-_SAMPLE = 64
-_KEPT_FORMS = 16  # of the tasks' goals: one for each searcher
-_MOST_BEARING = 32  # tasks that name one thing. The sample has enough of a thing with more
 
 
 class TaskCosts(NamedTuple):
@@ -50,15 +45,17 @@ class ComingTasks:
         self._robot = robot
         self._views = solver.views
         listed = layout.tasks[robot]
-        known, self.weights = _drawn(np.array([task.weight for task in listed]), _MOST_KNOWN, _MOST_KNOWN)
+        known, self.weights = _drawn(
+            np.array([task.weight for task in listed]), FUTURE_COSTS.most_known_tasks, FUTURE_COSTS.most_known_tasks
+        )
         self.tasks = [listed[number] for number in known.tolist()]
         self.goals = [task.goal for task in self.tasks]
-        self.sample, chances = _drawn(self.weights, _MOST_UNSAMPLED, _SAMPLE)
+        self.sample, chances = _drawn(self.weights, FUTURE_COSTS.most_unsampled_tasks, FUTURE_COSTS.sample)
         """The numbers of the tasks that every state gets."""
         self.sample_weights = np.bincount(self.sample, chances, len(self.tasks)).astype(np.float64)
 
-        self._packed: Memo[PackedGoals] = like._packed if like else Memo(_pack, _KEPT_FORMS)
-        self._arrays = Memo(self._lay_out, _KEPT_FORMS)
+        self._packed: Memo[PackedGoals] = like._packed if like else Memo(_pack, FUTURE_COSTS.kept_forms)
+        self._arrays = Memo(self._lay_out, FUTURE_COSTS.kept_forms)
         self._survey = Memo(self._find_survey, 4)  # a decision's anchor, and its best plan so far
 
     def start(self, state: State) -> State:
@@ -92,7 +89,7 @@ class ComingTasks:
 
     @property
     def _is_sampled(self) -> bool:
-        return len(self.tasks) > _MOST_UNSAMPLED
+        return len(self.tasks) > FUTURE_COSTS.most_unsampled_tasks
 
     def _planned(
         self,
@@ -120,7 +117,9 @@ class ComingTasks:
     def _bearing_on(self, changed: int) -> Ints:
         subjects = self._usual.subjects
         things = ints(subjects.numbers[name] for name in subjects.things(changed))
-        return distinct(self._naming.take(things[self._naming.lengths[things] <= _MOST_BEARING]).items)
+        return distinct(
+            self._naming.take(things[self._naming.lengths[things] <= FUTURE_COSTS.most_bearing_tasks]).items
+        )
 
     @cached_property
     def _naming(self) -> Lists:

@@ -7,17 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from courteous.domains.grounding.states import State
+from courteous.planners.anticipation.config import SCREENING
 from courteous.planners.anticipation.lookahead import Estimator, Lookahead
 from courteous.planners.budget import Budget
 from courteous.system.arrays import Floats
-
-_WORK = 1_500_000  # for the searches within the rough outlooks of a decision's first round,
-_WORK_PER_ACTION = 1500  # and so much more for each ground action,
-_MOST_WORK = 15_000_000  # up to this, which takes about a fifth of a second. In a hotel, twice as much saved no more
-_DOUBT = 0.25  # of the difference between two rough outlooks, so much may be due to plans that are not the cheapest
-_FIRST_BATCH = 2  # of states, before anything is known of what one takes
-_CAUTION = 3  # a batch may take so many times the work that the states before it suggest
-_LARGEST_BATCH = 128  # the clock is read between batches
 
 
 class Outlook(NamedTuple):
@@ -49,7 +42,7 @@ class Forecast:
         self._is_priced = is_failure_priced
         self._budget = budget
         self._searches = any(stake.weight and not stake.estimator for stake in stakes)
-        self._allowance = min(_WORK + _WORK_PER_ACTION * actions, _MOST_WORK)
+        self._allowance = min(SCREENING.work + SCREENING.work_per_action * actions, SCREENING.most_work)
         self._work = 0
         self._anchor: State | None = None
         self._doubtful: set[State] = set()  # from which some task may have a plan that was not found
@@ -95,7 +88,8 @@ class Forecast:
         totals = [(outlook.risk, cost + outlook.later) for cost, outlook in zip(costs, outlooks, strict=True)]
         best = totals.index(min(totals))
         return all(
-            risk > totals[best][0] or total - totals[best][1] > _DOUBT * abs(outlook.later - outlooks[best].later)
+            risk > totals[best][0]
+            or total - totals[best][1] > SCREENING.doubt * abs(outlook.later - outlooks[best].later)
             for number, ((risk, total), outlook) in enumerate(zip(totals, outlooks, strict=True))
             if number != best
         )
@@ -149,9 +143,9 @@ class Forecast:
 
     def _batch_size(self, done: int, spent: float, allowed: float) -> int:
         if not self._searches:
-            return _LARGEST_BATCH
-        affordable = (allowed - spent) * done / spent if spent else _CAUTION**2 * done
-        return int(min(_LARGEST_BATCH // 2, max(_FIRST_BATCH, affordable / _CAUTION)))
+            return SCREENING.largest_batch
+        affordable = (allowed - spent) * done / spent if spent else SCREENING.caution**2 * done
+        return int(min(SCREENING.largest_batch // 2, max(SCREENING.first_batch, affordable / SCREENING.caution)))
 
     def _outlooks(self, risks: Floats, later: Floats) -> list[Outlook]:
         counted = np.zeros(len(risks)) if self._is_priced else risks.round(12)

@@ -27,13 +27,12 @@ from courteous.domains.grounding.states import State, atoms_at, union
 from courteous.domains.pddl.arithmetic import ASSIGN, DIVIDE, MULTIPLY, calculate
 from courteous.domains.pddl.atoms import spell
 from courteous.domains.scenarios.layout import Layout
+from courteous.planners.anticipation.config import FUTURE_COSTS
 from courteous.planners.search.transforms.subjects import Subjects
 from courteous.system.arrays import Lists, distinct
 from courteous.system.documents import digest
 
 ANY_LAYOUT = "any"
-_LEVELS = 8
-_SMALL_COUNT = 12
 
 
 class LongRun(BaseModel):
@@ -77,7 +76,9 @@ class Parts:
         for fluent, step in self._steps.items():
             value = value_of(state, fluent)
             if not math.isnan(value):
-                level = max(-_LEVELS, min(2 * _LEVELS, math.floor(calculate(DIVIDE, value, step))))
+                level = max(
+                    -FUTURE_COSTS.levels, min(2 * FUTURE_COSTS.levels, math.floor(calculate(DIVIDE, value, step)))
+                )
                 state = with_value(state, fluent, calculate(MULTIPLY, step, level))
         return state
 
@@ -98,10 +99,12 @@ def _steps(grounding: Grounding) -> dict[int, float]:
             continue
         own = [update for update in updates if update.fluent == fluent]
         assigned = [update.amount for update in own if update.operator == ASSIGN]
-        size = max(map(abs, _constants([*compared, *assigned])), default=0) or _LEVELS
+        size = max(map(abs, _constants([*compared, *assigned])), default=0) or FUTURE_COSTS.levels
         is_count = all(len(update.amount) == 1 for update in own)
         is_count &= all(number.is_integer() for number in _constants([update.amount for update in own]))
-        steps[fluent] = 1.0 if is_count and size <= _SMALL_COUNT else float(f"{size:.3g}") / _LEVELS
+        steps[fluent] = (
+            1.0 if is_count and size <= FUTURE_COSTS.small_count else float(f"{size:.3g}") / FUTURE_COSTS.levels
+        )
     return steps
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from courteous.domains.grounding.states import State
 from courteous.planners.anticipation.coming_tasks import ComingTasks, TaskCosts
+from courteous.planners.anticipation.config import FUTURE_COSTS
 from courteous.planners.budget import Budget, Effort, OutOfTimeError
 from courteous.planners.outcomes import Outcome, Status, is_below
 from courteous.planners.search.solver import Solver
@@ -16,7 +17,6 @@ from courteous.system.arrays import Bools, Floats
 from courteous.system.memo import Memo
 
 _PROOF_WORK = {Effort.RANK: 2_000_000, Effort.LABEL: 200_000_000}  # for all of one robot's tasks
-_FAILED_PROOFS = 3  # once so many more have failed than succeeded, the plans at hand stand
 
 
 class Estimator(Protocol):
@@ -106,7 +106,7 @@ class Lookahead:
         last_work = budget.work + _PROOF_WORK[effort] * len(table.starts)
         failures = 0
         for task in tasks:
-            if self._solver.in_process and (budget.work > last_work or failures >= _FAILED_PROOFS):
+            if self._solver.in_process and (budget.work > last_work or failures >= FUTURE_COSTS.failed_proofs):
                 return
             rows = np.flatnonzero(~table.is_proven[:, task]).tolist()
             if rows:

@@ -11,13 +11,12 @@ from typing import NamedTuple
 from courteous.domains.grounding.grounding import Grounding, InvalidPlanError
 from courteous.domains.grounding.states import Condition, Goal, union
 from courteous.planners.anticipation.candidates import Candidate, Pool, ranked
+from courteous.planners.anticipation.config import SAMPLING
 from courteous.planners.budget import Effort
 from courteous.planners.outcomes import Outcome, Status
 from courteous.planners.search.classical import verified
 from courteous.planners.search.reasons import explained
 from courteous.planners.search.transforms.subjects import Subjects
-
-_FINALISTS = 3
 
 
 class Decision(NamedTuple):
@@ -84,7 +83,7 @@ def sample(pool: Pool, sampling: Sampling, myopic: Candidate, is_hasty: bool) ->
     if is_hasty:
         return candidates
     if pool.forecast.needs_close_look and sampling.keeps_finalists_only:
-        candidates = [*candidates[:_FINALISTS], myopic]
+        candidates = [*candidates[: SAMPLING.finalists], myopic]
     return _rank(pool, candidates, myopic)
 
 

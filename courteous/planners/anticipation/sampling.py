@@ -12,6 +12,7 @@ import numpy as np
 
 from courteous.domains.grounding.states import Condition, bits, union
 from courteous.planners.anticipation.candidates import Candidate, Pool, total
+from courteous.planners.anticipation.config import SAMPLING
 from courteous.planners.anticipation.errands.catalogue import Errands
 from courteous.planners.anticipation.errands.kinds import KINDS
 from courteous.planners.anticipation.errands.leads import Lead, Round, follow
@@ -21,13 +22,6 @@ from courteous.planners.budget import Effort
 from courteous.planners.outcomes import is_below
 from courteous.planners.settings import SamplingSettings
 from courteous.system.arrays import Floats
-
-_CASES = 8  # ways to meet the goal that are tried
-_KEPT = 3  # of a round's leads, as candidates
-_SHORTLIST = 16  # subjects that stay in play after the first round
-_RESCORED = 16  # leads in each later round: so many that did best before, and so many that are new
-_LEAST_RETURN = 0.3  # of its price, that a gamble must save
-_REPLANNING_WORK = 4_000_000  # in a round. It pays for a few dozen things, the most wanted first
 
 
 class _Offer(NamedTuple):
@@ -50,7 +44,7 @@ class FocusedSampler:
         goal = pool.task.goal
         budget = pool.budget.part()
         myopic = pool.first
-        for case in self._nearest_cases(pool)[: min(_CASES, self._settings.candidates - 1)]:
+        for case in self._nearest_cases(pool)[: min(SAMPLING.cases, self._settings.candidates - 1)]:
             pool.budget.check()
             outcome = pool.solver.solve(pool.start, goal.only(case), Effort.RANK, budget)
             if pool.allows(myopic, pool.layout.grounding.replay(pool.start, outcome.plan), outcome.plan):
@@ -94,7 +88,7 @@ class _HillClimb:
             offers = self._round(number, self._in_play - staked)
             staked = set()
 
-            room = max(0, min(_KEPT, self._settings.candidates - len(pool)))
+            room = max(0, min(SAMPLING.kept_leads, self._settings.candidates - len(pool)))
             best, offer = self._best_of(offers[:room])
             if pool.total(best) >= pool.total(self._current):
                 # No errand pays alone.
@@ -127,7 +121,7 @@ class _HillClimb:
 
     def _shortlist(self, offers: Sequence[_Offer]) -> None:
         ordered = sorted(offers, key=lambda offer: offer.price / 2 - offer.gain)
-        subjects = list(dict.fromkeys(offer.lead.subject for offer in ordered))[:_SHORTLIST]
+        subjects = list(dict.fromkeys(offer.lead.subject for offer in ordered))[: SAMPLING.shortlist]
         alike = (thing for subject in subjects for thing in self._like_things.get(subject, ()))
         self._in_play &= {*subjects, *alike, *self._touched}
 
@@ -141,7 +135,7 @@ class _HillClimb:
         wants = pool.forecast.wants(current.state, 2 * self._subjects.atom_count)
 
         self._like_things = self._errands.like_things(pool, current.end, self._most_wanted(in_play, wants))
-        leads = replanned(pool, current, list(self._like_things), ceiling, _REPLANNING_WORK)
+        leads = replanned(pool, current, list(self._like_things), ceiling, SAMPLING.replanning_work)
         leads = [lead for lead in leads if lead.end != current.end or is_below(lead.cost, current.cost)]
         if self._settings.errands:
             for kind in KINDS:
@@ -173,7 +167,7 @@ class _HillClimb:
             if gain is None or not change:
                 new.append(lead)
         known.sort(key=lambda each: each[0])
-        return [lead for _, lead in known[:_RESCORED]] + new[:_RESCORED]
+        return [lead for _, lead in known[: SAMPLING.rescored]] + new[: SAMPLING.rescored]
 
     def _offers(self, leads: Sequence[Lead], share: float) -> list[_Offer]:
         """The leads that save anything, now or later, with the least total first."""
@@ -206,7 +200,7 @@ def _gain(before: Outlook, after: Outlook) -> float:
 
 
 def _gamble(offers: Sequence[_Offer]) -> _Offer | None:
-    bets = [offer for offer in offers if offer.gain > 0 and offer.gain >= _LEAST_RETURN * offer.price]
+    bets = [offer for offer in offers if offer.gain > 0 and offer.gain >= SAMPLING.least_return * offer.price]
     if not bets or len({offer.lead.subject for offer in offers}) < 2:
         return None
     subject = max(bets, key=lambda offer: offer.gain).lead.subject

@@ -11,13 +11,7 @@ from statistics import fmean
 from courteous.domains.grounding.states import State
 from courteous.planners.budget import Budget, Effort
 from courteous.planners.scheduling.agendas import Agenda, AgendaBuilder, Assignment
-
-_CASES = 6  # ways to meet a goal that are tried
-_ROBOTS = 3  # of those that are free first, whose next jobs eager list scheduling compares
-_ENTRIES = 1200  # plans that the local search may enter in agendas
-_WORK = 25 * 10**6  # for finding plans, in list scheduling and the local search together
-_FAILED_MOVES_PER_JOB = 25  # in a row, after which the local search ends
-_SPREAD = 0.2  # the weight of the robots' mean end beside the makespan, which shows the way across its plateaus
+from courteous.planners.scheduling.config import ALLOCATION
 
 
 def list_schedule(builder: AgendaBuilder, is_eager: bool, effort: Effort, budget: Budget) -> Agenda | None:
@@ -32,7 +26,9 @@ def list_schedule(builder: AgendaBuilder, is_eager: bool, effort: Effort, budget
         assignments = _next_assignments(builder, agenda, left)
         if is_eager:
             assignments = _already_met(builder, agenda, assignments)[:1] or assignments
-        extended = _extensions(builder, agenda, assignments, _ROBOTS if is_eager else 1, effort, budget)
+        extended = _extensions(
+            builder, agenda, assignments, ALLOCATION.compared_robots if is_eager else 1, effort, budget
+        )
         if not extended:
             return None
         agenda = min(extended, key=_end_of_latest)
@@ -45,9 +41,13 @@ def local_search(builder: AgendaBuilder, agenda: Agenda, budget: Budget) -> Iter
     rng = Random(0)
     seen = {agenda.assignments}
     score = _score(agenda)
-    last_entry = builder.entries + _ENTRIES
+    last_entry = builder.entries + ALLOCATION.entries
     failures = 0
-    while builder.entries < last_entry and budget.work < _WORK and failures < _FAILED_MOVES_PER_JOB * len(builder.jobs):
+    while (
+        builder.entries < last_entry
+        and budget.work < ALLOCATION.work
+        and failures < ALLOCATION.failed_moves_per_job * len(builder.jobs)
+    ):
         budget.check()
         failures += 1
         assignments = _neighbour(builder, agenda, rng)
@@ -108,7 +108,7 @@ def _next_assignments(builder: AgendaBuilder, agenda: Agenda, left: Sequence[int
 def _score(agenda: Agenda) -> tuple[int, float, float]:
     undone, makespan, cost = agenda.rank
     ends = {robot: slot.end for slot in agenda.timetable.slots for robot in slot.option.classes}
-    return undone, makespan + _SPREAD * fmean(ends.values()), cost
+    return undone, makespan + ALLOCATION.spread * fmean(ends.values()), cost
 
 
 def _neighbour(builder: AgendaBuilder, agenda: Agenda, rng: Random) -> tuple[Assignment, ...]:
@@ -146,7 +146,7 @@ def _moves(builder: AgendaBuilder, assignment: Assignment) -> list[str]:
 
 def _nearest_cases(builder: AgendaBuilder, assignment: Assignment, state: State) -> list[int]:
     cases = builder.jobs[assignment.job][assignment.robot].goal.cases
-    return sorted(range(len(cases)), key=lambda case: cases[case].unmet(state).bit_count())[:_CASES]
+    return sorted(range(len(cases)), key=lambda case: cases[case].unmet(state).bit_count())[: ALLOCATION.cases]
 
 
 def _hand_over(builder: AgendaBuilder, assignments: list[Assignment], place: int, rng: Random) -> None:

@@ -11,12 +11,10 @@ from courteous.planners.anticipation.candidates import Traffic
 from courteous.planners.anticipation.forecasts import Outlook
 from courteous.planners.budget import Budget, Effort
 from courteous.planners.scheduling.agendas import Agenda, AgendaBuilder, Assignment
+from courteous.planners.scheduling.config import ALLOCATION
 from courteous.planners.scheduling.goal_mutexes import conjunction
 from courteous.planners.scheduling.options import TICKS
 from courteous.planners.settings import IDLE_WEIGHT
-
-_JOBS = 6  # the last so many are given errands. What an earlier one leaves, the later ones mostly change again
-_TRIED = 3  # of a job's candidates
 
 
 class ScheduleErrands:
@@ -39,7 +37,7 @@ class ScheduleErrands:
     def within_jobs(self, agenda: Agenda) -> Iterator[Agenda]:
         """Better and better ones, by makespan plus the time that the future costs come to when shared out."""
         is_risky = self._outlook(agenda).risk > 0
-        first = 0 if is_risky else max(0, len(agenda.assignments) - _JOBS)
+        first = 0 if is_risky else max(0, len(agenda.assignments) - ALLOCATION.jobs_with_errands)
         for place in range(first, len(agenda.assignments)):
             numbered = enumerate(agenda.assignments, 1)
             with_plans = [each._replace(plan=agenda.after(count).plan) for count, each in numbered]
@@ -79,7 +77,7 @@ class ScheduleErrands:
         crew = {assignment.robot, *filter(None, map(self._layout.fleet.actor, plan))}
         solver = self._builder.solver(crew)
         found = self._chooser.candidates_for(before.state, task, plan, solver, self._policy, self._budget)
-        return [candidate.plan for candidate in found[:_TRIED] if candidate.plan != plan]
+        return [candidate.plan for candidate in found[: ALLOCATION.tried_candidates] if candidate.plan != plan]
 
     def _errands(self, agenda: Agenda, robot: str, free: int) -> Iterator[Agenda]:
         """Things are left alone that are still in use once half of its spare time has gone."""
@@ -99,7 +97,7 @@ class ScheduleErrands:
         found = self._chooser.candidates_for(
             agenda.state, task, (), builder.solver([robot]), policy, self._budget, ceiling, traffic
         )
-        return (entered(candidate.plan) for candidate in found[:_TRIED] if candidate.plan)
+        return (entered(candidate.plan) for candidate in found[: ALLOCATION.tried_candidates] if candidate.plan)
 
     def total(self, agenda: Agenda) -> tuple[int, float, float, float]:
         undone, makespan, cost = agenda.rank

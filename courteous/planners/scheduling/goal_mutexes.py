@@ -5,9 +5,8 @@ from functools import reduce
 
 from courteous.domains.grounding.states import Condition, Goal, State
 from courteous.domains.scenarios.layout import Layout
+from courteous.planners.scheduling.config import ALLOCATION
 from courteous.system.memo import Memo
-
-_TRIES = 2000  # partial choices of cases in one backtracking search, which takes some milliseconds
 
 
 def conjunction(conditions: Iterable[Condition]) -> Condition:
@@ -33,7 +32,7 @@ class GoalMutexes:
     def _compatible_cases(self, ways: tuple[Sequence[Condition], ...]) -> Condition | bool:
         """One case of each, with no clash and the earlier cases preferred. Else whether there may yet be such."""
         stack: list[tuple[Condition, Iterator[Condition]]] = [(Condition(), iter(ways[0]))]
-        for _ in range(_TRIES):
+        for _ in range(ALLOCATION.case_choices):
             so_far, cases = stack[-1]
             case = next((each for each in cases if not self.clash(each, so_far)), None)
             if case is None:

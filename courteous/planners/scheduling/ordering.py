@@ -14,15 +14,11 @@ from ortools.sat.python import cp_model
 
 from courteous.domains.grounding.states import Condition, State, bits, union
 from courteous.planners.budget import Budget
+from courteous.planners.scheduling.config import ORDERING
 from courteous.planners.scheduling.operators import Schedule, fuse, in_rounds
 from courteous.planners.scheduling.options import SEPARATION, Option
 from courteous.planners.scheduling.timetable import Timetable
 from courteous.planners.termination import Termination
-
-_MOST_IN_ONE_MODEL = 90  # options. More are ordered a window at a time, which proves nothing
-_WINDOW = 44  # options, of which half are also in the next window
-_WORK = 0.6  # for a whole model, in CP-SAT's deterministic seconds
-_WINDOW_WORK = 0.05  # the same for a window, of which there may be dozens
 
 
 class Ordered(NamedTuple):
@@ -39,7 +35,7 @@ def ordered(
     Under `any`, options run as under `continue` but for the separations, which the bound and the proof leave out.
     """
     bound = busiest(options)
-    if len(options) > _MOST_IN_ONE_MODEL:
+    if len(options) > ORDERING.model_options:
         schedule = fuse(_by_windows(options, start, budget), termination)
         return Ordered(schedule, bound, schedule.makespan <= bound)
 
@@ -48,7 +44,7 @@ def ordered(
     if best.makespan > bound and budget.seconds:
         began = {member.option: operator.start for operator in best.operators for member in operator.members}
         spans = [_Span(release=0, start=began[number], tail=0) for number in range(len(options))]
-        options, starts, least = _Model(options, spans, start, end, is_fused).solved(_WORK, budget)
+        options, starts, least = _Model(options, spans, start, end, is_fused).solved(ORDERING.model_work, budget)
         best = in_rounds(options, starts) if is_fused else fuse(options, Termination.CONTINUE)
         bound = max(bound, least)
     schedule = fuse(best.options, termination) if termination is Termination.ANY else best
@@ -66,16 +62,16 @@ class _Span(NamedTuple):
 def _by_windows(options: Sequence[Option], state: State, budget: Budget) -> list[Option]:
     """Each window overlaps the last by half, and leaves the state that it left before."""
     options = [slot.option for slot in sorted(Timetable().slots_for(options), key=lambda slot: slot.start)]
-    step = _WINDOW // 2
+    step = ORDERING.window_options // 2
     done = Timetable()
     for first in range(0, len(options) - step, step):
         if not budget.seconds:
             break
-        window = options[first : first + _WINDOW]
-        spans = _spans(window, done, options[first + _WINDOW :])
+        window = options[first : first + ORDERING.window_options]
+        spans = _spans(window, done, options[first + ORDERING.window_options :])
         end = Condition.of(_after(window, state), union(option.writes for option in window))
-        reordered, _, _ = _Model(window, spans, state, end, is_fused=False).solved(_WINDOW_WORK, budget)
-        options[first : first + _WINDOW] = reordered
+        reordered, _, _ = _Model(window, spans, state, end, is_fused=False).solved(ORDERING.window_work, budget)
+        options[first : first + ORDERING.window_options] = reordered
 
         state = _after(reordered[:step], state)
         done, _ = done.add(reordered[:step], joins=False)

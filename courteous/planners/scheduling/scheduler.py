@@ -21,6 +21,7 @@ from courteous.planners.budget import Budget, Effort, OutOfTimeError
 from courteous.planners.outcomes import Status, UnsolvedError
 from courteous.planners.scheduling.agendas import Agenda, AgendaBuilder
 from courteous.planners.scheduling.allocation import list_schedule, local_search
+from courteous.planners.scheduling.config import ORDERING
 from courteous.planners.scheduling.errands import ScheduleErrands
 from courteous.planners.scheduling.joint_compilation import solve_jointly
 from courteous.planners.scheduling.operators import Schedule
@@ -31,7 +32,6 @@ from courteous.planners.search.reasons import explained
 from courteous.planners.settings import SolverSettings
 from courteous.planners.termination import Termination
 
-_ORDERED = 110  # options of the best agendas, that are ordered to choose between those
 _RANK = attrgetter("rank")
 
 
@@ -172,7 +172,7 @@ class Scheduler:
         planned = found[0]
         best = found[0]
         seen: set[frozenset[Plan]] = set()
-        options_left = _ORDERED
+        options_left = ORDERING.compared_options
         for agenda in found:
             plans = frozenset(option.plan for option in agenda.options)
             may_be_better = (agenda.losses, busiest(agenda.options)) < best.rank[:2]

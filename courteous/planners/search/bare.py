@@ -11,6 +11,7 @@ from courteous.domains.pddl.model import Problem
 from courteous.planners.budget import Budget, Effort
 from courteous.planners.outcomes import Outcome, Status
 from courteous.planners.search.classical import GroundTask, solve_whole, verified
+from courteous.planners.search.config import PORTFOLIO
 from courteous.planners.search.reasons import explained
 from courteous.planners.search.transforms.numeric_relaxation import has_numbers
 from courteous.planners.settings import SolverSettings
@@ -18,9 +19,6 @@ from courteous.system.loading import LoadingTimeoutError, free_of_limits
 
 if TYPE_CHECKING:
     from courteous.planners.search.solver import Solver
-
-_FEW_ACTIONS = 10_000  # to write more for an outside planner takes longer than to load the compiled searches
-_PATIENCE = 1000  # one plan can afford far more work than each of a decision's many
 
 
 def bare_task(problem: Problem) -> GroundTask:
@@ -44,7 +42,7 @@ def solve_bare(task: GroundTask, settings: SolverSettings, budget: Budget) -> Ou
 def _ever_better(task: GroundTask, settings: SolverSettings, budget: Budget) -> Iterator[Outcome]:
     grounding, actions, start, goal, _ = task
     is_numeric = has_numbers(actions, grounding.strata, goal)
-    is_large = len(actions) > _FEW_ACTIONS and settings.name == "auto"
+    is_large = len(actions) > PORTFOLIO.few_actions and settings.name == "auto"
 
     solver = None
     best = Outcome(Status.GAVE_UP)
@@ -68,6 +66,6 @@ def _in_process(grounding: Grounding, settings: SolverSettings, budget: Budget) 
             from courteous.planners.search.solver import Solver
             from courteous.planners.search.views import Analysis
 
-        solver = Solver(Analysis(Layout.bare(grounding)), grounding.actions, settings, _PATIENCE)
+        solver = Solver(Analysis(Layout.bare(grounding)), grounding.actions, settings, PORTFOLIO.bare_work_factor)
         solver.warm_up(grounding.start)
     return solver

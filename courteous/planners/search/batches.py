@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from courteous.planners.search.best_first import SKIP, SearchConfig, Target, search
+from courteous.planners.search.config import BEST_FIRST
 from courteous.planners.search.encoding import Columns, Encoding, Things
 from courteous.planners.search.goals import Goals
 from courteous.planners.search.heuristics.ff import (
@@ -32,8 +33,6 @@ from courteous.system.arrays import Bools, Floats, Ints, Lists, zeros
 from courteous.system.kernels import inlined, is_late, kernel, listed, lowest_bit, mix, subroutine
 
 _KEY, _WORK, _ROUND, IS_SURE = range(4)
-_MOST_CASES = 8  # that are searched in vain before a goal is given up
-_MOST_FAILURES = 3  # in a row from one state. The robot is then probably stranded, and further goals get a quick try
 
 
 class Strategy(NamedTuple):
@@ -290,7 +289,7 @@ def solve(
                 _choose_all(scratch)  # since only all things together show that it is out of reach
                 _explore_in_play(model, scratch, space)
                 _rate_cases(model, scratch, goals, goal)
-            is_hasty = failures >= _MOST_FAILURES and not len(batch.paths)
+            is_hasty = failures >= BEST_FIRST.most_failures and not len(batch.paths)
             own = hasty if is_hasty else strategy
             if not _solve_goal(model, scratch, space, records, goals, own, batch, answer, whole_code, is_hasty):
                 return False
@@ -331,7 +330,7 @@ def _solve_goal(
         if is_alike:
             is_proven = False
             continue
-        if unproven >= (strategy.cases if least < np.inf or is_hasty else _MOST_CASES):
+        if unproven >= (strategy.cases if least < np.inf or is_hasty else BEST_FIRST.most_cases):
             is_proven = False
             break
 

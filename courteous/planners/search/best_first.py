@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from courteous.planners.search.config import BEST_FIRST
 from courteous.planners.search.goals import Goals, case_holds
 from courteous.planners.search.heuristics.ff import COLUMNS, RULES, Relaxation, credit
 from courteous.planners.search.heuristics.guides import FOR_LOOKAHEAD, estimate
@@ -26,13 +27,6 @@ from courteous.planners.search.workspace import (
 )
 from courteous.system.arrays import Bools, Ints
 from courteous.system.kernels import RowSet, inlined, is_late, pop, push, rehash, row_at, slot_of, subroutine
-
-_LEAST_NODES = 100  # that a guided search may expand, however large the world
-_NODE_WORK = 20
-_WALK_WORK = 60  # for a trip whose moves are taken one by one
-_RESTART_WEIGHT = 1.7  # each restart multiplies the weight by this,
-_RESTART_WORK = 3  # and the work by this
-_CLOCK_WORK = 50_000  # between two looks at the clock
 
 
 class SearchConfig(NamedTuple):
@@ -76,13 +70,15 @@ def search(
     gather(state, columns, row_at(nodes, 0))
     while True:
         # An unweighted try pays only where nodes are cheap.
-        if config.weight > 1 or not config.restarts or config.work >= _LEAST_NODES * memory.counts[RULES]:
+        if config.weight > 1 or not config.restarts or config.work >= BEST_FIRST.least_nodes * memory.counts[RULES]:
             result = _search_once(model, is_refill, memory, space, nodes, goals, target, config, state)
             scatter(row_at(nodes, 0), columns, state)
             if result[0] != OUT_OF_WORK or not config.restarts:
                 return result
-        weight = _RESTART_WEIGHT * config.weight
-        config = SearchConfig(weight, config.period, _RESTART_WORK * config.work, config.restarts - 1, config.purpose)
+        weight = BEST_FIRST.restart_weight * config.weight
+        config = SearchConfig(
+            weight, config.period, BEST_FIRST.restart_work * config.work, config.restarts - 1, config.purpose
+        )
 
 
 @inlined
@@ -184,10 +180,10 @@ def _search_once(
     columns = memory.columns[: memory.counts[COLUMNS]]
     chosen = memory.rules[: memory.counts[RULES]]
     is_guided = config.weight > 0
-    node_work = _NODE_WORK + len(columns) + (len(chosen) if is_guided else len(chosen) // 8)
-    edge_work = _NODE_WORK + len(columns) + (0 if model.roads.is_exact else _WALK_WORK)
-    last_work = space.work[0] + max(config.work, _LEAST_NODES * node_work * is_guided)
-    next_look = space.work[0] + _CLOCK_WORK
+    node_work = BEST_FIRST.node_work + len(columns) + (len(chosen) if is_guided else len(chosen) // 8)
+    edge_work = BEST_FIRST.node_work + len(columns) + (0 if model.roads.is_exact else BEST_FIRST.walk_work)
+    last_work = space.work[0] + max(config.work, BEST_FIRST.least_nodes * node_work * is_guided)
+    next_look = space.work[0] + BEST_FIRST.clock_work
     room = room_for(space, len(columns))
 
     best = EXHAUSTED
@@ -218,7 +214,7 @@ def _search_once(
         if space.work[0] > last_work or count + 1 >= room or max(queued, waiting) + len(chosen) > len(space.queue.keys):
             return (best if best >= 0 else OUT_OF_WORK), least, False
         if space.work[0] > next_look:
-            next_look = space.work[0] + _CLOCK_WORK
+            next_look = space.work[0] + BEST_FIRST.clock_work
             if is_late(target.deadline, space.clock):
                 return OUT_OF_TIME, least, False
 

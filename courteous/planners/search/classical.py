@@ -9,6 +9,7 @@ from courteous.domains.grounding.grounding import Grounding, InvalidPlanError
 from courteous.domains.grounding.states import Action, Condition, Goal, State, derive, union
 from courteous.planners.budget import Budget, Effort
 from courteous.planners.outcomes import Engine, Outcome, Query, Status, is_below
+from courteous.planners.search.config import PORTFOLIO, SIZES
 from courteous.planners.search.external.relevance import trimmed
 from courteous.planners.search.transforms.numeric_relaxation import (
     has_numbers,
@@ -19,9 +20,6 @@ from courteous.planners.search.transforms.numeric_relaxation import (
 from courteous.planners.search.transforms.strips import NotStripsError, StripsCompiler
 
 _FINISH = ("",)
-_MAX_ACTIONS_TIMES_ATOMS = 2 * 10**9  # in a query, each action holds a few bits for each atom, so this is about 1 GB
-_WRITING_SECONDS = 4e-5  # that it takes to make and write one action, on a slow machine
-_RELAXED_SHARE = 0.4  # of the time, for a task whose numbers another search may then have to see
 
 
 class GroundTask(NamedTuple):
@@ -43,7 +41,7 @@ def verified(outcome: Outcome, grounding: Grounding, start: State, goal: Goal) -
 
 
 def fits_a_query(actions: ActionTable) -> bool:
-    return len(actions) * actions.source.atom_count <= _MAX_ACTIONS_TIMES_ATOMS
+    return len(actions) * actions.source.atom_count <= SIZES.query_actions_times_atoms
 
 
 def solve_whole(task: GroundTask, engine: Engine, effort: Effort, budget: Budget, ceiling: float = math.inf) -> Outcome:
@@ -51,7 +49,7 @@ def solve_whole(task: GroundTask, engine: Engine, effort: Effort, budget: Budget
     grounding, actions, start, goal, groups = task
     if not fits_a_query(actions):
         return Outcome(Status.GAVE_UP)
-    if len(actions) * _WRITING_SECONDS > budget.seconds:
+    if len(actions) * PORTFOLIO.writing_seconds > budget.seconds:
         return Outcome(Status.TIMEOUT)
     if not has_numbers(actions, grounding.strata, goal):
         return solve_query(Query(tuple(actions), grounding.strata, start, goal, groups), engine, effort, budget)
@@ -59,7 +57,9 @@ def solve_whole(task: GroundTask, engine: Engine, effort: Effort, budget: Budget
     if relaxed is None:
         return Outcome(Status.GAVE_UP)
     query = Query(tuple(relaxed), relaxed_strata(grounding.strata), start, relaxed_goal(goal), groups)
-    return tightened(solve_query(query, engine, effort, budget.part(_RELAXED_SHARE)), grounding, start, goal, ceiling)
+    return tightened(
+        solve_query(query, engine, effort, budget.part(PORTFOLIO.relaxed_share)), grounding, start, goal, ceiling
+    )
 
 
 def tightened(relaxed: Outcome, grounding: Grounding, start: State, goal: Goal, ceiling: float) -> Outcome:

@@ -12,6 +12,7 @@ import numpy as np
 from courteous.domains.grounding.states import atoms_at
 from courteous.planners.search.batches import Scratch
 from courteous.planners.search.best_first import cost_to_finish, gather, scatter
+from courteous.planners.search.config import BEST_FIRST, LNS
 from courteous.planners.search.encoding import Encoding
 from courteous.planners.search.goals import Goals
 from courteous.planners.search.heuristics.ff import COLUMNS, keep_column, restrict
@@ -33,10 +34,6 @@ from courteous.system.kernels import (
     row_at,
     slot_of,
 )
-
-ENDS_PER_THING = 64
-_NODES_PER_LAYER = 600
-_WALK_WORK = 60  # for a trip whose moves are taken one by one
 
 
 class Neighbourhoods(NamedTuple):
@@ -206,7 +203,7 @@ def _replan_thing(
     key_width = len(columns) + 2
     nodes = RowSet(space.words, key_width + len(columns), key_width, space.slots)
     room = room_for(space, nodes.width)
-    trip_work = len(columns) + (0 if model.roads.is_exact else _WALK_WORK)
+    trip_work = len(columns) + (0 if model.roads.is_exact else BEST_FIRST.walk_work)
 
     _store(sets, state, columns, 0, -1, row_at(nodes, 0))
     space.costs[0, SO_FAR] = 0.0
@@ -226,7 +223,7 @@ def _replan_thing(
         queued = waiting
         waiting = 0
         expanded = 0
-        while queued and expanded < _NODES_PER_LAYER and count + len(free) + len(following) < room:
+        while queued and expanded < LNS.nodes_per_layer and count + len(free) + len(following) < room:
             node = queue.items[0]
             queued = pop(queue, queued)
             if space.links[node, IS_CLOSED]:
@@ -291,7 +288,7 @@ def _finish(
     end = first
     while end < count and ends.codes[end] != code:
         end += 1
-    if end == first + ENDS_PER_THING:
+    if end == first + LNS.ends_per_thing:
         return count
 
     for case in range(len(goals.legs)):

@@ -14,11 +14,9 @@ from courteous.planners.outcomes import Outcome, Status, is_below
 from courteous.planners.search.batches import Strategy
 from courteous.planners.search.best_first import RARELY, SKIP, SearchConfig
 from courteous.planners.search.classical import tightened
+from courteous.planners.search.config import PORTFOLIO
 from courteous.planners.search.heuristics.guides import FOR_A_TASK
 from courteous.planners.search.views import Views
-
-_LEAST_WORK_PER_ACTION = 30  # for uniform-cost search. With less, it would not get past the first few steps
-_OPEN_CASES = 2  # of a goal. Once searches over all things have left so many open, the others would fare no better
 
 
 class Attempt(NamedTuple):
@@ -102,10 +100,10 @@ def _improvement(attempt: Attempt, best: Outcome, work: int) -> Iterator[Outcome
 
 def _uniform_cost(attempt: Attempt, best: Outcome, work: int) -> Iterator[Outcome]:
     """Uniform-cost search, for small worlds whose things all bear on each other."""
-    if work < _LEAST_WORK_PER_ACTION * attempt.views.action_count:
+    if work < PORTFOLIO.least_work_per_action * attempt.views.action_count:
         return
     uniform = SearchConfig(weight=0.0, period=1, work=work // len(attempt.goal.cases) + 1)
-    yield _search(attempt, best, Strategy(SKIP, uniform, _OPEN_CASES), is_exact=True)
+    yield _search(attempt, best, Strategy(SKIP, uniform, PORTFOLIO.open_cases), is_exact=True)
 
 
 def _numeric_search(attempt: Attempt, best: Outcome, work: int) -> Iterator[Outcome]:
@@ -116,9 +114,9 @@ def _numeric_search(attempt: Attempt, best: Outcome, work: int) -> Iterator[Outc
     if attempt.effort is Effort.PROVE or not best.solved:
         weights += [2.0, 1.0]
     for weight in weights:
-        share = _OPEN_CASES * (8 if best.solved else 1)  # to improve a plan is worth less than to find one
+        share = PORTFOLIO.open_cases * (8 if best.solved else 1)  # to improve a plan is worth less than to find one
         config = SearchConfig(weight, period=2, work=work // share)
-        found = _search(attempt, best, Strategy(SKIP, config, _OPEN_CASES), is_exact=True)
+        found = _search(attempt, best, Strategy(SKIP, config, PORTFOLIO.open_cases), is_exact=True)
         best = best.improved_by(found)
         yield found
         if best.proven or not best.solved:

@@ -14,6 +14,7 @@ from courteous.planners.outcomes import Outcome, Status
 from courteous.planners.search import batches, lns
 from courteous.planners.search.batches import Batch, Records, Scratch, Strategy
 from courteous.planners.search.best_first import RARELY, SearchConfig
+from courteous.planners.search.config import BEST_FIRST, LNS, SIZES
 from courteous.planners.search.encoding import Encoding
 from courteous.planners.search.goals import Goals, PackedGoals, pack
 from courteous.planners.search.transforms.routes import Routes
@@ -22,10 +23,6 @@ from courteous.planners.search.workspace import workspace
 from courteous.system.arrays import Bools, Floats, Ints, Lists, ints, marked, zeros
 from courteous.system.memo import Memo
 
-_LONGEST_PLAN = 20_000  # in actions
-_ERRAND_TRIPS = 64  # that one thing may add to a plan
-_RECORDS = 2**18  # 10 MB, of which only the pages in use are committed
-_END_BYTES = 2**26  # for the ends of one large-neighbourhood search
 _NO_PATHS = np.empty((0, 0), np.int64)
 
 ESTIMATE = Strategy(
@@ -93,8 +90,8 @@ class Searcher:
         self._actions = tables.encoding.travel.actions.repriced(source)
         self._model = tables.encoding.model(source, routes)
         self._scratch = tables.scratch(self._model.rules.cost)
-        self._records = Records.of(_RECORDS)
-        self._log = zeros(_LONGEST_PLAN)
+        self._records = Records.of(SIZES.remembered_searches)
+        self._log = zeros(BEST_FIRST.longest_plan)
         self._one_goal = Memo(self._pack_one, 16)  # a decision searches for its task's goal many times
         self.is_exact = tables.encoding.travel.is_exact
         """Whether it can find every plan, and so prove anything."""
@@ -113,7 +110,7 @@ class Searcher:
         arrays = self._one_goal(goals[0]) if len(goals) == 1 else self.with_stops(self.tables.pack(goals))
         words = self._encoding.words_of([start])
         asked = Lists(ints([0, len(goals)]), np.arange(len(goals)))
-        paths = np.empty((len(goals), _LONGEST_PLAN), np.int64)
+        paths = np.empty((len(goals), BEST_FIRST.longest_plan), np.int64)
         everything = np.ones(len(self._scratch.codes), np.bool_)
         batch = self._solve(words, asked, words[0], everything, arrays, strategy, budget, ceiling, paths)
 
@@ -146,17 +143,17 @@ class Searcher:
     ) -> list[End]:
         """The ends of `plan` with each thing's trips planned anew, for as many things as `work` pays for."""
         encoding = self._encoding
-        things = things[: _END_BYTES // (8 * encoding.words * lns.ENDS_PER_THING) + 1]
+        things = things[: LNS.end_bytes // (8 * encoding.words * LNS.ends_per_thing) + 1]
         trips = ints(self._trips(start, plan))
         numbers = ints(map(encoding.subjects.numbers.__getitem__, things))
         request = lns.Request(encoding.words_of([start])[0], trips, numbers, float(ceiling), work, budget.deadline)
-        size = len(things) * lns.ENDS_PER_THING
+        size = len(things) * LNS.ends_per_thing
         ends = lns.Ends(
             words=np.empty((size, encoding.words), np.int64),
             costs=np.empty(size),
             things=np.empty(size, np.int64),
             cases=np.empty(size, np.int64),
-            paths=np.empty((size, len(trips) + _ERRAND_TRIPS), np.int64),
+            paths=np.empty((size, len(trips) + LNS.errand_trips), np.int64),
             codes=np.empty(size, np.int64),
         )
         space = workspace()

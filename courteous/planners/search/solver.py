@@ -25,17 +25,17 @@ class Solver:
         analysis: Analysis,
         actions: ActionTable,
         settings: SolverSettings,
-        patience: int = 1,
+        work_factor: int = 1,
         like: "Solver | None" = None,
     ) -> None:
-        """`patience` multiplies the work of the last stage. `like` has the same actions at other costs."""
+        """`work_factor` multiplies the work of the last stage. `like` has the same actions at other costs."""
         self.actions = actions
         self.in_process = settings.name == "auto"
         self._layout = analysis.layout
         self._engine = settings.engine()
         self._has_numbers = has_numbers(actions, self._layout.grounding.strata, Goal(()))
         *first, last = portfolio.IN_PROCESS if self.in_process else portfolio.OUTSIDE
-        self._stages = [*first, last._replace(work=tuple(patience * work for work in last.work))]
+        self._stages = [*first, last._replace(work=tuple(work_factor * work for work in last.work))]
         projection_engine = None if self.in_process else self._engine
         self.views: Views = Views(analysis, actions, projection_engine, like.views if like else None)
 

@@ -12,6 +12,7 @@ from courteous.domains.scenarios.layout import Layout
 from courteous.planners.outcomes import Engine
 from courteous.planners.search.cegar.refinement import Refinement
 from courteous.planners.search.cegar.structure import Structure
+from courteous.planners.search.config import SIZES
 from courteous.planners.search.encoding import Encoding
 from courteous.planners.search.heuristics.supplies import Supplies
 from courteous.planners.search.searcher import Searcher, SearchTables
@@ -23,8 +24,6 @@ from courteous.planners.search.transforms.symmetry import Symmetry
 from courteous.planners.search.transforms.travel import Travel, find_switches
 from courteous.system.arrays import zeros
 from courteous.system.memo import Memo
-
-_KEPT = 8  # of each form. States differ in form only where a scenario's effects break a mutex or disable a move
 
 Tests = tuple[NumericCondition, ...]
 
@@ -61,10 +60,10 @@ class _Forms:
             self.switches = find_switches(
                 self.strips, layout.mutexes.all, self._subjects, layout.grounding.actions.writes
             )
-        self.travel = Memo(self._find_travel, 4 * _KEPT)
-        self._folded = Memo(self._fold, 2 * _KEPT)
-        self.tables = Memo(self._build_tables, 2 * _KEPT)
-        self.structure = Memo(self._build_structure, _KEPT)
+        self.travel = Memo(self._find_travel, 4 * SIZES.forms)
+        self._folded = Memo(self._fold, 2 * SIZES.forms)
+        self.tables = Memo(self._build_tables, 2 * SIZES.forms)
+        self.structure = Memo(self._build_structure, SIZES.forms)
 
     @cached_property
     def relaxed(self) -> ActionTable | None:
@@ -114,9 +113,9 @@ class Views:
         self.action_count = len(actions)
         self._engine = engine
         self._forms: _Forms = like._forms if like else _Forms(analysis, actions)
-        self._routes = Memo(self._find_routes, 2 * _KEPT)
-        self._searcher = Memo(self._build_searcher, 2 * _KEPT)
-        self._refinement = Memo(self._build_refinement, _KEPT)
+        self._routes = Memo(self._find_routes, 2 * SIZES.forms)
+        self._searcher = Memo(self._build_searcher, 2 * SIZES.forms)
+        self._refinement = Memo(self._build_refinement, SIZES.forms)
 
     def searcher(self, state: State, goals: Sequence[Goal], is_exact: bool = False) -> tuple[Searcher, Sequence[Goal]]:
         """With the goals in the form that it needs. Unless it `is_exact`, it may be quicker and miss some plans."""

@@ -6,11 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from courteous.planners.search.config import SIZES
 from courteous.system.arrays import Floats, Ints, zeros
 from courteous.system.kernels import Heap, Slots, subroutine
-
-_NODES = 2**22
-_WORDS = 2**24  # for all nodes' states, which is 128 MB
 
 EXHAUSTED = -1  # a search's result in place of a node: no plan costs less than the ceiling
 OUT_OF_WORK = -2  # or out of room
@@ -34,12 +32,12 @@ class Workspace(NamedTuple):
 class _OfThisThread(threading.local):
     def __init__(self) -> None:
         self.space = Workspace(
-            words=np.empty(_WORDS, np.int64),
-            slots=np.empty(4 * _NODES, np.int32),
-            links=np.empty((_NODES, 3), np.int32),
-            costs=np.empty((_NODES, 2)),
-            queue=Heap.of(2 * _NODES),
-            backlog=Heap.of(2 * _NODES),
+            words=np.empty(SIZES.node_words, np.int64),
+            slots=np.empty(4 * SIZES.nodes, np.int32),
+            links=np.empty((SIZES.nodes, 3), np.int32),
+            costs=np.empty((SIZES.nodes, 2)),
+            queue=Heap.of(2 * SIZES.nodes),
+            backlog=Heap.of(2 * SIZES.nodes),
             clock=zeros(2),
             work=zeros(1),
         )

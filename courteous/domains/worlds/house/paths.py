@@ -12,8 +12,8 @@ from courteous.system.errors import InputError
 
 Point = tuple[float, float]
 
-_CELL = 0.25
-_MAX_CELLS = 10**6
+_CELL = 0.25  # metres, about half a robot's width
+_MAX_CELLS = 10**6  # a house of 250 m square, so more means that the units are wrong
 
 
 class Room(NamedTuple):

@@ -3,10 +3,9 @@
 from collections.abc import Iterable
 
 from courteous.planners.anticipation.candidates import Candidate, Pool
+from courteous.planners.anticipation.config import SAMPLING
 from courteous.planners.anticipation.errands.catalogue import Errand, Errands
 from courteous.planners.anticipation.errands.leads import Lead, Round, planned
-
-_FOLLOW_UPS = 16
 
 
 def leads(this_round: Round) -> list[Lead]:
@@ -15,7 +14,7 @@ def leads(this_round: Round) -> list[Lead]:
     changed = this_round.changed
     wanted = (errand for errand in errands.wanted(base.end, wants) if errand.subject in in_play)
     left = (errand for errand in wanted if not errand.literals.atoms & changed)
-    return appended(pool, errands, base, left, _FOLLOW_UPS)
+    return appended(pool, errands, base, left, SAMPLING.follow_ups)
 
 
 def appended(pool: Pool, errands: Errands, base: Candidate, wanted: Iterable[Errand], most: int) -> list[Lead]:

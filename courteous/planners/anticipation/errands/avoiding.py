@@ -1,8 +1,7 @@
 """Other plans for the task, each of which does without one side effect. No later action may be able to mend that."""
 
+from courteous.planners.anticipation.config import SAMPLING
 from courteous.planners.anticipation.errands.leads import Lead, Round, planned
-
-_FOLLOW_UPS = 16
 
 
 def leads(this_round: Round) -> list[Lead]:
@@ -11,4 +10,6 @@ def leads(this_round: Round) -> list[Lead]:
         return []
     pool, errands, base, *_ = this_round
     side_effects = (base.end ^ pool.start) & ~this_round.changed
-    return planned(pool, errands, base, pool.start, (), errands.restoring(pool.start, side_effects), _FOLLOW_UPS)
+    return planned(
+        pool, errands, base, pool.start, (), errands.restoring(pool.start, side_effects), SAMPLING.follow_ups
+    )

@@ -7,12 +7,11 @@ from operator import add
 from courteous.domains.grounding.states import Action, Goal, Plan, State, derive, plan_cost
 from courteous.domains.pddl.atoms import spell
 from courteous.planners.anticipation.candidates import Candidate, Pool
+from courteous.planners.anticipation.config import SAMPLING
 from courteous.planners.anticipation.errands.catalogue import Errands
 from courteous.planners.anticipation.errands.leads import FOLLOW_UP, Lead, Round
 from courteous.planners.outcomes import Outcome
 from courteous.planners.search.classical import verified
-
-_MOST_REFILLS = 8
 
 
 def leads(this_round: Round) -> Iterator[Lead]:
@@ -41,7 +40,7 @@ def _refill(
         return
     state = grounding.replay(state, way.plan)
     plan += way.plan
-    for _ in range(_MOST_REFILLS):
+    for _ in range(SAMPLING.most_refills):
         derived = derive(grounding.strata, state)
         steps = [action.priced(state) for action in actions if action.successor(state, derived) is not None]
         if not steps:

@@ -13,11 +13,9 @@ from courteous.planners.search.cegar.pattern_databases import PatternDatabases
 from courteous.planners.search.cegar.projection import Projection
 from courteous.planners.search.cegar.structure import Structure
 from courteous.planners.search.classical import solve_query
+from courteous.planners.search.config import CEGAR
 from courteous.planners.search.transforms.routes import Routes
 from courteous.system.memo import Memo
-
-_SETUP_WORK = 4000  # of a search, however short
-_COARSE_SHARE = 8  # the coarse search gets one part in so many of the work
 
 
 class AbstractPlan(NamedTuple):
@@ -66,7 +64,7 @@ class AbstractPlanner:
             found = self._search(state, goal, atoms, wanted, allowance, budget)
             is_repeatable = True
 
-        plan = AbstractPlan(found.bound, found.work + _SETUP_WORK, is_repeatable=is_repeatable)
+        plan = AbstractPlan(found.bound, found.work + CEGAR.setup_work, is_repeatable=is_repeatable)
         if found.trips is None:
             return plan
         steps = projection.expand(state, found.trips, goal)
@@ -85,7 +83,7 @@ class AbstractPlanner:
         # A coarser view sees a thing only where it is, where the goal wants it, or in hand. Its bound is exact for
         # goals such as clearing a table, whose many ways of ending swamp the finer search.
         atoms &= state | goal.atoms | self._structure.core | self._structure.held
-        coarse = self._astar(atoms, wanted).search(state, goal, (), ceiling, work // _COARSE_SHARE, budget)
+        coarse = self._astar(atoms, wanted).search(state, goal, (), ceiling, work // CEGAR.coarse_share, budget)
         return Found(None, max(found.bound, coarse.bound), found.work + coarse.work)
 
     def _astar(self, atoms: int, wanted: Condition) -> AStar:

@@ -13,6 +13,7 @@ from courteous.domains.grounding.states import Condition, State
 from courteous.planners.budget import Budget, OutOfTimeError
 from courteous.planners.search.cegar.pattern_databases import Pattern
 from courteous.planners.search.cegar.projection import Abstraction, AbstractTrips
+from courteous.planners.search.config import CEGAR
 from courteous.planners.search.transforms.routes import Routes
 from courteous.planners.search.transforms.travel import NOWHERE, Travel
 from courteous.planners.search.workspace import (
@@ -44,10 +45,6 @@ from courteous.system.kernels import (
 )
 
 _TIE_BREAK = 1 + 2**-40  # on the estimate, so that of equal totals the one nearest the goal comes first
-_LONG_SEARCH = 500_000  # of work. One so long is given up early if its bound rises too slowly
-_HOPE = 2.0  # times the expected rise
-_NEAR = 0.1  # of the ceiling. A bound so near may stay level for long, and then leap to it
-_CLOCK_NODES = 256  # between two looks at the clock
 
 
 class Found(NamedTuple):
@@ -201,7 +198,7 @@ def _with_last_legs(task: _Task, state: Ints, cost: float) -> float:
 @inlined
 def _is_hopeless(early_bound: float, bound: float, ceiling: float) -> bool:
     """From the bounds after a sixteenth and a quarter of the work. Each fourfold adds about as much as the last."""
-    return ceiling - bound > max(_HOPE * (bound - early_bound), _NEAR * ceiling)
+    return ceiling - bound > max(CEGAR.hope * (bound - early_bound), CEGAR.near * ceiling)
 
 
 @kernel
@@ -229,7 +226,7 @@ def _astar(
     best = EXHAUSTED
     least = ceiling
     early_bound = 0.0
-    next_review = work // 16 if work >= _LONG_SEARCH and ceiling < np.inf else work + 1
+    next_review = work // 16 if work >= CEGAR.long_search_work and ceiling < np.inf else work + 1
 
     while queued:
         node = space.queue.items[0]
@@ -259,7 +256,7 @@ def _astar(
                 return OUT_OF_WORK, bound
             next_review = work + 1 if early_bound else work // 4
             early_bound = bound
-        if expanded % _CLOCK_NODES == 0 and is_late(deadline, space.clock):
+        if expanded % CEGAR.clock_nodes == 0 and is_late(deadline, space.clock):
             return OUT_OF_TIME, bound
         space.work[0] += 4 + (len(trips.cost) + len(heuristic.weights)) // 16
 

@@ -15,12 +15,11 @@ from courteous.domains.grounding.actions import facts_as_sets
 from courteous.domains.grounding.states import Condition, bits, truth_table, union
 from courteous.planners.search.cegar.projection import Abstraction, AbstractTrips
 from courteous.planners.search.cegar.structure import NOBODY, Structure
+from courteous.planners.search.config import CEGAR
 from courteous.planners.search.transforms.routes import Routes
 from courteous.system.arrays import Bools, Floats, Ints, zeros
 from courteous.system.kernels import inlined, kernel
 from courteous.system.memo import Memo
-
-_MAX_STATES = 2048  # of one pattern, whose table is filled for each goal
 
 
 class Pattern(NamedTuple):
@@ -45,7 +44,7 @@ class _Space:
         self.size = 1
         self._variables: list[tuple[Ints, int]] = []  # each with its stride
         for variable in variables:
-            if self.size * (variable.bit_count() + 1) <= _MAX_STATES:
+            if self.size * (variable.bit_count() + 1) <= CEGAR.pattern_states:
                 self._variables.append((np.array(list(bits(variable)), np.int64), self.size))
                 self.size *= variable.bit_count() + 1
         self.atoms = np.concatenate([zeros(0), *(atoms for atoms, _ in self._variables)])
@@ -113,7 +112,7 @@ class PatternDatabases:
         return sorted(patterns, key=lambda pattern: not pattern.is_summed)
 
     def _build_patterns(self, subject: str, atoms: int, shared: int, goal: Condition) -> list[Pattern]:
-        is_crowded = math.prod(each.bit_count() + 1 for each in self._variables(atoms | shared)) > _MAX_STATES
+        is_crowded = math.prod(each.bit_count() + 1 for each in self._variables(atoms | shared)) > CEGAR.pattern_states
         first = goal.atoms if is_crowded else 0
         patterns = [self._pattern(self._structure.subjects.numbers[subject], atoms, 0, first, goal)]
         if shared:

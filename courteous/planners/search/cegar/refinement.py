@@ -15,13 +15,10 @@ from courteous.planners.budget import Budget, Effort
 from courteous.planners.outcomes import Engine, Outcome, Status, is_below
 from courteous.planners.search.cegar.abstract_plans import AbstractPlan, AbstractPlanner, Allowance
 from courteous.planners.search.cegar.structure import Structure
+from courteous.planners.search.config import CEGAR, SIZES
 from courteous.planners.search.transforms.routes import Routes
 from courteous.planners.search.transforms.symmetry import Renaming, Symmetry
 from courteous.system.memo import Memo
-
-_CACHE_BYTES = 48 * 2**20  # for each of the larger caches of one layout, roughly
-_GLANCE_WORK = 40_000  # of each case's first search, which is the same for every effort and ceiling
-_WIDENING_WORK = 100_000  # stands for building a projection
 
 
 class _View(NamedTuple):
@@ -62,7 +59,7 @@ class Refinement:
         self._planner = AbstractPlanner(structure, actions, routes, engine)
         # An attempt is asked for again by every state that agrees on the few atoms that it sees, and an abstract plan
         # by every renaming of those. Views and renamings are shared by attempts.
-        entries = _CACHE_BYTES // (500 + structure.subjects.atom_count // 4)
+        entries = SIZES.cegar_cache_bytes // (500 + structure.subjects.atom_count // 4)
         self._attempt = Memo(self._make_attempt, entries, lambda attempt: attempt.plan.is_repeatable)
         self._abstract_plan = Memo(self._planner.plan, entries // 2, lambda plan: plan.is_repeatable)
         self._view = Memo(self._find_view, entries // 4)
@@ -88,9 +85,9 @@ class Refinement:
 
             attempts.remove(best)
             if trial.culprits:
-                work -= _WIDENING_WORK
+                work -= CEGAR.widening_work
             deserves_longer = not is_tried and best.is_glance and effort > Effort.RANK
-            if work <= _GLANCE_WORK or not (trial.culprits or deserves_longer):
+            if work <= CEGAR.glance_work or not (trial.culprits or deserves_longer):
                 given_up = min(given_up, best.plan.bound)
                 continue
             allowance = Allowance(ceiling, effort, work)
@@ -133,7 +130,7 @@ class Refinement:
             renaming.atoms(state),
             renaming.condition(goal),
             frozenset(map(renaming.name, view.about)),
-            allowance or Allowance(math.inf, Effort.RANK, _GLANCE_WORK),
+            allowance or Allowance(math.inf, Effort.RANK, CEGAR.glance_work),
             budget=budget,
         )
         return _Attempt(plan, renaming, case, focus, is_glance=allowance is None)

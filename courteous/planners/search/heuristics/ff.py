@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from courteous.domains.pddl.arithmetic import ADD, POSITIVE, SUBTRACT, ZERO
+from courteous.planners.search.config import BEST_FIRST
 from courteous.planners.search.encoding import Columns, Encoding
 from courteous.planners.search.goals import Goals
 from courteous.planners.search.numerics import EITHER, calculate, evaluate, fluent_value, sign
@@ -21,7 +22,6 @@ from courteous.system.kernels import Heap, inlined, listed, pop, push, subroutin
 RULES, FACTS, COLUMNS, PLANNED, STAMP = range(5)
 
 _UNUSED = -2  # in place of a fact's first reader: no chosen rule reads or writes it
-_TIE = 1e-3  # of a typical action's cost. It is added to each cost, so that free actions count too
 
 
 class Relaxation(NamedTuple):
@@ -78,7 +78,7 @@ class Relaxation(NamedTuple):
     def for_costs(self, costs: Floats) -> "Relaxation":
         paid = costs[costs > 0]
         typical = np.partition(paid, len(paid) // 2)[len(paid) // 2] if len(paid) else 1.0
-        return self._replace(tie=np.array([_TIE * typical]))
+        return self._replace(tie=np.array([BEST_FIRST.tie * typical]))
 
 
 @subroutine

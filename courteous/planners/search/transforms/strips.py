@@ -13,11 +13,10 @@ import numpy as np
 
 from courteous.domains.grounding.actions import ActionTable
 from courteous.domains.grounding.states import Action, Axiom, Condition, Goal, Strata, bits, conjoin, truth_table, union
+from courteous.planners.search.config import SIZES
 from courteous.system.arrays import Lists, ints
 from courteous.system.loading import checkpoint
 
-_MAX_CASES = 256  # of one action or goal case
-_MAX_DEPTH = 50  # of definitions within definitions, well within Python's stack
 _Case = TypeVar("_Case")
 
 
@@ -110,7 +109,7 @@ class StripsCompiler:
 
     def _literal(self, literal: Condition) -> list[Condition]:
         if literal not in self._unfolded:
-            if literal in self._open or literal.atoms & self._comparing or len(self._open) > _MAX_DEPTH:
+            if literal in self._open or literal.atoms & self._comparing or len(self._open) > SIZES.definition_depth:
                 raise NotStripsError
             self._open.add(literal)
             try:
@@ -129,6 +128,6 @@ class StripsCompiler:
 
 
 def _few(cases: list[_Case]) -> list[_Case]:
-    if len(cases) > _MAX_CASES:
+    if len(cases) > SIZES.strips_cases:
         raise NotStripsError
     return cases

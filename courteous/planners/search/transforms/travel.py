@@ -19,11 +19,11 @@ import numpy as np
 from courteous.domains.grounding.actions import ActionTable
 from courteous.domains.grounding.mutexes import Groups
 from courteous.domains.grounding.states import Condition, State, atoms_at, atoms_where, truth_table, union
+from courteous.planners.search.config import SIZES
 from courteous.planners.search.transforms.subjects import Subjects
 from courteous.system.arrays import Bools, Ints, Lists, concatenated, distinct, marked, zeros
 
 NOWHERE = -1
-_MAX_POSITIONS = 1024  # of all travellers. The table of distances grows with its square
 
 
 class _Traveller(NamedTuple):
@@ -97,7 +97,7 @@ class Travel:
         found = []
         for number in numbers:
             atoms = np.array(groups.lists.at(number), np.int64)
-            if self._is_taken[atoms].any() or self._is_position.sum() + len(atoms) > _MAX_POSITIONS:
+            if self._is_taken[atoms].any() or self._is_position.sum() + len(atoms) > SIZES.positions:
                 continue
             involved = self._involved(atoms, distinct(naming.take(atoms).items))
             if involved is None:

@@ -1,27 +1,24 @@
+import math
 from functools import partial
+from random import Random
 
 import numpy as np
 import pytest
 
-from courteous.domains.grounding.states import plan_cost
+from courteous.domains.grounding.states import derive, plan_cost
 from courteous.domains.pddl.syntax import Source
 from courteous.planners.anticipation import Chooser
 from courteous.planners.budget import Budget, Effort
-from courteous.planners.outcomes import Status
+from courteous.planners.outcomes import Outcome, Status
 from courteous.planners.search import portfolio as stages
 from courteous.planners.search.cegar import refinement
+from courteous.planners.search.config import CEGAR
 from courteous.planners.search.external.fast_downward import FastDownward
-from courteous.planners.search.solver import solvers_for
-from courteous.planners.search.views import Analysis
-from courteous.planners.settings import SolverSettings
 from courteous.system.arrays import Lists
-from tests.harness import BISTRO, first_layout, ground, solve_problem
+from tests.harness import BISTRO, first_layout, ground, solve_problem, solver_for
 from tests.oracles import blind_cost, reachable
+from tests.random_sites import site_goal, site_layout, small_laboratory
 from tests.random_worlds import ITEMS, RandomWorld
-
-
-def solver_for(layout, robot="r0", name="auto"):
-    return solvers_for(Analysis(layout), SolverSettings(name))[robot]
 
 
 def least_costs(layout, state, goals):
@@ -71,20 +68,43 @@ def test_every_effort_agrees_with_brute_force_from_many_states(seed):
                 assert_honest(outcome, least)
 
 
-@pytest.mark.seeds(5)
-@pytest.mark.parametrize("work", [1, 3000, 10**7])
-def test_each_stage_is_honest_on_its_own_however_little_work_it_gets(seed, work, monkeypatch):
-    world = RandomWorld(2000 + seed)
-    layout = world.layout()
-    goals = [layout.tasks.for_goal("r0", Source("goal", world.goal())).goal for _ in range(6)]
-    first, *others = (stage._replace(work=(work,) * len(Effort)) for stage in stages.IN_PROCESS)
-    monkeypatch.setattr(refinement, "_GLANCE_WORK", min(work, 1000))
-    expected = least_costs(layout, layout.start, goals)
-    for chosen in [*([stage] for stage in (first, *others)), *([first, stage] for stage in others)]:
-        monkeypatch.setattr(stages, "IN_PROCESS", chosen)
-        solver = solver_for(layout)
-        for goal, least in zip(goals, expected, strict=True):
-            assert_honest(solver.solve(layout.start, goal, Effort.PROVE, Budget()), least)
+def roundabout_plan(layout, robot, goal, rng):
+    """A real plan that is seldom the cheapest: a few random actions, and then a quick plan."""
+    grounding, state, plan = layout.grounding, layout.start, ()
+    for _ in range(4):
+        derived = derive(grounding.strata, state)
+        if usable := [each for each in layout.fleet.actions(robot) if each.successor(state, derived) is not None]:
+            steps, state = grounding.run(state, [rng.choice(usable).call])
+            plan += steps
+    rest = solver_for(layout, robot).first_plan(state, goal)
+    return Outcome.of(plan + rest.plan, optimal=False) if rest.solved else None
+
+
+def tasks_for_stages(tmp_path):
+    """Each is a layout, a robot, a goal, its least cost, and a dear plan if one was found."""
+    for seed in range(3):
+        world, rng = RandomWorld(2000 + seed), Random(seed)
+        site = site_layout(small_laboratory(rng), tmp_path)
+        for layout, robot, draw in ((world.layout(), "r0", world.goal), (site, "r", partial(site_goal, rng))):
+            goals = [layout.tasks.for_goal(robot, Source("goal", draw())).goal for _ in range(4)]
+            for goal, least in zip(goals, least_costs(layout, layout.start, goals), strict=True):
+                yield layout, robot, goal, least, roundabout_plan(layout, robot, goal, rng)
+
+
+@pytest.mark.parametrize("stage", stages.IN_PROCESS, ids=lambda stage: stage.name)
+def test_each_stage_is_honest_on_its_own_however_little_work_it_gets(stage, tmp_path, monkeypatch):
+    progress = 0
+    for layout, robot, goal, least, dear in tasks_for_stages(tmp_path):
+        for work in (1, 3000, 10**7) if any(stage.work) else (0,):
+            with monkeypatch.context() as patch:
+                patch.setattr(refinement, "CEGAR", CEGAR._replace(glance_work=min(work, 1000)))
+                patch.setattr(stages, "IN_PROCESS", [stage._replace(work=(work,) * len(Effort))])
+                solver = solver_for(layout, robot)
+                for known in {None, dear}:
+                    outcome = solver.solve(layout.start, goal, Effort.PROVE, Budget(), known)
+                    assert_honest(outcome, least)
+                    progress += 0 < outcome.cost < (known.cost if known else math.inf)
+    assert progress >= 5
 
 
 @pytest.mark.seeds(10)
