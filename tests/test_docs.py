@@ -1,5 +1,6 @@
 """Runs each page's `sh` and `python` blocks in order, in one folder. A `toml` block is saved as the scenario."""
 
+import json
 import os
 import re
 import shutil
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.harness import PLANT, ROOT, WARD
+from tests.harness import ROOT, WARD, plan_in
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -20,9 +21,8 @@ def blocks(page):
 
 @pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.name)
 def test_the_examples_run(page, tmp_path):
-    """The README's run from the checkout, and the manual's from its folder of examples."""
-    shutil.copytree(WARD, tmp_path / ("examples/ward" if page.name == "README.md" else "ward"))
-    shutil.copytree(PLANT, tmp_path / "plant")
+    """As from the root of a checkout. The tutorial's run beside the ward's two PDDL files."""
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
     shutil.copytree(WARD, tmp_path, ignore=shutil.ignore_patterns("*.toml"), dirs_exist_ok=True)
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     for language, text in blocks(page):
@@ -32,6 +32,21 @@ def test_the_examples_run(page, tmp_path):
         command = ["bash", "-ec", text] if language == "sh" else [sys.executable, "-c", text]
         done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, check=False)
         assert done.returncode == 0, text + done.stderr
+
+
+@pytest.mark.parametrize(
+    ("row", "goal"),
+    [
+        ("at bed 2", "(at monitor1 bed2)"),
+        ("at the sluice", "(at monitor1 sluice)"),
+        ("at the sluice, disinfected", "(and (at monitor1 sluice) (not (soiled monitor1)))"),
+    ],
+)
+def test_the_worked_example_has_the_planners_own_figures(row, goal):
+    result = json.loads(plan_in(WARD, "porter", "--goal", goal, "--planner", "myopic", "--json").stdout)
+    aide, porter = result["future"].values()
+    figures = f"| {row} | {result['cost']} | {aide:.1f} | {porter:.1f} | {result['cost'] + aide + porter:.1f} |"
+    assert figures in (ROOT / "docs" / "method.md").read_text()
 
 
 def test_the_tutorials_scenario_is_the_examples():
