@@ -36,8 +36,8 @@ class Graph:
         self.layout = layout
         self.robot = robot
         self.actions = layout.fleet.actions(robot)
-        self.number = dict[State, int]()
-        self.edges = dict[tuple[int, int], float]()
+        self.number: dict[State, int] = {}
+        self.edges: dict[tuple[int, int], float] = {}
 
     def extend(self, start: State) -> list[State]:
         """Returns the new states."""

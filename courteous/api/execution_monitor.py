@@ -52,7 +52,7 @@ class ExecutionMonitor:
         return None
 
     def prospect(self, state: State, plans: Sequence[Pending]) -> Prospect:
-        ahead = list[Ahead]()
+        ahead: list[Ahead] = []
         checked = []
         for number, pending in enumerate(plans):
             task = self.task(pending)

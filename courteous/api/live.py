@@ -174,12 +174,13 @@ class LivePlanner:
             before = set(self.state)
             site, state = earlier.observed(self._state, Report(true, false, numbers or {}, objects or {}, gone))
             after = set(site.layout.grounding.spell(state))
+
             # What only follows for a robot, such as a free hand, is no sign of how far it has got.
-            unseen = site.layout.fleet.members.difference(
-                re.split(r"[\s()]", fold(" ".join([*true, *false, *(numbers or ())])))
-            )
-            changes = [{a for a in side if unseen.isdisjoint(unspell(a))} for side in (after - before, before - after)]
-            plans = [each.having_seen(*changes) for each in self._saved.plans]
+            named = re.split(r"[\s()]", fold(" ".join([*true, *false, *(numbers or ())])))
+            unseen = site.layout.fleet.members.difference(named)
+            added = {atom for atom in after - before if unseen.isdisjoint(unspell(atom))}
+            removed = {atom for atom in before - after if unseen.isdisjoint(unspell(atom))}
+            plans = [each.having_seen(added, removed) for each in self._saved.plans]
             broken = self._settle(state, plans, site)
             self._warn(earlier)
             return broken
@@ -245,8 +246,8 @@ class LivePlanner:
         monitor = self._site.monitor
         state = self._state
         plans = self._saved.plans
-        before = list[Pending]()
-        behind = list[Pending]()
+        before: list[Pending] = []
+        behind: list[Pending] = []
         for each in plans:
             if each.robot == task.robot:
                 state = monitor.stopped(each, state, _without(plans, task.robot))

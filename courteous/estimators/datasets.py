@@ -152,7 +152,8 @@ class _Shelf:
     def store(self, walk: Walk, samples: Sequence[Sample]) -> None:
         new = []
         for sample in samples:
-            if self.missing and (key := (walk.layout, digest(sample.state))) not in self.seen:
+            key = walk.layout, digest(sample.state)
+            if self.missing and key not in self.seen:
                 self.seen.add(key)
                 new.append(sample)
         for column, path in enumerate(self._paths(walk)):
@@ -172,15 +173,16 @@ def _rounds(layouts: Sequence[str], tasks: int, shelf: _Shelf) -> Iterator[list[
     """Each round aims at what is still missing, evenly over the layouts. They end when new states do."""
     first = 0
     barren = 0
-    while (missing := shelf.missing) and barren < WALKS.barren_walks:
-        rounds = math.ceil(missing / (len(layouts) * tasks * _STATES_PER_STEP))
-        steps = max(5, math.ceil(missing / (len(layouts) * rounds * _STATES_PER_STEP)))
-        count = min(
-            len(layouts) * min(rounds, WALKS.barren_walks), math.ceil(missing / (min(steps, tasks) * _STATES_PER_STEP))
-        )
+    while shelf.missing and barren < WALKS.barren_walks:
+        missing = shelf.missing
+        walks_per_layout = math.ceil(missing / (len(layouts) * tasks * _STATES_PER_STEP))
+        steps = max(5, math.ceil(missing / (len(layouts) * walks_per_layout * _STATES_PER_STEP)))
+        enough = math.ceil(missing / (min(steps, tasks) * _STATES_PER_STEP))
+        count = min(len(layouts) * min(walks_per_layout, WALKS.barren_walks), enough)
+
         walks = (Walk(number, layouts[number % len(layouts)], steps) for number in range(first, first + count))
         yield sorted(walks, key=lambda walk: walk.number % len(layouts))
-        first = first + count
+        first += count
         barren = barren + count if shelf.missing == missing else 0
 
 

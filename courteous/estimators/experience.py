@@ -83,13 +83,13 @@ class _Recorder:
         self._chooser = chooser
         self._policy = policy
         self.rng = rng
-        self.names = list[tuple[str, str]]()
-        self.choices = list[Choice]()
-        self.pairs = list[Pair]()
+        self.names: list[tuple[str, str]] = []
+        self.choices: list[Choice] = []
+        self.pairs: list[Pair] = []
         self.work = self.decisions = 0
-        self._numbers = dict[tuple[str, int], int]()
-        self._asked = dict[tuple[State, int], int]()
-        self._met = Counter[int]()
+        self._numbers: dict[tuple[str, int], int] = {}
+        self._asked: dict[tuple[State, int], int] = {}
+        self._met: Counter[int] = Counter()
         comings = [chooser.lookaheads[name].coming for name in policy.team]
         self._tasks = [
             (robot, own.tasks[number]) for robot, own in enumerate(comings) for number in own.sample.tolist()
@@ -113,7 +113,7 @@ class _Recorder:
     def ends(self, state: State, task: Task) -> dict[State, float]:
         """The states that a decision weighs, best first, with their costs. None is riskier than the best."""
         chooser = self._chooser
-        pools = list[Pool]()
+        pools: list[Pool] = []
         settings = self._policy.sampling
         assert isinstance(settings, SamplingSettings)
 

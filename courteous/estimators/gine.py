@@ -25,14 +25,14 @@ class PlainGine:
         self._graph = graph
         nodes = self._linear("embed", graph.nodes)
         if graph.fixed_values.size:
-            (sources, targets) = graph.fixed_edges.T
+            sources, targets = graph.fixed_edges.T
             sums = np.zeros_like(nodes)
             np.add.at(sums, targets, np.maximum(0, nodes[sources] + self._linear("fixed.lin", graph.fixed_values)))
             counts = np.maximum(1, np.bincount(targets, minlength=len(nodes)), dtype=np.float32)
             sums /= counts[:, None]
             nodes += self._perceptron("fixed.nn", nodes + sums)
         self._nodes = nodes
-        self._edges = dict[str, _Array]()
+        self._edges: dict[str, _Array] = {}
         for layer in sorted(name.removesuffix(".out.bias") for name in weights if name.endswith(".out.bias")):
             edges = self._weights[f"{layer}.relation.weight"].T[graph.edges[:, 3]]
             self._edges[layer] = (

@@ -67,7 +67,7 @@ def _rows(compared: Mapping[str, Sequence[Step]]) -> list[list[_Cell]]:
 def _cells(steps: Sequence[Step]) -> Iterator[tuple[tuple[str, int], _Cell]]:
     total = 0.0
     turns = iter(by_turn(steps))
-    prepared = list[Step]()
+    prepared: list[Step] = []
     for step in steps:
         total += step.cost
         if step.kind == "task":

@@ -171,7 +171,7 @@ def _cost_per_robot(tasks: Sequence[Step]) -> dict[str, float]:
 
 
 def _busiest(steps: Sequence[Step]) -> float:
-    working = defaultdict[str, float](float)
+    working: defaultdict[str, float] = defaultdict(float)
     for robot, time in (each for step in steps for each in (step.working or {}).items()):
         working[robot] += time
     return max(working.values(), default=0.0)

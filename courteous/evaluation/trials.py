@@ -81,7 +81,7 @@ class _Trial:
         self._sequence = sequence
         self._trace = (lambda entry: report(tuple(entry))) if is_traced else None
         self._state = chooser.layout.start
-        self._steps = list[Step]()
+        self._steps: list[Step] = []
         self._kept: tuple[Kept[Goal], ...] = ()
         self._latest: Goal | None = None  # that of the task before, if it was solved
 
@@ -109,7 +109,7 @@ class _Trial:
             queues.setdefault(task.robot, deque()).append(task)
         dispatcher = Dispatcher(self._layout)
         policy = self.arm.policy
-        passes = Counter[str]()
+        passes: Counter[str] = Counter()
         weight = 0.0 if policy.planner is Planner.MYOPIC else self.arm.delay_weight
         while waiting := {robot: queue for robot, queue in queues.items() if queue}:
             robot = min(waiting, key=dispatcher.free_at)

@@ -84,7 +84,8 @@ class Budget:
     def share(self, stage: str, share: float) -> Iterator[None]:
         """Gives a stage so much of the time that is left. If that runs out, the stage ends there."""
         whole = self.deadline
-        self.deadline = self.deadline if share == 1 else now() + share * self.seconds
+        if share < 1:
+            self.deadline = now() + share * self.seconds
         try:
             yield
         except OutOfTimeError:

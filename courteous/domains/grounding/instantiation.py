@@ -37,7 +37,7 @@ class Skeleton(NamedTuple):
         needed = _Pairs()
         sure = _Pairs()
         conditional = _Pairs()
-        conditions = list[Lists]()
+        conditions: list[Lists] = []
         for (action, bindings, effects), own_rows in zip(instances, rows, strict=True):
             checkpoint(f"grounding the action {action.schema.name}")
             for numbers, facts in _literal_facts(action.precondition, bindings, atoms):

@@ -214,7 +214,7 @@ def _fields(section: Group) -> tuple[Word, dict[str, Node]]:
     """An action's name and fields. MA-PDDL's `:agent ?a - type`, which has no parentheses, becomes a group."""
     known = _FIELDS[section.head]
     nodes = list(section[1:])
-    fields = dict[str, Node]()
+    fields: dict[str, Node] = {}
     if ":agent" in nodes[:-1]:
         first = nodes.index(Word(":agent")) + 1
         last = next((n for n in range(first, len(nodes)) if show(nodes[n]).startswith(":")), len(nodes))

@@ -46,7 +46,8 @@ def draft_scenario(problem: Problem, domain_path: str, problem_path: str) -> str
         '# after = "(dirty ?x)"                                 # what the world does next',
     ]
     for robot, goals in tasks.items():
-        lines += [] if goals else ["", f"[robots.{_key(robot)}]"]
+        if not goals:
+            lines += ["", f"[robots.{_key(robot)}]"]
         for goal in goals:
             lines += ["", f"[[robots.{_key(robot)}.tasks]]", f"goal = {_toml(spell_formula(goal))}", *hints]
             hints = []
@@ -109,9 +110,7 @@ class _Guesses:
         alone = {}
         for robot in robots:
             reached = self._reached(actions.where((actors < 0) | (actors == numbers.get(robot, -1))))
-            alone[robot] = [
-                g for g in shared[robot] if any(not c.true & ~reached for c in self._grounding.goal(g).cases)
-            ]
+            alone[robot] = [goal for goal in shared[robot] if self._is_within(goal, reached)]
         is_covered = all(any(goal in own for own in alone.values()) for goal in goals)
         return ("own", alone) if is_covered else ("all", shared)
 
@@ -127,6 +126,9 @@ class _Guesses:
             if is_reached[atoms].all():
                 return atoms_where(is_reached) | -1 << count
             is_reached[atoms] = True
+
+    def _is_within(self, goal: Formula, reached: int) -> bool:
+        return any(not case.true & ~reached for case in self._grounding.goal(goal).cases)
 
     def _concerns(self, goal: Formula) -> str | None:
         names = goal.atom[1:] if isinstance(goal, Literal) else ()
@@ -161,7 +163,8 @@ class _Guesses:
         firsts = Counter(kinds[0] for kinds in signatures if kinds and kinds[0] not in paired)
         kind, count = next(iter(firsts.most_common(1)), (frozenset(["object"]), 0))
         members = self._problem.vocabulary.members(kind)
-        return members if "object" not in kind and 2 * count > len(signatures) and not set(named) & set(members) else []
+        leads_most = "object" not in kind and 2 * count > len(signatures)
+        return members if leads_most and set(named).isdisjoint(members) else []
 
 
 def _toml(value: str | list[str]) -> str:

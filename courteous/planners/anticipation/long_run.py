@@ -117,7 +117,7 @@ class Table:
 
     def __init__(self, value: LongRun, robots: Collection[str], parts: Parts) -> None:
         self._parts = parts
-        self._columns = list[tuple[int, dict[int, float], Mapping[str, float]]]()
+        self._columns: list[tuple[int, dict[int, float], Mapping[str, float]]] = []
         for name, mask in parts.masks.items():
             sums: defaultdict[str, float] = defaultdict(float)
             for robot in robots:

@@ -25,7 +25,7 @@ class DurativeCompiler:
         self._waits = predecessors(self._options)
         self._plain = ~team.layout.grounding.numeric
         self._predicates: dict[Hashable, str] = {}
-        self._init = list[str]()
+        self._init: list[str] = []
         self._names = set(_RESERVED.split())
 
     def files(self) -> dict[str, str]:
@@ -51,8 +51,8 @@ class DurativeCompiler:
         }
 
     def _action(self, name: str, operator: Operator) -> str:
-        conditions = list[str]()
-        effects = list[str]()
+        conditions: list[str] = []
+        effects: list[str] = []
         for index, resumes, stops in operator.members:
             option = self._options[index]
             is_done = stops == self._options[index].duration

@@ -56,7 +56,7 @@ class Schedule(NamedTuple):
 def predecessors(options: Sequence[Option]) -> list[set[int]]:
     """For each option, the earlier ones that it must wait for, less those that the others already wait for."""
     direct = []
-    indirect = list[set[int]]()
+    indirect: list[set[int]] = []
     for number, option in enumerate(options):
         excluded = {earlier for earlier in range(number) if option.excludes(options[earlier])}
         implied = set[int]().union(*(indirect[earlier] for earlier in excluded))
@@ -103,7 +103,7 @@ def _next_start(operators: Sequence[Operator]) -> int:
 
 def in_rounds(options: Sequence[Option], starts: Sequence[int]) -> Schedule:
     """Under the `all` termination, with the options that start together fused. They come by their starts."""
-    operators = list[Operator]()
+    operators: list[Operator] = []
     for _, numbers in groupby(range(len(options)), starts.__getitem__):
         members = tuple(Member(number, 0, options[number].duration) for number in numbers)
         operators.append(Operator(_next_start(operators), max(member.stops for member in members), members))

@@ -94,7 +94,7 @@ def _after(options: Sequence[Option], state: State) -> State:
 
 def _cliques(options: Sequence[Option]) -> set[tuple[int, ...]]:
     """Sets of options that run one at a time: those of a robot, and those that write one atom."""
-    users = defaultdict[object, list[int]](list)
+    users: defaultdict[object, list[int]] = defaultdict(list)
     for number, option in enumerate(options):
         for resource in (*option.classes, *bits(option.writes)):
             users[resource].append(number)

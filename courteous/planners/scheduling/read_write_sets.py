@@ -13,7 +13,7 @@ from courteous.domains.pddl.model import Comparison, Formula, Junction, Update
 class ReadWriteSets:
     def __init__(self, grounding: Grounding) -> None:
         self._grounding = grounding
-        self._bodies = defaultdict[int, int](int)
+        self._bodies: defaultdict[int, int] = defaultdict(int)
         for head, body in (axiom for layer in grounding.strata for axiom in layer):
             self._bodies[head] |= body.atoms
         self._passing: dict[Atom, int] = {}

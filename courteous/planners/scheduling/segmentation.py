@@ -66,7 +66,7 @@ class Segmenter:
         """
         layout = self._layout
         own = frozenset([task.robot])
-        steps = list[_Change]()
+        steps: list[_Change] = []
         if as_turn and not is_begun and layout.dynamics.given[task.robot]:
             reads, writes = self._reads_and_writes(layout.dynamics.given[task.robot], state)
             before = state

@@ -40,7 +40,7 @@ class TimedPlan(NamedTuple):
     @classmethod
     def within(cls, schedule: Schedule) -> "TimedPlan":
         """Each option's actions follow each other from its start, with no stop at a checkpoint."""
-        plan = list[Action]()
+        plan: list[Action] = []
         starts = []
         for operator in schedule.operators:
             for option in (schedule.options[number] for number, resumes, _ in operator.members if not resumes):

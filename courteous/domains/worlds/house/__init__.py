@@ -23,13 +23,13 @@ def generate(name: str, seed: int) -> str:
         for _ in range(count):
             edges.append(edges[-1] + rng.randrange(6, 15) / 2)
 
-    rooms = list[Room]()
-    doors = list[tuple[Point, Point]]()
-    furniture = list[Furniture]()
+    rooms: list[Room] = []
+    doors: list[tuple[Point, Point]] = []
+    furniture: list[Furniture] = []
     for number, kind in enumerate(rng.sample(kinds, len(kinds))):
         column, row = divmod(number, 2)
-        (left, right) = xs[column : column + 2]
-        (near, far) = zs[row : row + 2]
+        left, right = xs[column : column + 2]
+        near, far = zs[row : row + 2]
         rooms.append(Room(f"room{number}", kind, [(left, near), (right, near), (right, far), (left, far)]))
         x = rng.uniform(left, right - 1)
         z = rng.uniform(near, far - 1)

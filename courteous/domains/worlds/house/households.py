@@ -38,7 +38,7 @@ def household_text(name: str, household: Household, rng: Random) -> str:
     places = {kind: piece for piece in reversed(household.furniture) for kind in piece.things if kind in DESTINATIONS}
     wanted = {kind for thing in places for kind in DESTINATIONS[thing]}
     pieces = [piece for piece in household.furniture if piece.kind in wanted or piece in places.values()]
-    counts = Counter[str]()
+    counts: Counter[str] = Counter()
     names = ["dock"]
     for piece in pieces:
         counts[_spelt(piece.kind)] += 1

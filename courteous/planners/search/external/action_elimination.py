@@ -10,7 +10,7 @@ from courteous.planners.outcomes import Query, is_below
 class Eliminator:
     def __init__(self, query: Query) -> None:
         self._query = query
-        self._stand_ins = dict[Action, list[Action]]()
+        self._stand_ins: dict[Action, list[Action]] = {}
         self._adding = defaultdict(list)
         for action in query.actions:
             for atom in bits(action.add):

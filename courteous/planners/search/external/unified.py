@@ -81,7 +81,7 @@ def _problem(query: Query) -> tuple[Any, bool]:
         false = (expressions.Not(fluents[atom]) for atom in bits(condition.false))
         return expressions.And(*(fluents[atom] for atom in bits(condition.true)), *false)
 
-    (unit, is_exact) = cost_unit(query, math.inf)
+    unit, is_exact = cost_unit(query, math.inf)
     costs = {}
     for index, action in enumerate(query.actions):
         converted = InstantaneousAction(f"a{index}")
