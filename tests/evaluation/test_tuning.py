@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from courteous import LivePlanner
+from courteous.estimators.config import EPISODES
 from courteous.estimators.experience import Choice, Experience, Pair, Simulator
 from courteous.estimators.iteration import Iteration
 from courteous.planners.settings import Planner
@@ -82,7 +83,9 @@ def test_where_nothing_beats_myopic_planning_that_is_what_is_kept(tmp_path):
 
 
 def test_a_long_run_value_is_learnt_on_top_of_networks(ward_estimators, tmp_path, monkeypatch):
-    monkeypatch.setattr("courteous.estimators.experience._WORK", (0, 30_000_000))
+    monkeypatch.setattr(
+        "courteous.estimators.experience.EPISODES", EPISODES._replace(enough_work=0, most_work=30_000_000)
+    )
     run(
         "tune",
         WARD,

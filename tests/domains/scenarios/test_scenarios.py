@@ -58,6 +58,7 @@ def test_grounding_is_silent_and_lets_other_threads_print(capsys, monkeypatch):
         thread.join()
         normalize(task)
 
+    normal_form._normal_form.cache_clear()
     monkeypatch.setattr(normal_form.normalize, "normalize", meanwhile)
     assert first_layout(WARD).mutexes.all.sets
     assert capsys.readouterr().out == "mine\n"

@@ -29,10 +29,11 @@ def estimator(layout, robot, state, case):
     return estimate
 
 
-def test_the_estimate_for_one_thing_is_its_whole_cost_by_hand():
+def test_a_thing_is_charged_its_handling_and_the_way_that_it_is_carried():
+    """The way to fetch it is left out, since that may be for another thing's sake."""
     layout = first_layout(WARD)
     [case] = layout.grounding.goal(layout.tasks.for_goal("porter", Source("g", "(at monitor1 sluice)")).formula).cases
-    assert estimator(layout, "porter", layout.start, case)(layout.start) == 9 + 2 + 4 + 2
+    assert estimator(layout, "porter", layout.start, case)(layout.start) == 2 + 4 + 2
 
 
 @pytest.mark.seeds(12)
