@@ -8,9 +8,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from courteous.api.roster import Prospect
+from courteous.api.execution_monitor import Prospect
+from courteous.api.live_site import LiveSite
+from courteous.api.observations import Report
 from courteous.api.saved import Pending, Saved, StateFile
-from courteous.api.stations import Observation, Station
 from courteous.domains.grounding.states import State
 from courteous.domains.pddl.atoms import unspell
 from courteous.domains.pddl.syntax import Source, fold
@@ -68,22 +69,25 @@ class LivePlanner:
         `time_limit`, in seconds for a whole decision, takes the place of the one in `solver`.
         """
         solver = solver if time_limit is None else replace(solver, time_limit=time_limit)
-        self._scenario, planner = Scenario.load(scenario), Planner.named(planner)
+        self._scenario = Scenario.load(scenario)
+        planner = Planner.named(planner)
         folder = Path(estimators) if estimators else None
         assembly = Assembly.of(
             self._scenario, PlanningSettings(tuple(robots), folder, lookahead, horizon, sampling, solver)
         )
-        self._policy, self._choosers, self._lock = assembly.policy(planner), assembly.choosers, threading.RLock()
+        self._policy = assembly.policy(planner)
+        self._choosers = assembly.choosers
+        self._lock = threading.RLock()
         self._file = StateFile(state_file) if state_file else None
         with loading():
             if self._file and self._file.path.exists():
                 saved = self._file.read()
                 if layout not in (None, saved.layout):
                     raise InputError(f"{state_file} is about the layout {saved.layout}, not {layout}")
-                self._station, self._saved = Station.resumed(self._choosers, saved, self._file.path)
+                self._site, self._saved = LiveSite.resumed(self._choosers, saved, self._file.path)
             else:
                 name = layout or self._scenario.layout_names("training")[0]
-                self._station, saved = Station.opened(self._choosers, name)
+                self._site, saved = LiveSite.opened(self._choosers, name)
                 self._commit(saved)
         self._warn(None)
 
@@ -106,13 +110,14 @@ class LivePlanner:
     @property
     def pending(self) -> tuple[str, ...] | None:
         """The last of the plans that await a report."""
-        return plans[-1].plan if (plans := self._saved.plans) else None
+        plans = self._saved.plans
+        return plans[-1].plan if plans else None
 
     def plan(self, robot: str, goal: str, time_limit: float | None = None) -> Proposal:
         """`goal` is any PDDL goal formula. The robot's pending plan is taken to have run no further than reported."""
         budget = self._budget(time_limit)
         with self._lock:
-            task = self._station.layout.tasks.for_goal(self._scenario.robot(robot), Source("goal", goal))
+            task = self._site.layout.tasks.for_goal(self._scenario.robot(robot), Source("goal", goal))
             return self._propose(task, goal, self._policy, float("inf"), budget)
 
     def prepare(
@@ -121,9 +126,10 @@ class LivePlanner:
         """Errands for an idle robot, which cost at most `budget`."""
         if not (budget >= 0 and idle_weight > 0):
             raise InputError("the budget cannot be negative, and the idle weight must be positive")
-        spending, policy = self._budget(time_limit), self._policy._replace(planner=Planner.COURTEOUS)
+        spending = self._budget(time_limit)
+        policy = self._policy._replace(planner=Planner.COURTEOUS)
         with self._lock:
-            task = self._station.layout.tasks.idle(self._scenario.robot(robot))
+            task = self._site.layout.tasks.idle(self._scenario.robot(robot))
             return self._propose(task, None, policy.for_idle(idle_weight), budget, spending)
 
     def progress(self, executed: int, robot: str | None = None) -> tuple[str, ...]:
@@ -135,11 +141,14 @@ class LivePlanner:
     def done(self, robot: str | None = None) -> tuple[str, ...]:
         """The plan ran. If its goal is one of the robot's listed tasks, that task's `after` follows."""
         with self._lock:
-            pending, roster, kept = self._pending_of(robot), self._station.roster, self._saved.kept
+            pending = self._pending_of(robot)
+            monitor = self._site.monitor
+            kept = self._saved.kept
             if pending.waits_for:
                 raise InputError(f"{pending.robot} waits for {', '.join(pending.waits_for)}, which must report first")
             others = _without(self._saved.plans, pending.robot)
-            state, task = roster.done(pending, self._state, others), roster.task(pending)
+            state = monitor.done(pending, self._state, others)
+            task = monitor.task(pending)
             kept = one_task_later(kept, task and Kept(pending.goal, task.keep)) if pending.goal else kept
             return self._settle(state, others, kept=kept, completed=self.completed + 1)
 
@@ -148,7 +157,7 @@ class LivePlanner:
         with self._lock:
             pending, state = self._advanced(robot, executed)
             others = _without(self._saved.plans, pending.robot)
-            return self._settle(self._station.roster.stopped(pending, state, others), others)
+            return self._settle(self._site.monitor.stopped(pending, state, others), others)
 
     def observe(
         self,
@@ -161,16 +170,18 @@ class LivePlanner:
         """Atoms such as `"(at mug1 sink)"`, static ones too; numbers by their terms; new objects with their types."""
         true, false, gone = ([each] if isinstance(each, str) else list(each) for each in (true, false, gone))
         with self._lock:
-            earlier, before = self._station, set(self.state)
-            station, state = earlier.observed(self._state, Observation(true, false, numbers or {}, objects or {}, gone))
-            after = set(station.layout.grounding.spell(state))
+            earlier = self._site
+            before = set(self.state)
+            site, state = earlier.observed(self._state, Report(true, false, numbers or {}, objects or {}, gone))
+            after = set(site.layout.grounding.spell(state))
+
             # What only follows for a robot, such as a free hand, is no sign of how far it has got.
-            unseen = station.layout.fleet.members.difference(
-                re.split(r"[\s()]", fold(" ".join([*true, *false, *(numbers or ())])))
-            )
-            changes = [{a for a in side if unseen.isdisjoint(unspell(a))} for side in (after - before, before - after)]
-            plans = [each.having_seen(*changes) for each in self._saved.plans]
-            broken = self._settle(state, plans, station)
+            named = re.split(r"[\s()]", fold(" ".join([*true, *false, *(numbers or ())])))
+            unseen = site.layout.fleet.members.difference(named)
+            added = {atom for atom in after - before if unseen.isdisjoint(unspell(atom))}
+            removed = {atom for atom in before - after if unseen.isdisjoint(unspell(atom))}
+            plans = [each.having_seen(added, removed) for each in self._saved.plans]
+            broken = self._settle(state, plans, site)
             self._warn(earlier)
             return broken
 
@@ -185,17 +196,19 @@ class LivePlanner:
     def restore(self, path: str | Path) -> None:
         """Go back to a saved state, with its layout and its pending plans."""
         with self._lock:
-            station, saved = Station.resumed(self._choosers, (file := StateFile(path)).read(), file.path)
+            file = StateFile(path)
+            site, saved = LiveSite.resumed(self._choosers, file.read(), file.path)
             if self._own_file(path):
-                self._file, self._saved = file, saved
+                self._file = file
+                self._saved = saved
             else:
                 self._commit(saved)
-            self._station = station
+            self._site = site
             self._warn(None)
 
     @property
     def _state(self) -> State:
-        return self._station.layout.grounding.state(map(unspell, self._saved.state))
+        return self._site.layout.grounding.state(map(unspell, self._saved.state))
 
     def _own_file(self, path: str | Path) -> StateFile | None:
         return self._file if self._file and Path(path).resolve() == self._file.path.resolve() else None
@@ -204,16 +217,18 @@ class LivePlanner:
         solver = self._choosers.solver
         return Budget((solver if seconds is None else replace(solver, time_limit=seconds)).time_limit)
 
-    def _warn(self, earlier: Station | None) -> None:
-        if (misfit := self._station.chooser.misfit) and not (earlier and earlier.chooser.misfit):
+    def _warn(self, earlier: LiveSite | None) -> None:
+        misfit = self._site.chooser.misfit
+        if misfit and not (earlier and earlier.chooser.misfit):
             warnings.warn(misfit, stacklevel=3)
-        for note in self._station.layout.grounding.notes:
+        for note in self._site.layout.grounding.notes:
             if not earlier or note not in earlier.layout.grounding.notes:
                 warnings.warn(note, stacklevel=3)
 
     def _pending_of(self, robot: str | None) -> Pending:
         name = robot and self._scenario.robot(robot)
-        if not (own := [each for each in self._saved.plans if name in (None, each.robot)]):
+        own = [each for each in self._saved.plans if name in (None, each.robot)]
+        if not own:
             raise InputError(f"no plan is pending{f' for {name}' if name else ''}")
         if len(own) > 1:
             raise InputError(f"plans are pending for {' and '.join(each.robot for each in own)}; say which `robot`")
@@ -223,27 +238,31 @@ class LivePlanner:
         pending = self._pending_of(robot)
         if not 0 <= executed <= len(pending.plan):
             raise InputError(f"the plan has {len(pending.plan)} actions, so {executed} cannot have run")
-        state = self._station.roster.advanced(pending, self._state, executed)
+        state = self._site.monitor.advanced(pending, self._state, executed)
         return pending.model_copy(update={"executed": max(executed, pending.executed)}), state
 
     def _propose(self, task: Task, goal: str | None, policy: Policy, ceiling: float, budget: Budget) -> Proposal:
         """Plans that were told to wait for this robot go on waiting for it, so that none waits in a circle."""
-        roster, state, plans = self._station.roster, self._state, self._saved.plans
-        before, behind = list[Pending](), list[Pending]()
+        monitor = self._site.monitor
+        state = self._state
+        plans = self._saved.plans
+        before: list[Pending] = []
+        behind: list[Pending] = []
         for each in plans:
             if each.robot == task.robot:
-                state = roster.stopped(each, state, _without(plans, task.robot))
+                state = monitor.stopped(each, state, _without(plans, task.robot))
             else:
                 is_behind = {task.robot, *(other.robot for other in behind)}.intersection(each.waits_for)
                 (behind if is_behind else before).append(each)
-        prospect = roster.prospect(state, before)
+        prospect = monitor.prospect(state, before)
         task, decision = self._decide(prospect, task, policy, ceiling, budget)
         if not decision.candidates:
             broken = self._settle(state, _without([*before, *behind], task.robot))
             return Proposal(decision.status, broken=broken, reason=decision.reason)
-        chosen, grounding = decision.chosen, self._station.layout.grounding
-        pending = roster.pending(prospect, task, goal, chosen.plan)
-        future = self._station.chooser.future(chosen.state, policy.team, budget)
+        chosen = decision.chosen
+        grounding = self._site.layout.grounding
+        pending = monitor.pending(prospect, task, goal, chosen.plan)
+        future = self._site.chooser.future(chosen.state, policy.team, budget)
         broken = self._settle(state, [*prospect.plans, pending, *behind])
         times = TimedPlan.of(grounding, chosen.plan).record if grounding.problem.is_durative else None
         figures = chosen.cost, chosen.optimal, decision.extra, future
@@ -253,26 +272,26 @@ class LivePlanner:
         self, prospect: Prospect, task: Task, policy: Policy, ceiling: float, budget: Budget
     ) -> tuple[Task, Decision]:
         """If the plan calls on a robot that `every_goal` excused, it is made again with that one bound too."""
-        station, used, state = self._station, {task.robot}, prospect.state
-        kept, traffic = station.kept_goals(self._saved.kept, prospect.plans), station.roster.traffic(prospect, task)
+        site = self._site
+        used = {task.robot}
+        state = prospect.state
+        kept = site.kept_goals(self._saved.kept, prospect.plans)
+        traffic = site.monitor.traffic(prospect, task)
         while True:
-            own = station.layout.duties.excusing(task, state, used)
-            decision = station.chooser.choose(state, own, policy, budget, ceiling, traffic, kept)
-            used |= {
-                name for action in decision.outcome.plan for name in action.call[1:]
-            } & station.layout.fleet.members
-            if station.layout.duties.excusing(task, state, used).goal == own.goal:
+            own = site.layout.duties.excusing(task, state, used)
+            decision = site.chooser.choose(state, own, policy, budget, ceiling, traffic, kept)
+            used |= {name for action in decision.outcome.plan for name in action.call[1:]} & site.layout.fleet.members
+            if site.layout.duties.excusing(task, state, used).goal == own.goal:
                 return own, decision
 
     def _settle(
-        self, state: State, plans: Sequence[Pending], station: Station | None = None, **changes: object
+        self, state: State, plans: Sequence[Pending], site: LiveSite | None = None, **changes: object
     ) -> tuple[str, ...]:
-        station = station or self._station
-        plans, spelt = station.roster.prospect(state, plans).plans, tuple(station.layout.grounding.spell(state))
-        self._commit(
-            self._saved.model_copy(update={"state": spelt, "plans": plans, "grounded": station.saved, **changes})
-        )
-        self._station = station
+        site = site or self._site
+        plans = site.monitor.prospect(state, plans).plans
+        spelt = tuple(site.layout.grounding.spell(state))
+        self._commit(self._saved.model_copy(update={"state": spelt, "plans": plans, "grounded": site.saved, **changes}))
+        self._site = site
         return tuple(each.robot for each in plans if each.is_broken)
 
     def _commit(self, saved: Saved) -> None:

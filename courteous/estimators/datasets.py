@@ -11,8 +11,9 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import Field, TypeAdapter, ValidationError
 
 from courteous.domains.scenarios.layout import Layout
+from courteous.estimators.config import WALKS
 from courteous.estimators.scenes import Scene
-from courteous.estimators.walks import SIBLINGS, Sample, Walk, Walker
+from courteous.estimators.walks import Sample, Walk, Walker
 from courteous.system.documents import (
     check_claim,
     claimed,
@@ -28,9 +29,7 @@ from courteous.system.files import write_atomically
 from courteous.system.workers import Workers
 
 _SCENES = "scenes.json"  # written last, so it also marks a dataset as whole
-_STATES_PER_STEP = SIBLINGS - 1  # some siblings coincide
-_PATIENCE = 24  # walks in a row that find no new state
-_WALKS_PER_BATCH = 4  # of one layout, whose caches they share
+_STATES_PER_STEP = WALKS.siblings - 1  # some siblings coincide
 
 _Cost = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
@@ -84,7 +83,8 @@ class Dataset(NamedTuple):
 
 
 def robots_in(folder: Path) -> list[str]:
-    if not (robots := sorted(path.parent.name for path in folder.glob("*/dataset.json"))):
+    robots = sorted(path.parent.name for path in folder.glob("*/dataset.json"))
+    if not robots:
         raise InputError(f"{folder} holds no dataset; make one with `courteous data`")
     return robots
 
@@ -132,7 +132,9 @@ class _Shelf:
     """The states stored so far."""
 
     def __init__(self, folder: Path, robots: Sequence[str], wanted: int, advance: Callable[[int], None]) -> None:
-        self._folders, self._wanted, self._advance = [folder / robot for robot in robots], wanted, advance
+        self._folders = [folder / robot for robot in robots]
+        self._wanted = wanted
+        self._advance = advance
         self.seen: set[tuple[str, str]] = set()
 
     @property
@@ -150,7 +152,8 @@ class _Shelf:
     def store(self, walk: Walk, samples: Sequence[Sample]) -> None:
         new = []
         for sample in samples:
-            if self.missing and (key := (walk.layout, digest(sample.state))) not in self.seen:
+            key = walk.layout, digest(sample.state)
+            if self.missing and key not in self.seen:
                 self.seen.add(key)
                 new.append(sample)
         for column, path in enumerate(self._paths(walk)):
@@ -168,19 +171,28 @@ def _record(walk: Walk, sample: Sample, column: int) -> dict[str, Any]:
 
 def _rounds(layouts: Sequence[str], tasks: int, shelf: _Shelf) -> Iterator[list[Walk]]:
     """Each round aims at what is still missing, evenly over the layouts. They end when new states do."""
-    first, barren = 0, 0
-    while (missing := shelf.missing) and barren < _PATIENCE:
-        rounds = math.ceil(missing / (len(layouts) * tasks * _STATES_PER_STEP))
-        steps = max(5, math.ceil(missing / (len(layouts) * rounds * _STATES_PER_STEP)))
-        count = min(len(layouts) * min(rounds, _PATIENCE), math.ceil(missing / (min(steps, tasks) * _STATES_PER_STEP)))
+    first = 0
+    barren = 0
+    while shelf.missing and barren < WALKS.barren_walks:
+        missing = shelf.missing
+        walks_per_layout = math.ceil(missing / (len(layouts) * tasks * _STATES_PER_STEP))
+        steps = max(5, math.ceil(missing / (len(layouts) * walks_per_layout * _STATES_PER_STEP)))
+        enough = math.ceil(missing / (min(steps, tasks) * _STATES_PER_STEP))
+        count = min(len(layouts) * min(walks_per_layout, WALKS.barren_walks), enough)
+
         walks = (Walk(number, layouts[number % len(layouts)], steps) for number in range(first, first + count))
         yield sorted(walks, key=lambda walk: walk.number % len(layouts))
-        first, barren = first + count, barren + count if shelf.missing == missing else 0
+        first += count
+        barren = barren + count if shelf.missing == missing else 0
 
 
 def _batches(walks: Sequence[Walk]) -> list[list[Walk]]:
     runs = (list(run) for _, run in groupby(walks, key=lambda walk: walk.layout))
-    return [run[start : start + _WALKS_PER_BATCH] for run in runs for start in range(0, len(run), _WALKS_PER_BATCH)]
+    return [
+        run[start : start + WALKS.walks_per_batch]
+        for run in runs
+        for start in range(0, len(run), WALKS.walks_per_batch)
+    ]
 
 
 def _write_scenes(folder: Path, walker: Walker, seen: set[tuple[str, str]]) -> None:

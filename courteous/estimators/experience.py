@@ -17,6 +17,7 @@ import numpy as np
 from courteous.domains.grounding.states import Goal, State, union
 from courteous.domains.scenarios.sequences import draw_tasks
 from courteous.domains.scenarios.tasks import Task
+from courteous.estimators.config import EPISODES
 from courteous.planners.anticipation import Chooser, Policy
 from courteous.planners.anticipation.candidates import Pool, total
 from courteous.planners.anticipation.choosers import Choosers
@@ -24,15 +25,6 @@ from courteous.planners.anticipation.sampling import FocusedSampler
 from courteous.planners.budget import Budget
 from courteous.planners.settings import SamplingSettings
 from courteous.system.arrays import Floats
-
-_COPIES = 5  # of each state on the way
-_ALL_TASKS = 12  # with no more than these, every pair gets them all
-_DRAWN = 3  # otherwise, so many of the tasks that the difference bears on, and so many of the rest
-_BEST, _OTHERS = 20, 8  # candidates that are kept of one decision: by the value so far, and at random
-_WORK = (60_000_000, 400_000_000)  # an episode runs another sequence under the first, and stops at the second
-_SEQUENCES = 4  # further ones, at most
-_STRAYING = 0.15  # how often a sequence goes on from a random end, so that it also meets states that it would avoid
-_END_WORK, _NETWORK_WORK, _DECISION_WORK = 500, 2000, 50_000  # what Python spends, in the units of searches
 
 Difference = tuple[list[int], list[int], list[float]]
 """From one state to another: the conditions gained and lost, and what each robot's future cost rises by."""
@@ -72,33 +64,32 @@ class Simulator:
     seed: int
 
     def __call__(self, episode: Episode) -> Experience:
-        chooser, team = self.choosers[episode.layout_name], episode.policy.team
+        chooser = self.choosers[episode.layout_name]
+        team = episode.policy.team
         recorder = _Recorder(chooser, episode.policy, Random(f"experience {self.seed} {episode.number}"))
         for number in itertools.count():
-            state, siblings = chooser.layout.start, []
-            sequence = -1 - episode.number - 1000 * number
-            for task in draw_tasks(chooser.layout, team, self.tasks, "training", self.seed, sequence):
-                if ends := recorder.ends(state, task):
-                    siblings.append(ends)
-                    state = recorder.rng.choice(list(ends)) if recorder.rng.random() < _STRAYING else next(iter(ends))
+            sequence = -1 - episode.number - 1000 * number  # below those of `data`, and apart from other episodes'
+            siblings = recorder.run(draw_tasks(chooser.layout, team, self.tasks, "training", self.seed, sequence))
             for ends in recorder.rng.sample(siblings, len(siblings)):
-                if recorder.work < _WORK[1] or not recorder.pairs:
+                if recorder.work < EPISODES.most_work or not recorder.pairs:
                     recorder.add_pairs(ends)
-            if recorder.work >= _WORK[0] or number == _SEQUENCES:
+            if recorder.work >= EPISODES.enough_work or number == EPISODES.further_sequences:
                 break
         return Experience(recorder.names, recorder.choices, recorder.pairs, recorder.work / recorder.decisions)
 
 
 class _Recorder:
     def __init__(self, chooser: Chooser, policy: Policy, rng: Random) -> None:
-        self._chooser, self._policy, self.rng = chooser, policy, rng
-        self.names, self.choices, self.pairs = list[tuple[str, str]](), list[Choice](), list[Pair]()
+        self._chooser = chooser
+        self._policy = policy
+        self.rng = rng
+        self.names: list[tuple[str, str]] = []
+        self.choices: list[Choice] = []
+        self.pairs: list[Pair] = []
         self.work = self.decisions = 0
-        self._numbers, self._asked, self._met = (
-            dict[tuple[str, int], int](),
-            dict[tuple[State, int], int](),
-            Counter[int](),
-        )
+        self._numbers: dict[tuple[str, int], int] = {}
+        self._asked: dict[tuple[State, int], int] = {}
+        self._met: Counter[int] = Counter()
         comings = [chooser.lookaheads[name].coming for name in policy.team]
         self._tasks = [
             (robot, own.tasks[number]) for robot, own in enumerate(comings) for number in own.sample.tolist()
@@ -106,23 +97,44 @@ class _Recorder:
         self._chances = np.concatenate([own.sample_weights[own.sample] for own in comings]) / len(policy.team)
         self._named = [_atoms(chooser.layout.grounding.goal(task.formula)) for _, task in self._tasks]
 
+    def run(self, tasks: Sequence[Task]) -> list[dict[State, float]]:
+        """The ends of each task that has a plan."""
+        state = self._chooser.layout.start
+        siblings = []
+        for task in tasks:
+            ends = self.ends(state, task)
+            if not ends:
+                continue
+            siblings.append(ends)
+            is_straying = self.rng.random() < EPISODES.straying
+            state = self.rng.choice(list(ends)) if is_straying else next(iter(ends))
+        return siblings
+
     def ends(self, state: State, task: Task) -> dict[State, float]:
         """The states that a decision weighs, best first, with their costs. None is riskier than the best."""
-        chooser, pools, settings = self._chooser, list[Pool](), self._policy.sampling
+        chooser = self._chooser
+        pools: list[Pool] = []
+        settings = self._policy.sampling
         assert isinstance(settings, SamplingSettings)
 
         def sample(pool: Pool) -> None:
             pools.append(pool)
             FocusedSampler(chooser.errands(task.robot, pool.start), settings)(pool)
 
-        chooser.choose(state, task, self._policy._replace(sampling=sample, is_hasty=True), budget := chooser.budget())
-        self.work, self.decisions = self.work + budget.work + _DECISION_WORK, self.decisions + 1
-        for pool in pools:
-            costs = pool.weighed | {each.state: each.cost for each in pool.scored()}
-            self.work += len(costs) * (_END_WORK + _NETWORK_WORK * len(self._policy.team) * (not chooser.looks_ahead))
-            ranks = sorted((total(cost, pool.forecast.known[end]), cost, end) for end, cost in costs.items())
-            return {end: cost for (risk, _), cost, end in ranks if risk == ranks[0][0][0]}
-        return {}
+        budget = chooser.budget()
+        chooser.choose(state, task, self._policy._replace(sampling=sample, is_hasty=True), budget)
+        self.work += budget.work + EPISODES.decision_work
+        self.decisions += 1
+        if not pools:
+            return {}
+
+        [pool] = pools
+        costs = pool.weighed | {each.state: each.cost for each in pool.scored()}
+        networks = 0 if chooser.looks_ahead else len(self._policy.team)
+        self.work += len(costs) * (EPISODES.end_work + EPISODES.network_work * networks)
+        ranks = sorted((total(cost, pool.forecast.known[end]), cost, end) for end, cost in costs.items())
+        least_risk = min((risk for (risk, _), _, _ in ranks), default=0.0)
+        return {end: cost for (risk, _), cost, end in ranks if risk == least_risk}
 
     def add_pairs(self, ends: Mapping[State, float]) -> None:
         """The best end, with the cheapest, the dearest, and those that differ a little in ways that were met least."""
@@ -133,14 +145,15 @@ class _Recorder:
             return len(gained) > 2, min(map(self._met.__getitem__, gained), default=math.inf) + 2 * self.rng.random()
 
         copies = list({min(ends, key=ends.__getitem__), max(ends, key=ends.__getitem__)} - {state})
-        while len(copies) < min(_COPIES, len(siblings)):
+        while len(copies) < min(EPISODES.copies, len(siblings)):
             copies.append(min((each for each in siblings if each not in copies), key=rarity))
             self._met.update(self._conditions(copies[-1], state))
         here, *there = self._task_costs([state, *copies])
-        others = self.rng.choices(range(len(self._tasks)), self._chances.tolist(), k=_DRAWN)
+        others = self.rng.choices(range(len(self._tasks)), self._chances.tolist(), k=EPISODES.drawn_tasks)
         for copy, change, costs in zip(copies, self._changes(state, copies), there, strict=True):
             exact = self._chances * (costs - here)
-            choices, offsets = [], [0.0] * len(self._policy.team)
+            choices = []
+            offsets = [0.0] * len(self._policy.team)
             for number, (robot, _) in enumerate(self._tasks):
                 offsets[robot] += exact[number]
             for number, factor in self._drawn(state ^ copy, costs != here, others):
@@ -151,16 +164,19 @@ class _Recorder:
     def _drawn(self, changed: int, differs: Sequence[bool], others: Sequence[int]) -> list[tuple[int, float]]:
         """Tasks with factors that stand for all. `others` are shared by a state's pairs, and so is their planning."""
         chances = self._chances.tolist()
-        if len(chances) <= _ALL_TASKS:
+        if len(chances) <= EPISODES.all_tasks:
             return list(enumerate(chances))
         about = union(mask for mask in self._chooser.parts.masks.values() if mask & changed)
         bearing = [n for n, named in enumerate(self._named) if differs[n] or named & about]
         rest = [n for n in others if n not in bearing]
-        if len(bearing) <= _DRAWN:
+        if len(bearing) <= EPISODES.drawn_tasks:
             drawn = [(n, chances[n]) for n in bearing]
         else:
             weights = [chances[n] for n in bearing]
-            drawn = [(n, sum(weights) / _DRAWN) for n in self.rng.choices(bearing, weights, k=_DRAWN)]
+            drawn = [
+                (n, sum(weights) / EPISODES.drawn_tasks)
+                for n in self.rng.choices(bearing, weights, k=EPISODES.drawn_tasks)
+            ]
         return drawn + [(n, (1 - sum(factor for _, factor in drawn)) / len(rest)) for n in rest]
 
     def _choice(self, state: State, number: int) -> int:
@@ -168,8 +184,8 @@ class _Recorder:
             robot, task = self._tasks[number]
             ends = self.ends(state, task) or {state: self._chooser.failure_cost}
             ranked = list(ends)
-            kept = {*ranked[:_BEST], min(ranked, key=ends.__getitem__)}
-            kept |= set(self.rng.sample(ranked, min(_OTHERS, len(ranked))))
+            kept = {*ranked[: EPISODES.best_candidates], min(ranked, key=ends.__getitem__)}
+            kept |= set(self.rng.sample(ranked, min(EPISODES.other_candidates, len(ranked))))
             ranked = [end for end in ranked if end in kept]
             self._asked[state, number] = len(self.choices)
             self.choices.append(Choice(robot, [ends[end] for end in ranked], self._changes(state, ranked)))
@@ -187,7 +203,7 @@ class _Recorder:
         futures = np.array(
             [self._chooser.rough_future(robot, [state, *others], budget) for robot in self._policy.team]
         ).T
-        self.work += budget.work + _END_WORK * len(others)
+        self.work += budget.work + EPISODES.end_work * len(others)
         rises = (futures[1:] - futures[0]).tolist()
         return [
             (self._conditions(other, state), self._conditions(state, other), rise)
@@ -196,11 +212,14 @@ class _Recorder:
 
     def _conditions(self, state: State, other: State) -> list[int]:
         """The numbers of those of `state` that `other` lacks."""
-        parts, numbers = self._chooser.parts, []
-        changed = (state := parts.coarse(state)) ^ parts.coarse(other)
+        parts = self._chooser.parts
+        numbers = []
+        state = parts.coarse(state)
+        changed = state ^ parts.coarse(other)
         for name, mask in parts.masks.items():
             if mask & changed:
-                if (key := (name, state & mask)) not in self._numbers:
+                key = (name, state & mask)
+                if key not in self._numbers:
                     self._numbers[key] = len(self.names)
                     self.names.append((name, parts.spell(state & mask)))
                 numbers.append(self._numbers[key])

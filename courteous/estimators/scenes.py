@@ -13,7 +13,7 @@ from courteous.domains.scenarios.scenario import Scenario
 class Scene(NamedTuple):
     objects: Mapping[str, Sequence[str]]  # each with its types
     robots: Sequence[str]
-    landmarks: Sequence[str]  # the objects that the domain or the robot's tasks name, and so every layout has
+    landmarks: Sequence[str]  # anchor objects, which the domain or the robot's tasks name. Stored files use this key
     facts: Sequence[str]  # the atoms that hold between any two tasks
     numbers: Mapping[str, float]
     reset: Sequence[str]  # the predicates whose atoms are among `facts` although plans change them
@@ -21,7 +21,8 @@ class Scene(NamedTuple):
 
     @classmethod
     def of(cls, layout: Layout, robot: str) -> "Scene":
-        problem, scenario = layout.problem, layout.scenario
+        problem = layout.problem
+        scenario = layout.scenario
         objects = {name: sorted(types) for name, types in sorted(problem.vocabulary.objects.items())}
         signatures = {
             **problem.vocabulary.predicates,
@@ -41,7 +42,9 @@ class Scene(NamedTuple):
     def knows(self, spelt: str) -> bool:
         if not re.fullmatch(r"\([^\s()=][^\s()]*( [^\s()]+)*\)", spelt) and not READING.fullmatch(spelt):
             return False
-        predicate, names = symbol(atom := unspell(spelt)), atom[1:]
+        atom = unspell(spelt)
+        predicate = symbol(atom)
+        names = atom[1:]
         is_declared = self.arities is None or self.arities.get(predicate) == len(names)
         return is_declared and all(name in self.objects for name in names)
 

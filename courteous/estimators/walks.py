@@ -13,16 +13,20 @@ from typing import NamedTuple
 
 from courteous.domains.grounding.states import State, union
 from courteous.domains.scenarios.sequences import draw_tasks
+from courteous.estimators.config import WALKS
 from courteous.planners.anticipation import Chooser, Policy
 from courteous.planners.anticipation.candidates import Candidate, Pool
 from courteous.planners.anticipation.choosers import Choosers
-from courteous.planners.anticipation.errands import Errands, Lead
+from courteous.planners.anticipation.errands.appending import appended
+from courteous.planners.anticipation.errands.catalogue import Errands
+from courteous.planners.anticipation.errands.leads import Lead, follow
+from courteous.planners.anticipation.errands.refilling import refilled
+from courteous.planners.anticipation.errands.replanning import replanned
 from courteous.planners.anticipation.lookahead import Label
 from courteous.planners.budget import Effort
 from courteous.planners.settings import Planner
 
-SIBLINGS = 6
-_HORIZONS = (0.3, 1.0, 3.0, 10.0, 30.0)
+_KINDS = ("any thing", "a touched thing", "a wanted condition", "any condition")
 
 
 class Walk(NamedTuple):
@@ -50,9 +54,10 @@ class Walker:
         return [self._walk(self.choosers[walk.layout], walk) for walk in walks]
 
     def _walk(self, chooser: Chooser, walk: Walk) -> list[Sample]:
-        layout, rng = chooser.layout, Random(f"walk {self.seed} {walk.number}")
+        layout = chooser.layout
+        rng = Random(f"walk {self.seed} {walk.number}")
         labelled = rng.sample(range(self.tasks), min(walk.labelled_steps, self.tasks))
-        horizon = rng.choice(_HORIZONS)
+        horizon = rng.choice(WALKS.horizons)
 
         def sample(step: int, cost: float, state: State) -> Sample:
             labels = tuple(
@@ -60,7 +65,8 @@ class Walker:
             )
             return Sample(step, cost, tuple(layout.grounding.spell(state)), labels)
 
-        state, samples = layout.start, [sample(-1, 0.0, layout.start)]
+        state = layout.start
+        samples = [sample(-1, 0.0, layout.start)]
         for step, task in enumerate(draw_tasks(layout, self.team, self.tasks, "training", self.seed, walk.number)):
             sampler = RandomErrands(chooser.errands(task.robot, layout.dynamics.begin(task.robot, state)), rng)
             planner = Planner.COURTEOUS if step in labelled else Planner.MYOPIC
@@ -80,23 +86,31 @@ class RandomErrands:
     rng: Random
 
     def __call__(self, pool: Pool) -> None:
-        for _ in range(3 * SIBLINGS):
-            if len(pool) < SIBLINGS and (leads := self._leads(pool, best := pool.ranked()[0])):
-                self.errands.follow(pool, best, self.rng.choice(leads))
+        for _ in range(WALKS.tries_per_sibling * WALKS.siblings):
+            if len(pool) >= WALKS.siblings:
+                return
+            best = pool.ranked()[0]
+            leads = self._leads(pool, best)
+            if leads:
+                follow(pool, self.errands, best, self.rng.choice(leads))
 
     def _leads(self, pool: Pool, base: Candidate) -> list[Lead]:
         """Placements far outnumber the errands that matter most, so a kind is drawn first."""
-        errands, subjects, kind = self.errands, self.errands.subjects, self.rng.randrange(4)
-        if pool.layout.grounding.numeric and not self.rng.randrange(4):
-            return list(errands.refilled(pool, base))
-        if kind < 2:
+        errands = self.errands
+        subjects = errands.subjects
+        kind = _KINDS[self.rng.randrange(len(_KINDS))]
+        if pool.layout.grounding.numeric and not self.rng.randrange(len(_KINDS)):
+            return list(refilled(pool, errands, base))
+
+        if kind in ("any thing", "a touched thing"):
             touched = subjects.things(union(action.writes for action in base.plan))
-            things = sorted(touched if kind and touched else subjects.whereabouts)
-            return errands.replanned(pool, base, self.rng.sample(things, min(1, len(things))), math.inf, work=0)
+            things = sorted(touched if kind == "a touched thing" and touched else subjects.whereabouts)
+            return replanned(pool, base, self.rng.sample(things, min(1, len(things))), math.inf, work=0)
+
         placements = union(subjects.whereabouts.values())
-        if kind == 2:
+        if kind == "a wanted condition":
             options = list(errands.wanted(base.end, pool.forecast.wants(base.state, 2 * subjects.atom_count)))
             options = [errand for errand in options if not errand.literals.true & placements] or options
         else:
             options = errands.undone(base.end, ~placements) or errands.undone(base.end)
-        return errands.appended(pool, base, self.rng.sample(options, len(options)), most=1)
+        return appended(pool, errands, base, self.rng.sample(options, len(options)), most=1)

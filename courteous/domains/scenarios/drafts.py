@@ -19,7 +19,8 @@ _ROBOT_WORDS = ("robot", "agent", "bot", "rover", "drone", "truck", "vehicle", "
 def draft_scenario(problem: Problem, domain_path: str, problem_path: str) -> str:
     """The parts of the problem's goal become the tasks, so the draft runs as it is."""
     guesses = _Guesses(problem)
-    placement, hands = guesses.placement(), guesses.hands()
+    placement = guesses.placement()
+    hands = guesses.hands()
     actors, tasks = guesses.tasks()
     lines = [
         "# A draft: check each guess, list what the robots are really asked to do, and run `courteous check`.",
@@ -45,7 +46,8 @@ def draft_scenario(problem: Problem, domain_path: str, problem_path: str) -> str
         '# after = "(dirty ?x)"                                 # what the world does next',
     ]
     for robot, goals in tasks.items():
-        lines += [] if goals else ["", f"[robots.{_key(robot)}]"]
+        if not goals:
+            lines += ["", f"[robots.{_key(robot)}]"]
         for goal in goals:
             lines += ["", f"[[robots.{_key(robot)}.tasks]]", f"goal = {_toml(spell_formula(goal))}", *hints]
             hints = []
@@ -54,7 +56,8 @@ def draft_scenario(problem: Problem, domain_path: str, problem_path: str) -> str
 
 class _Guesses:
     def __init__(self, problem: Problem) -> None:
-        self._problem, self._grounding = problem, Grounding(problem)
+        self._problem = problem
+        self._grounding = Grounding(problem)
         mutexes = Mutexes(self._grounding)
         self._groups = mutexes.holding_in(self._grounding.start).sets
         self._asked = [each.atom for each in literals(problem.goal)]
@@ -73,7 +76,8 @@ class _Guesses:
 
     def hands(self) -> list[str]:
         """A robot's atoms that hold at the start, and give way to an atom about some other object."""
-        grounding, own = self._grounding, []
+        grounding = self._grounding
+        own = []
         for group in self._groups:
             for atom in grounding.atoms_in(group & grounding.start):
                 is_robots = set(atom[1:]) <= set(self._robots)
@@ -83,7 +87,9 @@ class _Guesses:
 
     def placement(self) -> str | None:
         """A relation that gives a thing one partner, and that the goal names or that a thing leaves when carried."""
-        grounding, asked, found = self._grounding, {atom[0] for atom in self._asked}, set()
+        grounding = self._grounding
+        asked = {atom[0] for atom in self._asked}
+        found = set()
         for group in self._groups:
             kinds = {atom[0] for atom in grounding.atoms_in(group)}
             for predicate, *pair in grounding.atoms_in(group & grounding.start):
@@ -95,7 +101,8 @@ class _Guesses:
 
     def tasks(self) -> tuple[str, dict[str, list[Formula]]]:
         """Each robot gets the goals that it can reach alone. If some goal takes several robots, all may act."""
-        goals, robots = list(conjuncts(self._problem.goal)) or [self._problem.goal], self._robots or ["robot"]
+        goals = list(conjuncts(self._problem.goal)) or [self._problem.goal]
+        robots = self._robots or ["robot"]
         shared = {robot: [goal for goal in goals if self._concerns(goal) in (robot, None)] for robot in robots}
         actions = self._grounding.actions
         numbers = self._grounding.atom_table.objects.numbers
@@ -103,9 +110,7 @@ class _Guesses:
         alone = {}
         for robot in robots:
             reached = self._reached(actions.where((actors < 0) | (actors == numbers.get(robot, -1))))
-            alone[robot] = [
-                g for g in shared[robot] if any(not c.true & ~reached for c in self._grounding.goal(g).cases)
-            ]
+            alone[robot] = [goal for goal in shared[robot] if self._is_within(goal, reached)]
         is_covered = all(any(goal in own for own in alone.values()) for goal in goals)
         return ("own", alone) if is_covered else ("all", shared)
 
@@ -121,6 +126,9 @@ class _Guesses:
             if is_reached[atoms].all():
                 return atoms_where(is_reached) | -1 << count
             is_reached[atoms] = True
+
+    def _is_within(self, goal: Formula, reached: int) -> bool:
+        return any(not case.true & ~reached for case in self._grounding.goal(goal).cases)
 
     def _concerns(self, goal: Formula) -> str | None:
         names = goal.atom[1:] if isinstance(goal, Literal) else ()
@@ -155,7 +163,8 @@ class _Guesses:
         firsts = Counter(kinds[0] for kinds in signatures if kinds and kinds[0] not in paired)
         kind, count = next(iter(firsts.most_common(1)), (frozenset(["object"]), 0))
         members = self._problem.vocabulary.members(kind)
-        return members if "object" not in kind and 2 * count > len(signatures) and not set(named) & set(members) else []
+        leads_most = "object" not in kind and 2 * count > len(signatures)
+        return members if leads_most and set(named).isdisjoint(members) else []
 
 
 def _toml(value: str | list[str]) -> str:

@@ -72,7 +72,8 @@ def read_scenario_file(source: Source) -> ScenarioFile:
         first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
         key = first["loc"]
         if first["type"] == "extra_forbidden":
-            table = ScenarioFile if len(key) == 1 else RobotEntry if len(key) == 3 else TaskEntry
+            tables: dict[int, type[BaseModel]] = {1: ScenarioFile, 3: RobotEntry}  # by the depth of their keys
+            table = tables.get(len(key), TaskEntry)
             message = f"unknown key '{key[-1]}'{suggestion(str(key[-1]), table.model_fields)}"
             if key[-1] in ScenarioFile.model_fields:
                 message = f"the key '{key[-1]}' belongs at the top of the file, above every [table]"
@@ -92,12 +93,15 @@ def read_scenario_file(source: Source) -> ScenarioFile:
 
 def line_of(source: Source, key: Key) -> int:
     """The line of a value. The TOML reader keeps none, so this looks for each part of the key in turn."""
-    text, position, previous = re.sub(r"(?m)^[ \t]*#.*", "", fold(source.text)), 0, ""
+    text = re.sub(r"(?m)^[ \t]*#.*", "", fold(source.text))
+    position = 0
+    previous = ""
     for part in key:
         name, skips = (previous, part) if isinstance(part, int) else (re.escape(fold(part)), 0)
         matches = re.compile(rf"""(?<![\w-]){name}["']?[ \t]*[=.\]]""").finditer(text, position)
         starts = [match.start() for match, _ in zip(matches, range(skips + 1), strict=False)]
-        position, previous = starts[-1] if starts else position, name
+        position = starts[-1] if starts else position
+        previous = name
     return text.count("\n", 0, position) + 1
 
 

@@ -27,13 +27,12 @@ from courteous.domains.grounding.states import State, atoms_at, union
 from courteous.domains.pddl.arithmetic import ASSIGN, DIVIDE, MULTIPLY, calculate
 from courteous.domains.pddl.atoms import spell
 from courteous.domains.scenarios.layout import Layout
+from courteous.planners.anticipation.config import FUTURE_COSTS
 from courteous.planners.search.transforms.subjects import Subjects
 from courteous.system.arrays import Lists, distinct
 from courteous.system.documents import digest
 
 ANY_LAYOUT = "any"
-_LEVELS = 8
-_SMALL_COUNT = 12
 
 
 class LongRun(BaseModel):
@@ -77,7 +76,9 @@ class Parts:
         for fluent, step in self._steps.items():
             value = value_of(state, fluent)
             if not math.isnan(value):
-                level = max(-_LEVELS, min(2 * _LEVELS, math.floor(calculate(DIVIDE, value, step))))
+                level = max(
+                    -FUTURE_COSTS.levels, min(2 * FUTURE_COSTS.levels, math.floor(calculate(DIVIDE, value, step)))
+                )
                 state = with_value(state, fluent, calculate(MULTIPLY, step, level))
         return state
 
@@ -98,10 +99,12 @@ def _steps(grounding: Grounding) -> dict[int, float]:
             continue
         own = [update for update in updates if update.fluent == fluent]
         assigned = [update.amount for update in own if update.operator == ASSIGN]
-        size = max(map(abs, _constants([*compared, *assigned])), default=0) or _LEVELS
+        size = max(map(abs, _constants([*compared, *assigned])), default=0) or FUTURE_COSTS.levels
         is_count = all(len(update.amount) == 1 for update in own)
         is_count &= all(number.is_integer() for number in _constants([update.amount for update in own]))
-        steps[fluent] = 1.0 if is_count and size <= _SMALL_COUNT else float(f"{size:.3g}") / _LEVELS
+        steps[fluent] = (
+            1.0 if is_count and size <= FUTURE_COSTS.small_count else float(f"{size:.3g}") / FUTURE_COSTS.levels
+        )
     return steps
 
 
@@ -113,7 +116,8 @@ class Table:
     """The tables of some robots, summed, for one layout. It is never negative."""
 
     def __init__(self, value: LongRun, robots: Collection[str], parts: Parts) -> None:
-        self._parts, self._columns = parts, list[tuple[int, dict[int, float], Mapping[str, float]]]()
+        self._parts = parts
+        self._columns: list[tuple[int, dict[int, float], Mapping[str, float]]] = []
         for name, mask in parts.masks.items():
             sums: defaultdict[str, float] = defaultdict(float)
             for robot in robots:
@@ -124,9 +128,12 @@ class Table:
                 self._columns.append((mask, {}, {condition: number - least for condition, number in sums.items()}))
 
     def __call__(self, state: State) -> float:
-        total, state = 0.0, self._parts.coarse(state)
+        total = 0.0
+        state = self._parts.coarse(state)
         for mask, known, spelt in self._columns:
-            if (number := known.get(condition := state & mask)) is None:
+            condition = state & mask
+            number = known.get(condition)
+            if number is None:
                 # A condition that was never met must not look good.
                 number = known[condition] = spelt.get(self._parts.spell(condition), max(spelt.values()))
             total += number

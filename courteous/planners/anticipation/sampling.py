@@ -12,20 +12,16 @@ import numpy as np
 
 from courteous.domains.grounding.states import Condition, bits, union
 from courteous.planners.anticipation.candidates import Candidate, Pool, total
-from courteous.planners.anticipation.errands import Errands, Lead
+from courteous.planners.anticipation.config import SAMPLING
+from courteous.planners.anticipation.errands.catalogue import Errands
+from courteous.planners.anticipation.errands.kinds import KINDS
+from courteous.planners.anticipation.errands.leads import Lead, Round, follow
+from courteous.planners.anticipation.errands.replanning import replanned
 from courteous.planners.anticipation.forecasts import Outlook
 from courteous.planners.budget import Effort
 from courteous.planners.outcomes import is_below
 from courteous.planners.settings import SamplingSettings
 from courteous.system.arrays import Floats
-
-_CASES = 8  # ways to meet the goal that are tried
-_FOLLOW_UPS = 16  # errands in a round that are planned to follow the task
-_KEPT = 3  # of a round's leads, as candidates
-_SHORTLIST = 16  # subjects that stay in play after the first round
-_RESCORED = 16  # leads in each later round: so many that did best before, and so many that are new
-_LEAST_RETURN = 0.3  # of its price, that a gamble must save
-_REPLANNING_WORK = 4_000_000  # in a round. It pays for a few dozen things, the most wanted first
 
 
 class _Offer(NamedTuple):
@@ -48,7 +44,7 @@ class FocusedSampler:
         goal = pool.task.goal
         budget = pool.budget.part()
         myopic = pool.first
-        for case in self._nearest_cases(pool)[: min(_CASES, self._settings.candidates - 1)]:
+        for case in self._nearest_cases(pool)[: min(SAMPLING.cases, self._settings.candidates - 1)]:
             pool.budget.check()
             outcome = pool.solver.solve(pool.start, goal.only(case), Effort.RANK, budget)
             if pool.allows(myopic, pool.layout.grounding.replay(pool.start, outcome.plan), outcome.plan):
@@ -83,23 +79,25 @@ class _HillClimb:
 
     def run(self) -> None:
         pool = self._pool
-        served: set[str] = set()
-        staked: set[str] = set()  # the round after a gamble may not take it back
+        served: set[str] = set()  # the subjects of its errands, but for those that the task touches
+        staked: set[str] = set()  # that of a gamble, which the next round may not take back
         may_gamble = True
         for number in range(1, self._settings.candidates + 1):
             if len(served) >= self._settings.errands:
                 self._in_play &= self._touched | served
             offers = self._round(number, self._in_play - staked)
-            room = max(0, min(_KEPT, self._settings.candidates - len(pool)))
-            best, offer = self._best_of(offers[:room])
             staked = set()
+
+            room = max(0, min(SAMPLING.kept_leads, self._settings.candidates - len(pool)))
+            best, offer = self._best_of(offers[:room])
             if pool.total(best) >= pool.total(self._current):
+                # No errand pays alone.
                 offer = _gamble(offers) if may_gamble and room else None
                 if offer is None:
                     return
                 may_gamble = False
                 staked = {offer.lead.subject}
-                best = self._errands.follow(pool, self._current, offer.lead)
+                best = follow(pool, self._errands, self._current, offer.lead)
             if best is None or offer is None:
                 return
 
@@ -111,17 +109,19 @@ class _HillClimb:
     def _round(self, number: int, in_play: Collection[str]) -> list[_Offer]:
         leads = self._leads(in_play)
         offers = self._offers(self._likely(leads) if number > 1 else leads, share=1 / number**2)
-        self._pool.budget.note(f"errands, round {number}", f"{len(leads)} ends, of which {len(offers)} save something")
+        self._pool.budget.note(
+            f"focused sampling, round {number}", f"{len(leads)} ends, of which {len(offers)} save something"
+        )
         return offers
 
     def _best_of(self, offers: Sequence[_Offer]) -> tuple[Candidate | None, _Offer | None]:
         """Adds them all to the pool."""
-        found = [(self._errands.follow(self._pool, self._current, offer.lead), offer) for offer in offers]
+        found = [(follow(self._pool, self._errands, self._current, offer.lead), offer) for offer in offers]
         return min(found, key=lambda each: self._pool.total(each[0]), default=(None, None))
 
     def _shortlist(self, offers: Sequence[_Offer]) -> None:
         ordered = sorted(offers, key=lambda offer: offer.price / 2 - offer.gain)
-        subjects = list(dict.fromkeys(offer.lead.subject for offer in ordered))[:_SHORTLIST]
+        subjects = list(dict.fromkeys(offer.lead.subject for offer in ordered))[: SAMPLING.shortlist]
         alike = (thing for subject in subjects for thing in self._like_things.get(subject, ()))
         self._in_play &= {*subjects, *alike, *self._touched}
 
@@ -135,10 +135,11 @@ class _HillClimb:
         wants = pool.forecast.wants(current.state, 2 * self._subjects.atom_count)
 
         self._like_things = self._errands.like_things(pool, current.end, self._most_wanted(in_play, wants))
-        leads = self._errands.replanned(pool, current, list(self._like_things), ceiling, _REPLANNING_WORK)
+        leads = replanned(pool, current, list(self._like_things), ceiling, SAMPLING.replanning_work)
         leads = [lead for lead in leads if lead.end != current.end or is_below(lead.cost, current.cost)]
         if self._settings.errands:
-            leads += self._further_leads(leads, in_play, wants)
+            for kind in KINDS:
+                leads += kind(Round(pool, self._errands, current, in_play, wants, not self._gains, tuple(leads)))
             leads = [lead for lead in leads if lead.cost <= ceiling]
         else:
             leads = list(filter(self._only_moves, leads))
@@ -154,20 +155,6 @@ class _HillClimb:
         names = (name for name in subjects.whereabouts if name in in_play)
         return sorted(names, key=lambda name: (name not in self._touched, -spent[subjects.numbers[name]]))
 
-    def _further_leads(self, found: Sequence[Lead], in_play: Collection[str], wants: Floats) -> list[Lead]:
-        """Those that planning one thing anew does not find."""
-        pool = self._pool
-        current = self._current
-        changed = union(lead.end ^ current.end for lead in found)
-        wanted = (each for each in self._errands.wanted(current.end, wants) if each.subject in in_play)
-        left = (each for each in wanted if not changed >> (each.fact >> 1) & 1)
-        leads = self._errands.appended(pool, current, left, _FOLLOW_UPS)
-        leads += self._errands.refilled(pool, current)
-        if not self._gains:
-            changed |= union(lead.end ^ current.end for lead in leads)
-            leads += self._errands.avoided(pool, current, ~changed, _FOLLOW_UPS)
-        return leads
-
     def _likely(self, leads: Sequence[Lead]) -> list[Lead]:
         """An errand's price changes with the plan, but what it saves mostly does not."""
         known = []
@@ -180,7 +167,7 @@ class _HillClimb:
             if gain is None or not change:
                 new.append(lead)
         known.sort(key=lambda each: each[0])
-        return [lead for _, lead in known[:_RESCORED]] + new[:_RESCORED]
+        return [lead for _, lead in known[: SAMPLING.rescored]] + new[: SAMPLING.rescored]
 
     def _offers(self, leads: Sequence[Lead], share: float) -> list[_Offer]:
         """The leads that save anything, now or later, with the least total first."""
@@ -213,7 +200,7 @@ def _gain(before: Outlook, after: Outlook) -> float:
 
 
 def _gamble(offers: Sequence[_Offer]) -> _Offer | None:
-    bets = [offer for offer in offers if offer.gain > 0 and offer.gain >= _LEAST_RETURN * offer.price]
+    bets = [offer for offer in offers if offer.gain > 0 and offer.gain >= SAMPLING.least_return * offer.price]
     if not bets or len({offer.lead.subject for offer in offers}) < 2:
         return None
     subject = max(bets, key=lambda offer: offer.gain).lead.subject

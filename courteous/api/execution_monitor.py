@@ -1,4 +1,4 @@
-"""The plans that are under way: what they will leave, who waits for whom, and what a report does to the state.
+"""The execution monitor, of the plans that are under way: what they will leave, and who waits for whom.
 
 Each plan is made from the state that the earlier ones will leave, and waits for those that it is not coherent with.
 So plans that do not wait for each other can be reported in any order, with the same outcome.
@@ -18,8 +18,8 @@ from courteous.domains.scenarios.layout import Layout
 from courteous.domains.scenarios.tasks import Task
 from courteous.planners.anticipation.candidates import Traffic
 from courteous.planners.diagnosis.state_completion import StateCompletion
-from courteous.planners.scheduling.cutter import Cutter
 from courteous.planners.scheduling.options import TICKS, Option
+from courteous.planners.scheduling.segmentation import Segmenter
 from courteous.system.errors import InputError
 
 
@@ -37,9 +37,11 @@ class Prospect(NamedTuple):
     plans: tuple[Pending, ...]  # with the others marked as broken
 
 
-class Roster:
+class ExecutionMonitor:
     def __init__(self, layout: Layout) -> None:
-        self._layout, self._grounding, self._cutter = layout, layout.grounding, Cutter(layout)
+        self._layout = layout
+        self._grounding = layout.grounding
+        self._segmenter = Segmenter(layout)
         self.completion = StateCompletion(layout)
 
     def task(self, pending: Pending) -> Task | None:
@@ -50,15 +52,17 @@ class Roster:
         return None
 
     def prospect(self, state: State, plans: Sequence[Pending]) -> Prospect:
-        ahead, checked = list[Ahead](), []
+        ahead: list[Ahead] = []
+        checked = []
         for number, pending in enumerate(plans):
-            task, rest = self.task(pending), None if pending.is_broken else self._rest(pending, state, is_sure=True)
+            task = self.task(pending)
+            rest = None if pending.is_broken else self._rest(pending, state, is_sure=True)
             if task and rest and self._grounding.meets(self._grounding.goal(task.formula), end := self._end(*rest)):
                 start, plan = rest
                 reset = self._reset(pending, plans[number + 1 :])
-                options = self._cutter.cut(0, task, start, plan, as_turn=True, is_begun=True, reset=reset)
+                options = self._segmenter.cut(0, task, start, plan, as_turn=True, is_begun=True, reset=reset)
                 if len(plan) == len(pending.plan):
-                    options += self._cutter.cut(
+                    options += self._segmenter.cut(
                         0, self._layout.tasks.idle(task.robot), state, (), as_turn=True, reset=0
                     )[:-1]
                 waited = max((each.end for each in ahead if each.robot in pending.waits_for), default=0)
@@ -85,7 +89,8 @@ class Roster:
 
     def with_course(self, pending: Pending, state: State) -> Pending:
         """For a plan that has not begun. It is left as it is if it cannot run from there."""
-        if not (rest := self._rest(pending, state, is_sure=True)):
+        rest = self._rest(pending, state, is_sure=True)
+        if not rest:
             return pending
         states = list(accumulate(rest[1], lambda each, action: self._grounding.replay(each, [action]), initial=rest[0]))
         facts = [set(self._grounding.spell(each)) for each in (state, *states[1:])]
@@ -106,7 +111,8 @@ class Roster:
         return self.completion.reconciled(state, forced, off_course)
 
     def done(self, pending: Pending, state: State, others: Sequence[Pending]) -> State:
-        if not (rest := self._rest(pending, state, is_sure=False)):
+        rest = self._rest(pending, state, is_sure=False)
+        if not rest:
             raise InputError(
                 f"the plan of {pending.robot} is not applicable after what was observed; report that it failed, "
                 "with the number of actions that ran"
@@ -127,7 +133,7 @@ class Roster:
         if not prospect.ahead:
             return []
         reset = self._layout.dynamics.resets_of(self._robots(task.robot, map(str, plan)))
-        own = self._cutter.cut(0, task, prospect.state, plan, as_turn=True, reset=reset)
+        own = self._segmenter.cut(0, task, prospect.state, plan, as_turn=True, reset=reset)
         return [each for each in prospect.ahead if any(one.excludes(other) for one in own for other in each.options)]
 
     def _rest(self, pending: Pending, state: State, is_sure: bool) -> tuple[State, Plan] | None:
@@ -149,7 +155,8 @@ class Roster:
 
     def _forced(self, pending: Pending, state: State, executed: int) -> tuple[State, Condition]:
         """The state with the planned effects of so many actions, and the observations that none of them explains."""
-        grounding, forced = self._grounding, state
+        grounding = self._grounding
+        forced = state
         for added, deleted in pending.course[pending.executed : executed]:
             forced = forced & ~(self._set(deleted) & ~grounding.numeric) & ~self._numbers(added) | self._set(added)
         read = self._numbers(pending.seen[0]) & grounding.numeric  # a meter knows better than the plan
