@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from courteous.planners.anticipation import sampling
 from tests.harness import ROOT, WARD, plan_in
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -47,6 +48,14 @@ def test_the_worked_example_has_the_planners_own_figures(row, goal):
     aide, porter = result["future"].values()
     figures = f"| {row} | {result['cost']} | {aide:.1f} | {porter:.1f} | {result['cost'] + aide + porter:.1f} |"
     assert figures in (ROOT / "docs" / "method.md").read_text()
+
+
+def test_the_example_of_a_kind_of_errand_offers_leads(monkeypatch):
+    [text] = [text for _, text in blocks(ROOT / "docs" / "architecture.md") if "def leads" in text]
+    module = {"__name__": "example"}
+    exec(text, module)
+    monkeypatch.setattr(sampling, "KINDS", (module["leads"],))
+    assert "example 4;" in plan_in(WARD, "porter", "-v").stderr
 
 
 def test_the_tutorials_scenario_is_the_examples():

@@ -9,7 +9,7 @@ from courteous.domains.grounding.states import State, union
 from courteous.domains.pddl.atoms import reading
 from courteous.domains.scenarios.layout import Layout
 from courteous.estimators.cards import Card, Network
-from courteous.estimators.gine import PlainGine
+from courteous.estimators.gnn_in_numpy import PlainGine
 from courteous.estimators.graphs import SceneGraph, Truth, marks
 from courteous.estimators.scenes import Scene
 from courteous.system.errors import InputError
@@ -56,6 +56,6 @@ def _loaded(
 ) -> Callable[[Truth], list[float]]:
     if card.training.network is Network.GINE:
         return PlainGine(weights, graph)
-    from courteous.estimators.networks import loaded
+    from courteous.estimators.gnn import loaded
 
     return loaded(card, weights, graph)

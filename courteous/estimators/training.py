@@ -14,7 +14,7 @@ from courteous.estimators.cards import Card, Network, Scores, Training
 from courteous.estimators.config import DESCENT
 from courteous.estimators.datasets import Dataset
 from courteous.estimators.examples import Examples, Partition, batches
-from courteous.estimators.networks import Linear, build
+from courteous.estimators.gnn import Linear, build
 from courteous.estimators.store import Trained
 from courteous.estimators.tensors import one_thread
 from courteous.system.errors import InputError

@@ -13,9 +13,9 @@ from courteous.domains.scenarios.layout import Layout
 from courteous.domains.scenarios.scenario import Scenario
 from courteous.estimators.datasets import Dataset
 from courteous.estimators.examples import Partition
-from courteous.estimators.gine import PlainGine
+from courteous.estimators.gnn import loaded
+from courteous.estimators.gnn_in_numpy import PlainGine
 from courteous.estimators.graphs import SceneGraph
-from courteous.estimators.networks import loaded
 from courteous.estimators.scenes import Scene
 from courteous.estimators.store import Estimators, Trained
 from courteous.planners.anticipation import Chooser

@@ -72,6 +72,7 @@ class _HillClimb:
         self._touched = self._subjects.of(union(action.writes for action in self._current.plan))
         self._gains: dict[int, float] = {}  # by the atoms that a lead changes
         self._like_things: dict[str, list[str]] = {}  # as in the latest round
+        self._offered: dict[str, int] = {}  # the leads of each kind in that round, for the trace
 
         self._in_play = {*self._subjects.about, ""} - pool.fence.subjects
         if pool.traffic:
@@ -109,9 +110,9 @@ class _HillClimb:
     def _round(self, number: int, in_play: Collection[str]) -> list[_Offer]:
         leads = self._leads(in_play)
         offers = self._offers(self._likely(leads) if number > 1 else leads, share=1 / number**2)
-        self._pool.budget.note(
-            f"focused sampling, round {number}", f"{len(leads)} ends, of which {len(offers)} save something"
-        )
+        kinds = ", ".join(f"{kind} {count}" for kind, count in self._offered.items() if count)
+        result = f"leads from {kinds or 'none'}; {len(leads)} may pay, and {len(offers)} save something"
+        self._pool.budget.note(f"focused sampling, round {number}", result)
         return offers
 
     def _best_of(self, offers: Sequence[_Offer]) -> tuple[Candidate | None, _Offer | None]:
@@ -137,9 +138,12 @@ class _HillClimb:
         self._like_things = self._errands.like_things(pool, current.end, self._most_wanted(in_play, wants))
         leads = replanned(pool, current, list(self._like_things), ceiling, SAMPLING.replanning_work)
         leads = [lead for lead in leads if lead.end != current.end or is_below(lead.cost, current.cost)]
+        self._offered = {"replanning": len(leads)}
         if self._settings.errands:
             for kind in KINDS:
-                leads += kind(Round(pool, self._errands, current, in_play, wants, not self._gains, tuple(leads)))
+                more = list(kind(Round(pool, self._errands, current, in_play, wants, not self._gains, tuple(leads))))
+                self._offered[kind.__module__.rpartition(".")[2]] = len(more)
+                leads += more
             leads = [lead for lead in leads if lead.cost <= ceiling]
         else:
             leads = list(filter(self._only_moves, leads))

@@ -1,7 +1,8 @@
-"""Best-first search with deferred evaluation by the FF heuristic, and a second queue for trips that are not helpful.
+"""Weighted A*, greedy search and uniform-cost search, as one best-first search over whole states.
 
-With a weight of 0 it is uniform-cost search. A node keeps only the columns of the state that the chosen rules can
-change, so its size follows the things in play and not the size of the site.
+Evaluation is deferred, and trips that are not helpful wait in a second queue. With a weight of 0 there is no heuristic,
+and the plan is optimal. A node keeps only the columns of the state that the chosen rules can change, so its size
+follows the things in play and not the size of the site.
 """
 
 import math

@@ -1,1 +1,1 @@
-"""Estimates of the cost to a goal: the delete relaxation, and pattern databases."""
+"""Heuristics for best-first search, and a test for dead ends. Pattern databases are in `cegar`."""

@@ -1,6 +1,6 @@
 """The default GNN's forward pass in numpy, since importing torch takes longer than a hundred decisions.
 
-`networks.Gine` is its definition, and a test holds the two equal.
+`gnn.Gine` is its definition, and a test holds the two equal.
 """
 
 from collections.abc import Mapping
