@@ -7,6 +7,7 @@ import pytest
 
 from courteous.domains.grounding.states import derive, plan_cost
 from courteous.domains.pddl.syntax import Source
+from courteous.domains.scenarios.layout import ANYONE, Layout
 from courteous.planners.anticipation import Chooser
 from courteous.planners.budget import Budget, Effort
 from courteous.planners.outcomes import Outcome, Status
@@ -155,3 +156,16 @@ def test_a_state_that_breaks_a_mutex_is_still_solved_rightly():
     assert solve(nowhere).status is Status.UNSOLVABLE
     singles = [nowhere | grounding.state([("at", "salt", place)]) for place in ("sink", "fridge")]
     assert solve(singles[0] | singles[1]).cost == min(solve(each).cost for each in singles)
+
+
+def test_with_a_recursive_definition_uniform_cost_search_gives_the_proof():
+    """CEGAR cannot unfold it."""
+    domain = """(define (domain wires) (:requirements :adl :derived-predicates)
+      (:predicates (source ?x) (may-join ?x ?y) (joined ?x ?y) (live ?x))
+      (:derived (live ?x) (or (source ?x) (exists (?y) (and (live ?y) (joined ?y ?x)))))
+      (:action join :parameters (?x ?y) :precondition (may-join ?x ?y) :effect (joined ?x ?y)))"""
+    problem = """(define (problem p) (:domain wires) (:objects a b c d)
+      (:init (source a) (may-join a b) (may-join b c) (may-join c d) (may-join b d)) (:goal (live d)))"""
+    layout = Layout.bare(ground(domain, problem))
+    goal = layout.grounding.goal(layout.problem.goal)
+    assert proven_cost(solver_for(layout, ANYONE).solve(layout.start, goal, Effort.PROVE, Budget())) == 2
