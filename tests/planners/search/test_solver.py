@@ -165,7 +165,7 @@ def test_with_a_recursive_definition_uniform_cost_search_gives_the_proof():
       (:derived (live ?x) (or (source ?x) (exists (?y) (and (live ?y) (joined ?y ?x)))))
       (:action join :parameters (?x ?y) :precondition (may-join ?x ?y) :effect (joined ?x ?y)))"""
     problem = """(define (problem p) (:domain wires) (:objects a b c d)
-      (:init (source a) (may-join a b) (may-join b c) (may-join c d) (may-join b d)) (:goal (live d)))"""
+      (:init (source a) (may-join a b) (may-join b c) (may-join c b) (may-join c d) (may-join b d)) (:goal (live d)))"""
     layout = Layout.bare(ground(domain, problem))
     goal = layout.grounding.goal(layout.problem.goal)
     assert proven_cost(solver_for(layout, ANYONE).solve(layout.start, goal, Effort.PROVE, Budget())) == 2
