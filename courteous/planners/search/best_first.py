@@ -51,7 +51,7 @@ class Target(NamedTuple):
     deadline: float
 
 
-@subroutine
+@inlined
 def search(
     model: Model,
     is_refill: Bools,

@@ -81,7 +81,7 @@ class Relaxation(NamedTuple):
         return self._replace(tie=np.array([BEST_FIRST.tie * typical]))
 
 
-@subroutine
+@inlined
 def restrict(model: Model, columns: Columns, memory: Relaxation, count: int) -> None:
     """From now on, only the first `count` of `memory.rules` are used."""
     for place in range(memory.counts[FACTS]):
@@ -288,7 +288,7 @@ def additive(model: Model, memory: Relaxation, goals: Goals, case: int, state: I
     return _conjunction_cost(model, memory, goals, case, state)
 
 
-@subroutine
+@inlined
 def extract(model: Model, memory: Relaxation, goals: Goals, goal: int, case: int, state: Ints) -> float:
     """Lists the relaxed plan for a case whose additive cost is finite. Returns its cost without travel."""
     memory.counts[STAMP] += 1
@@ -360,7 +360,7 @@ def tour(model: Model, memory: Relaxation, stops: Ints, state: Ints) -> float:
     return total
 
 
-@subroutine
+@inlined
 def estimate(model: Model, memory: Relaxation, goals: Goals, goal: int, case: int, state: Ints) -> float:
     """The cost of a relaxed plan for one case of a goal, with its travel."""
     explore(model, memory, state)

@@ -1,6 +1,6 @@
 """Which heuristic guides each kind of best-first search.
 
-A heuristic is a `subroutine` with the arguments of `ff.estimate`. It need not be admissible, since no proof of
+A heuristic is a compiled function with the arguments of `ff.estimate`. It need not be admissible, since no proof of
 optimality rests on it, but it may be infinite only at a dead end. If it lists a relaxed plan, as `ff.extract` does, the
 search tries the helpful actions first.
 """
