@@ -24,7 +24,7 @@ from courteous.domains.scenarios.scenario import Scenario
 ROOT = Path(__file__).resolve().parent.parent
 
 # It uses only the documented API, which every release has.
-SESSION = """
+PROGRAM = """
 import json, sys, time
 moments = [time.perf_counter()]
 from courteous import LivePlanner
@@ -47,7 +47,7 @@ def tasks_in(folder: Path, count: int) -> list[tuple[str, str]]:
 
 
 def row(folder: Path, name: str, checkout: Path, tasks: list[tuple[str, str]]) -> str:
-    usage = measure(sys.executable, "-c", SESSION, folder, json.dumps(tasks), PYTHONPATH=str(checkout))
+    usage = measure(sys.executable, "-c", PROGRAM, folder, json.dumps(tasks), PYTHONPATH=str(checkout))
     load, *decisions = json.loads(usage.output)
     seconds = (f"{each:.2f}" for each in (load, decisions[0], fmean(decisions), max(decisions)))
     return f"| {folder.name} | {name} | {' | '.join(seconds)} | {usage.megabytes} |"
