@@ -22,6 +22,15 @@ def test_a_static_fact_that_an_action_reads_sets_a_thing_apart(tmp_path):
     assert symmetry.leader("pump2") != symmetry.leader("pump1")
 
 
+def test_a_cost_of_its_own_sets_a_thing_apart(tmp_path):
+    efforts = "(= (effort pump1) 2) (= (effort pump2) 3) (= (effort monitor1) 2) (= (effort monitor2) 2)"
+    world = variant(WARD, tmp_path, problem=("(:init", f"(:init {efforts}"))
+    domain = (WARD / "domain.pddl").read_text().replace("(:functions", "(:functions (effort ?e - equipment)")
+    (world / "domain.pddl").write_text(domain.replace("(total-cost) 2)", "(total-cost) (effort ?e))"))
+    symmetry = Analysis(first_layout(world)).symmetry
+    assert symmetry.has_peers("monitor1") and not symmetry.has_peers("pump2")
+
+
 @pytest.mark.seeds(12)
 def test_a_renaming_maps_each_state_to_one_that_costs_as_much_from_the_renamed_start(seed):
     world = RandomWorld(5000 + seed)
