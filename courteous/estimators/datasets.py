@@ -1,10 +1,11 @@
 """Datasets: a folder for each robot, with its manifest and one file of labelled states for each walk."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from itertools import groupby
+from functools import partial
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -26,6 +27,7 @@ from courteous.system.documents import (
 )
 from courteous.system.errors import InputError
 from courteous.system.files import write_atomically
+from courteous.system.resuming import resumed
 from courteous.system.workers import Workers
 
 _SCENES = "scenes.json"  # written last, so it also marks a dataset as whole
@@ -113,28 +115,30 @@ def write_datasets(folder: Path, walker: Walker, states: int, workers: Workers, 
     with ExitStack() as stack:
         for claim in claims:
             stack.enter_context(claimed(*claim))
-        shelf = _Shelf(folder, walker.robots, states, advance)
-        for walks in _rounds(scenario.layout_names("training"), walker.tasks, shelf):
-            due = [walk for walk in walks if not shelf.has(walk)]
-            with closing(workers.map(walker, _batches(due))) as batches:
-                fresh = (samples for batch in batches for samples in batch)
-                for walk in walks:
-                    if not shelf.missing:
+        store = _Walks(folder, walker.robots, states)
+        for walks in _rounds(scenario.layout_names("training"), walker.tasks, store):
+            with closing(resumed(walks, store, partial(_walked, walker, workers))) as counts:
+                for count in counts:
+                    advance(count)
+                    if not store.missing:
                         break
-                    if walk in due:
-                        shelf.store(walk, next(fresh))
-                    else:
-                        shelf.recall(walk)
-        _write_scenes(folder, walker, shelf.seen)
+        _write_scenes(folder, walker, store.seen)
 
 
-class _Shelf:
-    """The states stored so far."""
+def _walked(
+    walker: Walker, workers: Workers, walks: Sequence[Walk]
+) -> Generator[tuple[Walk, Sequence[Sample]], None, None]:
+    """In order, since which states are new depends on the walks before."""
+    with closing(workers.map(walker, _batches(walks))) as batches:
+        yield from zip(walks, chain.from_iterable(batches), strict=True)
 
-    def __init__(self, folder: Path, robots: Sequence[str], wanted: int, advance: Callable[[int], None]) -> None:
+
+class _Walks:
+    """The store of a dataset. A walk's files get the states that no walk which was read before it has."""
+
+    def __init__(self, folder: Path, robots: Sequence[str], wanted: int) -> None:
         self._folders = [folder / robot for robot in robots]
         self._wanted = wanted
-        self._advance = advance
         self.seen: set[tuple[str, str]] = set()
 
     @property
@@ -144,21 +148,20 @@ class _Shelf:
     def has(self, walk: Walk) -> bool:
         return all(path.exists() for path in self._paths(walk))
 
-    def recall(self, walk: Walk) -> None:
-        records = read_json_lines(self._paths(walk)[0])
-        self.seen.update((walk.layout, digest(record["state"])) for record in records)
-        self._advance(len(records))
-
-    def store(self, walk: Walk, samples: Sequence[Sample]) -> None:
-        new = []
+    def write(self, walk: Walk, samples: Sequence[Sample]) -> None:
+        new: dict[tuple[str, str], Sample] = {}
         for sample in samples:
             key = walk.layout, digest(sample.state)
-            if self.missing and key not in self.seen:
-                self.seen.add(key)
-                new.append(sample)
+            if len(new) < self.missing and key not in self.seen:
+                new.setdefault(key, sample)
         for column, path in enumerate(self._paths(walk)):
-            write_atomically(path, json_lines(_record(walk, sample, column) for sample in new))
-        self._advance(len(new))
+            write_atomically(path, json_lines(_record(walk, sample, column) for sample in new.values()))
+
+    def read(self, walk: Walk) -> int:
+        """Takes its states as seen, and returns their number."""
+        records = read_json_lines(self._paths(walk)[0])
+        self.seen.update((walk.layout, digest(record["state"])) for record in records)
+        return len(records)
 
     def _paths(self, walk: Walk) -> list[Path]:
         return [folder / f"{walk.number:06}.jsonl" for folder in self._folders]
@@ -169,12 +172,12 @@ def _record(walk: Walk, sample: Sample, column: int) -> dict[str, Any]:
     return Record(walk.layout, sample.state, value, walk.number, sample.step, sample.cost, unproven, timeouts)._asdict()
 
 
-def _rounds(layouts: Sequence[str], tasks: int, shelf: _Shelf) -> Iterator[list[Walk]]:
+def _rounds(layouts: Sequence[str], tasks: int, store: _Walks) -> Iterator[list[Walk]]:
     """Each round aims at what is still missing, evenly over the layouts. They end when new states do."""
     first = 0
     barren = 0
-    while shelf.missing and barren < WALKS.barren_walks:
-        missing = shelf.missing
+    while store.missing and barren < WALKS.barren_walks:
+        missing = store.missing
         walks_per_layout = math.ceil(missing / (len(layouts) * tasks * _STATES_PER_STEP))
         steps = max(5, math.ceil(missing / (len(layouts) * walks_per_layout * _STATES_PER_STEP)))
         enough = math.ceil(missing / (min(steps, tasks) * _STATES_PER_STEP))
@@ -183,7 +186,7 @@ def _rounds(layouts: Sequence[str], tasks: int, shelf: _Shelf) -> Iterator[list[
         walks = (Walk(number, layouts[number % len(layouts)], steps) for number in range(first, first + count))
         yield sorted(walks, key=lambda walk: walk.number % len(layouts))
         first += count
-        barren = barren + count if shelf.missing == missing else 0
+        barren = barren + count if store.missing == missing else 0
 
 
 def _batches(walks: Sequence[Walk]) -> list[list[Walk]]:

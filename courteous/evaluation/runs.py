@@ -1,8 +1,9 @@
 """A run's folder. Each sequence is stored as it ends, so that the same command resumes an interrupted run."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from courteous.planners.settings import Planner, SamplingSettings
 from courteous.system.documents import claimed, digest, read_document, stamped
 from courteous.system.errors import InputError
 from courteous.system.files import write_atomically
+from courteous.system.resuming import resumed
 from courteous.system.workers import Workers
 
 _STEPS = "steps.jsonl"  # written last, so it also marks a run as whole
@@ -94,20 +96,46 @@ def write_run(
         "solver": choosers.solver.record,
         "failure_cost": choosers.failure_cost,
     }
-    parts = [folder / _PARTS / f"{number:06}.jsonl" for number in range(sequences)]
+
+    def run_sequences(due: Sequence[int]) -> Generator[tuple[int, list[Step]], None, None]:
+        advance((sequences - len(due)) * len(trials.arms) * trials.tasks)
+        by_layout = sorted(due, key=trials.layout_name)
+        with closing(workers.map(trials, by_layout, in_order=False, listen=listen)) as results:
+            for by_arm in results:
+                steps = list(chain.from_iterable(by_arm))
+                yield steps[0].sequence, steps
+
+    parts = _Sequences(folder / _PARTS)
     with claimed(folder, "run", settings, _PARTS):
         if not (folder / _STEPS).exists():
-            due = sorted((number for number, path in enumerate(parts) if not path.exists()), key=trials.layout_name)
-            advance((sequences - len(due)) * len(trials.arms) * trials.tasks)
-            with closing(workers.map(trials, due, in_order=False, listen=listen)) as results:
-                for by_arm in results:
-                    write_atomically(parts[by_arm[0][0].sequence], spell_steps(s for steps in by_arm for s in steps))
-            _gather(folder, [step for path in parts for step in read_steps(path)])
-        for path in parts:
-            path.unlink(missing_ok=True)
-        with suppress(OSError):  # unless the user keeps something else there
-            (folder / _PARTS).rmdir()
+            _gather(folder, list(chain.from_iterable(resumed(range(sequences), parts, run_sequences))))
+        parts.clear(range(sequences))
     return Run.read(folder)
+
+
+class _Sequences:
+    """The store of a run that is under way, with a file for each finished sequence."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def has(self, number: int) -> bool:
+        return self._path(number).exists()
+
+    def write(self, number: int, steps: Sequence[Step]) -> None:
+        write_atomically(self._path(number), spell_steps(steps))
+
+    def read(self, number: int) -> list[Step]:
+        return read_steps(self._path(number))
+
+    def clear(self, numbers: range) -> None:
+        for number in numbers:
+            self._path(number).unlink(missing_ok=True)
+        with suppress(OSError):  # unless the user keeps something else there
+            self._folder.rmdir()
+
+    def _path(self, number: int) -> Path:
+        return self._folder / f"{number:06}.jsonl"
 
 
 def _gather(folder: Path, steps: Sequence[Step]) -> None:

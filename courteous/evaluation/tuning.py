@@ -1,14 +1,14 @@
 """Learns how much the future should weigh, and keeps whichever of three planners does best on sequences of its own."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
 from pathlib import Path
 from statistics import fmean
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from pydantic import TypeAdapter
 
@@ -22,6 +22,7 @@ from courteous.planners.anticipation import Policy
 from courteous.planners.anticipation.long_run import ANY_LAYOUT, LongRun
 from courteous.planners.settings import Planner
 from courteous.system.files import write_atomically
+from courteous.system.resuming import resumed
 from courteous.system.workers import Workers
 
 TUNED = (Planner.SELFISH, Planner.COURTEOUS)
@@ -174,22 +175,39 @@ class Tuning:
     def _map(
         self, stage: str, function: Callable[[_Item], _Result], items: Sequence[_Item], kind: type[_Result]
     ) -> list[_Result]:
-        paths = [self.shelf and self.shelf / f"{stage.replace(' ', '-')}-{n}.json" for n in range(len(items))]
-        adapter = TypeAdapter(kind)
-        results = {
-            n: adapter.validate_json(path.read_bytes()) for n, path in enumerate(paths) if path and path.exists()
-        }
-        due = [n for n in range(len(items)) if n not in results]
-        with (
-            self.progress(stage, len(due)) as advance,
-            closing(self.workers.map(function, [items[n] for n in due])) as found,
-        ):
-            for number, result in zip(due, found, strict=True):
-                if path := paths[number]:
-                    write_atomically(path, json.dumps(result))
-                results[number] = result
-                advance(1)
-        return [results[number] for number in range(len(items))]
+        def work(due: Sequence[int]) -> Generator[tuple[int, _Result], None, None]:
+            with (
+                self.progress(stage, len(due)) as advance,
+                closing(self.workers.map(function, [items[number] for number in due])) as results,
+            ):
+                for number, result in zip(due, results, strict=True):
+                    advance(1)
+                    yield number, result
+
+        numbers = range(len(items))
+        if self.shelf is None:
+            return [result for _, result in work(numbers)]
+        return list(resumed(numbers, _Stage(self.shelf / stage.replace(" ", "-"), kind), work))
+
+
+class _Stage(Generic[_Result]):
+    """The store of one stage of tuning, with a file for each finished item."""
+
+    def __init__(self, stem: Path, kind: type[_Result]) -> None:
+        self._stem = stem
+        self._adapter = TypeAdapter(kind)
+
+    def has(self, number: int) -> bool:
+        return self._path(number).exists()
+
+    def write(self, number: int, result: _Result) -> None:
+        write_atomically(self._path(number), json.dumps(result))
+
+    def read(self, number: int) -> _Result:
+        return self._adapter.validate_json(self._path(number).read_bytes())
+
+    def _path(self, number: int) -> Path:
+        return self._stem.with_name(f"{self._stem.name}-{number}.json")
 
 
 def _has_pairs(experiences: Sequence[Experience]) -> bool:
