@@ -20,14 +20,16 @@ from courteous.planners.search.workspace import (
     EXHAUSTED,
     OUT_OF_TIME,
     OUT_OF_WORK,
-    PARENT,
     SO_FAR,
-    TRIP,
     Workspace,
+    close,
+    open_root,
+    relax,
     room_for,
+    slots_for,
 )
 from courteous.system.arrays import Bools, Ints
-from courteous.system.kernels import RowSet, inlined, is_late, pop, push, rehash, row_at, slot_of, subroutine
+from courteous.system.kernels import RowSet, inlined, is_late, pop, push, row_at, subroutine
 
 
 class SearchConfig(NamedTuple):
@@ -155,14 +157,7 @@ def _follow(
     if cost == np.inf:
         return False
     gather(state, columns, row_at(nodes, new))
-    slot = slot_of(nodes, new, slots)
-    if nodes.slots[slot] >= 0:
-        return False
-    nodes.slots[slot] = new
-    space.links[new, PARENT] = parent
-    space.links[new, TRIP] = trip
-    space.costs[new, SO_FAR] = space.costs[parent, SO_FAR] + cost
-    return True
+    return relax(space, nodes, new, slots, parent, trip, space.costs[parent, SO_FAR] + cost) == new
 
 
 @subroutine
@@ -191,15 +186,15 @@ def _search_once(
     least = target.ceiling
     is_sure = not is_guided or target.ceiling == np.inf
     doubtful = np.inf  # the least cost of a plan that may be real if its last legs are taken sooner
+    slots = open_root(space, nodes)
     count = 1
-    slots = rehash(nodes, count)
     queued = 0
     waiting = 0
-    space.costs[0, SO_FAR] = 0.0
 
     while True:
         # The newest node is expanded. `state` holds it.
         node = count - 1
+        close(space, node)
         so_far = space.costs[node, SO_FAR]
         space.work[0] += node_work
         last_legs = cost_to_finish(model, goals, target.goal, target.case, state)
@@ -236,5 +231,4 @@ def _search_once(
                 return best, least, is_sure and doubtful >= least
             space.work[0] += edge_work
             count += _follow(model, space, nodes, columns, edge, count, slots, state)
-        if 2 * count > slots:
-            slots = rehash(nodes, count)
+        slots = slots_for(nodes, count, slots)

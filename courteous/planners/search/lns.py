@@ -17,11 +17,19 @@ from courteous.planners.search.encoding import Encoding
 from courteous.planners.search.goals import Goals
 from courteous.planners.search.heuristics.ff import COLUMNS, keep_column, restrict
 from courteous.planners.search.transitions import Model, bring_about, cost_in, is_applicable, load, take_trip, way_to
-from courteous.planners.search.workspace import IS_CLOSED, PARENT, SO_FAR, TRIP, Workspace, room_for, write_path
+from courteous.planners.search.workspace import (
+    SO_FAR,
+    Workspace,
+    close,
+    open_root,
+    relax,
+    room_for,
+    slots_for,
+    write_path,
+)
 from courteous.system.arrays import Floats, Ints, Lists, marked, zeros
 from courteous.system.kernels import (
     RowSet,
-    copy,
     inlined,
     is_late,
     kernel,
@@ -30,9 +38,7 @@ from courteous.system.kernels import (
     mixed,
     pop,
     push,
-    rehash,
     row_at,
-    slot_of,
 )
 
 
@@ -165,25 +171,6 @@ def _last_stop(model: Model, trip: int, earlier: int) -> int:
 
 
 @inlined
-def _relax(space: Workspace, nodes: RowSet, new: int, slots: int, parent: int, trip: int, cost: float) -> int:
-    """Takes the row of the `new` node as a way to its key. Returns that key's node, or -1 if it has a better way."""
-    slot = slot_of(nodes, new, slots)
-    child = int(nodes.slots[slot])
-    if child < 0:
-        child = new
-        nodes.slots[slot] = child
-        space.links[child, IS_CLOSED] = False
-    elif space.links[child, IS_CLOSED] or cost >= space.costs[child, SO_FAR]:
-        return -1
-    else:
-        copy(row_at(nodes, new), row_at(nodes, child))
-    space.links[child, PARENT] = parent
-    space.links[child, TRIP] = trip
-    space.costs[child, SO_FAR] = cost
-    return child
-
-
-@inlined
 def _replan_thing(
     model: Model,
     scratch: Scratch,
@@ -206,10 +193,8 @@ def _replan_thing(
     trip_work = len(columns) + (0 if model.roads.is_exact else BEST_FIRST.walk_work)
 
     _store(sets, state, columns, 0, -1, row_at(nodes, 0))
-    space.costs[0, SO_FAR] = 0.0
-    space.links[0, IS_CLOSED] = False
+    slots = open_root(space, nodes)
     count = 1
-    slots = rehash(nodes, count)
     found = first_end
     queue = space.backlog
     next_queue = space.queue
@@ -226,9 +211,8 @@ def _replan_thing(
         while queued and expanded < LNS.nodes_per_layer and count + len(free) + len(following) < room:
             node = queue.items[0]
             queued = pop(queue, queued)
-            if space.links[node, IS_CLOSED]:
+            if not close(space, node):
                 continue
-            space.links[node, IS_CLOSED] = True
             expanded += 1
             space.work[0] += len(free) + len(following)
             row = row_at(nodes, node)
@@ -250,13 +234,12 @@ def _replan_thing(
                 if cost > request.ceiling or cost == np.inf:
                     continue
 
-                child = _relax(space, nodes, count, slots, node, trip, cost)
+                child = relax(space, nodes, count, slots, node, trip, cost)
                 if child < 0:
                     continue
                 if child == count:
                     count += 1
-                    if 2 * count > slots:
-                        slots = rehash(nodes, count)
+                    slots = slots_for(nodes, count, slots)
                 if is_next:
                     waiting = push(next_queue, waiting, cost, child)
                 else:

@@ -1,4 +1,9 @@
-"""The arrays in which a search keeps its nodes. They are reused, and committed only as far as a search reaches."""
+"""The search space that best-first search, A* and large-neighbourhood search share: nodes, and the ways to them.
+
+A search calls `open_root`, then `relax` for each successor and `close` for each node that it is done with, and
+`write_path` at the end. It differs from the others only in what a row holds and which node comes next. The arrays are
+reused, and committed only as far as a search reaches.
+"""
 
 import threading
 from typing import NamedTuple
@@ -8,7 +13,7 @@ from numpy.typing import NDArray
 
 from courteous.planners.search.config import SIZES
 from courteous.system.arrays import Floats, Ints, zeros
-from courteous.system.kernels import Heap, Slots, subroutine
+from courteous.system.kernels import Heap, RowSet, Slots, copy, inlined, rehash, row_at, slot_of, subroutine
 
 EXHAUSTED = -1  # a search's result in place of a node: no plan costs less than the ceiling
 OUT_OF_WORK = -2  # or out of room
@@ -56,6 +61,51 @@ def workspace() -> Workspace:
 def room_for(space: Workspace, width: int) -> int:
     """How many nodes of this width fit."""
     return min(len(space.links), len(space.words) // max(1, width))
+
+
+@inlined
+def open_root(space: Workspace, nodes: RowSet) -> int:
+    """Begins a search from the first row. Returns the number of hash slots in use."""
+    space.links[0, IS_CLOSED] = False
+    space.costs[0, SO_FAR] = 0.0
+    return rehash(nodes, 1)
+
+
+@inlined
+def relax(space: Workspace, nodes: RowSet, new: int, slots: int, parent: int, trip: int, cost: float) -> int:
+    """Takes row `new`, the first free one, as a successor of `parent`.
+
+    Returns `new` if its key was not met before, the known node if this way to it is cheaper, and else -1.
+    """
+    slot = slot_of(nodes, new, slots)
+    child = int(nodes.slots[slot])
+    if child < 0:
+        child = new
+        nodes.slots[slot] = child
+        space.links[child, IS_CLOSED] = False
+    elif space.links[child, IS_CLOSED] or cost >= space.costs[child, SO_FAR]:
+        return -1
+    elif nodes.width > nodes.key_width:
+        copy(row_at(nodes, new), row_at(nodes, child))
+    space.links[child, PARENT] = parent
+    space.links[child, TRIP] = trip
+    space.costs[child, SO_FAR] = cost
+    return child
+
+
+@inlined
+def slots_for(nodes: RowSet, count: int, slots: int) -> int:
+    """The number of hash slots in use, once there are `count` nodes."""
+    return rehash(nodes, count) if 2 * count > slots else slots
+
+
+@inlined
+def close(space: Workspace, node: int) -> bool:
+    """Returns False if it was closed already, as is a node that was queued again at a lower cost."""
+    if space.links[node, IS_CLOSED]:
+        return False
+    space.links[node, IS_CLOSED] = True
+    return True
 
 
 @subroutine

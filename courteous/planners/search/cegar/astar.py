@@ -13,21 +13,23 @@ from courteous.domains.grounding.states import Condition, State
 from courteous.planners.budget import Budget, OutOfTimeError
 from courteous.planners.search.cegar.pattern_databases import Pattern
 from courteous.planners.search.cegar.projection import Abstraction, AbstractTrips
-from courteous.planners.search.config import CEGAR
+from courteous.planners.search.config import BEST_FIRST, CEGAR
 from courteous.planners.search.transforms.routes import Routes
 from courteous.planners.search.transforms.travel import NOWHERE, Travel
 from courteous.planners.search.workspace import (
     EXHAUSTED,
-    IS_CLOSED,
     OUT_OF_TIME,
     OUT_OF_WORK,
-    PARENT,
     SO_FAR,
     TO_GO,
-    TRIP,
     Workspace,
+    close,
+    open_root,
+    relax,
     room_for,
+    slots_for,
     workspace,
+    write_path,
 )
 from courteous.system.arrays import Floats, Ints, zeros
 from courteous.system.kernels import (
@@ -39,9 +41,7 @@ from courteous.system.kernels import (
     lowest_bit,
     pop,
     push,
-    rehash,
     row_at,
-    slot_of,
 )
 
 _TIE_BREAK = 1 + 2**-40  # on the estimate, so that of equal totals the one nearest the goal comes first
@@ -76,6 +76,7 @@ class _Task(NamedTuple):
     false: Ints
     last_leg: Floats  # from each position to one that the goal allows
     distance: Floats
+    path: Ints  # for the plan, as `write_path` leaves it
 
 
 class AStar:
@@ -93,7 +94,8 @@ class AStar:
         stops = self._routes.last_stops(goal)
         last_leg = np.where(stops == NOWHERE, math.inf, distance[np.arange(len(stops)), stops])
         first_node = np.concatenate([pack(start), self._travel.positions(start)])
-        task = _Task(first_node, pack(goal.true), pack(goal.false), last_leg, distance)
+        path = np.empty(BEST_FIRST.longest_plan, np.int64)
+        task = _Task(first_node, pack(goal.true), pack(goal.false), last_leg, distance, path)
 
         space = workspace()
         heuristic = self._heuristic(patterns)
@@ -102,11 +104,7 @@ class AStar:
             raise OutOfTimeError
         if node < 0:
             return Found(None, bound, int(space.work[0]))
-        trips = []
-        while node:
-            trips.append(int(space.links[node, TRIP]))
-            node = space.links[node, PARENT]
-        return Found(trips[::-1], bound, int(space.work[0]))
+        return Found(task.path[1 : task.path[0] + 1].tolist(), bound, int(space.work[0]))
 
     def _heuristic(self, patterns: Sequence[Pattern]) -> _Heuristic:
         atoms = self._abstraction.atoms
@@ -216,11 +214,9 @@ def _astar(
     nodes = RowSet(space.words, len(task.start), len(task.start), space.slots)
     room = room_for(space, len(task.start))
     copy(task.start, row_at(nodes, 0))
-    space.links[0, IS_CLOSED] = False
-    space.costs[0, SO_FAR] = 0.0
+    slots = open_root(space, nodes)
     space.costs[0, TO_GO] = 0.0
     count = 1
-    slots = rehash(nodes, count)
     queued = push(space.queue, 0, 0.0, 0)
     expanded = 0
     best = EXHAUSTED
@@ -231,9 +227,8 @@ def _astar(
     while queued:
         node = space.queue.items[0]
         queued = pop(space.queue, queued)
-        if space.links[node, IS_CLOSED]:
-            continue  # it was queued again at a lower cost
-        space.links[node, IS_CLOSED] = True
+        if not close(space, node):
+            continue
         state = row_at(nodes, node)
         so_far = space.costs[node, SO_FAR]
         bound = so_far + space.costs[node, TO_GO]
@@ -275,20 +270,14 @@ def _astar(
                 continue
 
             space.work[0] += 3
-            slot = slot_of(nodes, count, slots)
-            child = int(nodes.slots[slot])
+            child = relax(space, nodes, count, slots, node, trip, cost)
             if child < 0:
-                child = count
-                nodes.slots[slot] = child
-                space.costs[child, TO_GO] = estimate
-                space.links[child, IS_CLOSED] = False
-                count += 1
-                if 2 * count > slots:
-                    slots = rehash(nodes, count)
-            elif space.links[child, IS_CLOSED] or cost >= space.costs[child, SO_FAR]:
                 continue
-            space.links[child, PARENT] = node
-            space.links[child, TRIP] = trip
-            space.costs[child, SO_FAR] = cost
+            if child == count:
+                space.costs[child, TO_GO] = estimate
+                count += 1
+                slots = slots_for(nodes, count, slots)
             queued = push(space.queue, queued, cost + _TIE_BREAK * estimate, child)
+    if best >= 0 and not write_path(space.links, best, task.path):
+        return OUT_OF_WORK, least
     return best, least
