@@ -54,7 +54,7 @@ def test_the_example_of_a_kind_of_errand_offers_leads(monkeypatch):
     [text] = [text for _, text in blocks(ROOT / "docs" / "architecture.md") if "def leads" in text]
     module = {"__name__": "example"}
     exec(text, module)
-    monkeypatch.setattr(sampling, "KINDS", (module["leads"],))
+    monkeypatch.setattr(sampling, "KINDS", {"example": module["leads"]})
     assert "example 4;" in plan_in(WARD, "porter", "-v").stderr
 
 

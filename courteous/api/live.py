@@ -84,11 +84,12 @@ class LivePlanner:
                 saved = self._file.read()
                 if layout not in (None, saved.layout):
                     raise InputError(f"{state_file} is about the layout {saved.layout}, not {layout}")
-                self._site, self._saved = LiveSite.resumed(self._choosers, saved, self._file.path)
+                site, self._saved = LiveSite.resumed(self._choosers, saved, self._file.path)
             else:
                 name = layout or self._scenario.layout_names("training")[0]
-                self._site, saved = LiveSite.opened(self._choosers, name)
+                site, saved = LiveSite.opened(self._choosers, name)
                 self._commit(saved)
+        self._enter(site)
         self._warn(None)
 
     @property
@@ -203,12 +204,13 @@ class LivePlanner:
                 self._saved = saved
             else:
                 self._commit(saved)
-            self._site = site
+            self._enter(site)
             self._warn(None)
 
-    @property
-    def _state(self) -> State:
-        return self._site.layout.grounding.state(map(unspell, self._saved.state))
+    def _enter(self, site: LiveSite) -> None:
+        """Only here is the saved state parsed. From then on, it is written from `_state`."""
+        self._site = site
+        self._state = site.layout.grounding.state(map(unspell, self._saved.state))
 
     def _own_file(self, path: str | Path) -> StateFile | None:
         return self._file if self._file and Path(path).resolve() == self._file.path.resolve() else None
@@ -292,6 +294,7 @@ class LivePlanner:
         spelt = tuple(site.layout.grounding.spell(state))
         self._commit(self._saved.model_copy(update={"state": spelt, "plans": plans, "grounded": site.saved, **changes}))
         self._site = site
+        self._state = state
         return tuple(each.robot for each in plans if each.is_broken)
 
     def _commit(self, saved: Saved) -> None:

@@ -8,7 +8,6 @@ from courteous.cli import options
 from courteous.cli.display import progress, tell
 from courteous.planners.settings import SolverSettings
 from courteous.system.errors import ExitCode
-from courteous.system.loading import loading
 
 
 @click.command()
@@ -33,8 +32,7 @@ def check(scenario_name: str, solver: SolverSettings) -> None:
     found: dict[Finding, list[str]] = {}
     tell_once = cache(tell)
     for name in scenario.problems:
-        with loading():
-            layout = Layout.named(scenario, name)
+        layout = Layout.named(scenario, name)
         for note in (*layout.problem.notes, *layout.grounding.notes):
             tell_once(f"note: {note}")
         with progress(f"tasks in {name}", sum(map(len, layout.tasks.values()))) as advance:

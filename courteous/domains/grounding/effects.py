@@ -1,4 +1,7 @@
-"""Effects from outside the domain, such as a scenario's `given` and `after`."""
+"""Effects from outside the domain, such as a scenario's `given` and `after`.
+
+The parts whose conditions hold take place as one free action, and so by the same rules as any action's effects.
+"""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -6,8 +9,8 @@ from typing import NamedTuple
 
 from courteous.domains.grounding.goals import reduced_to_fluents
 from courteous.domains.grounding.grounding import Grounding
-from courteous.domains.grounding.numeric import postfix, span, with_value
-from courteous.domains.grounding.states import Goal, NumericEffect, State, derive
+from courteous.domains.grounding.numeric import postfix, span
+from courteous.domains.grounding.states import Action, Condition, Goal, NumericEffect, State, derive
 from courteous.domains.pddl.amounts import UndefinedError
 from courteous.domains.pddl.arithmetic import OPERATORS
 from courteous.domains.pddl.atoms import Binding, bind, spell
@@ -36,22 +39,26 @@ def apply_effect(grounding: Grounding, effect: Effect, state: State) -> State:
     if not effect:
         return state
     derived = derive(grounding.strata, state)
-    added = 0
-    deleted = 0
-    after = state
-    for condition, add, delete, update in effect:
-        if not condition.holds(derived):
-            continue
-        if update is None:
-            added |= add
-            deleted |= delete
-            continue
-        value = update.result(state, after)
-        if math.isnan(value):
-            term = list(grounding.fluents)[update.fluent]
-            raise InputError(f"{grounding.problem.origin}: a scenario's effect leaves {spell(term)} undefined")
-        after = with_value(after, update.fluent, value)
-    return after & ~deleted | added
+    action = _as_action([change for change in effect if change.condition.holds(derived)])
+    after = action.successor(state, derived)
+    if after is None:
+        undefined = max(action.updates, key=lambda update: math.isnan(update.result(state, state)))
+        term = list(grounding.fluents)[undefined.fluent]
+        raise InputError(f"{grounding.problem.origin}: a scenario's effect leaves {spell(term)} undefined")
+    return after
+
+
+def _as_action(changes: Iterable[OutsideChange]) -> Action:
+    add = 0
+    delete = 0
+    updates = []
+    for change in changes:
+        if change.update:
+            updates.append(change.update)
+        else:
+            add |= change.add
+            delete |= change.delete
+    return Action((), Condition(), add, delete, cost=0.0, updates=tuple(updates))
 
 
 def _ground_change(grounding: Grounding, change: Change) -> Iterator[OutsideChange]:

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from courteous.domains.grounding.goals import GoalMaker, check_size
-from courteous.domains.grounding.mutex_groups import find_groups
+from courteous.domains.grounding.invariants.synthesis import find_groups
 from courteous.domains.grounding.numeric import WIDTH, span, value_of, with_value
 from courteous.domains.grounding.pricing import Pricing
 from courteous.domains.grounding.states import (

@@ -26,6 +26,8 @@ from courteous.system.arrays import Bools, Ints, marked
 State = int
 """The changeable atoms that are true, above the numeric fluents. Derived atoms are never stored."""
 
+EVERY_ATOM = -1
+
 _FEW_BITS = 12  # for more, numpy is quicker than an operation on the whole int for each
 
 
@@ -50,6 +52,11 @@ def truth_table(atoms: int, size: int) -> Bools:
     """For each of the first `size` atoms, whether the set has it."""
     content = (atoms & (1 << size) - 1).to_bytes(size // 8 + 1, "little")
     return np.unpackbits(np.frombuffer(content, np.uint8), count=size, bitorder="little").view(np.bool_)
+
+
+def fact_table(true: int, false: int, size: int) -> Bools:
+    """For each fact of the first `size` atoms, whether the set for its sign has the atom."""
+    return np.stack([truth_table(false, size), truth_table(true, size)], axis=1).ravel()
 
 
 def atoms_where(table: Bools) -> int:

@@ -6,8 +6,9 @@ from collections.abc import Collection
 
 from courteous.domains.grounding.actions import ActionTable
 from courteous.domains.grounding.grounding import Grounding
-from courteous.domains.grounding.mutexes import Mutexes
-from courteous.domains.grounding.states import atoms_where, truth_table, union
+from courteous.domains.grounding.invariants.mutexes import Mutexes
+from courteous.domains.grounding.relaxation import reachable
+from courteous.domains.grounding.states import EVERY_ATOM, atoms_where, fact_table, union
 from courteous.domains.grounding.writer import spell_formula
 from courteous.domains.pddl.atoms import spell
 from courteous.domains.pddl.model import Formula, Literal, Problem, conjuncts, literals
@@ -117,15 +118,9 @@ class _Guesses:
     def _reached(self, actions: ActionTable) -> int:
         """The atoms that can come true if nothing is ever deleted. Derived ones, and a goal's own, are taken to."""
         count = len(self._grounding.atoms)
-        is_reached = truth_table(self._grounding.start | self._grounding.derived, count).copy()
-        needed = actions.precondition.where(actions.precondition.items & 1 == 1)
-        added = actions.possible_effects.where(actions.possible_effects.items & 1 == 1)
-        while True:
-            is_usable = ~needed.any(~is_reached[needed.items >> 1])
-            atoms = added.items[is_usable[added.owners]] >> 1
-            if is_reached[atoms].all():
-                return atoms_where(is_reached) | -1 << count
-            is_reached[atoms] = True
+        true = self._grounding.start | self._grounding.derived
+        is_reached = reachable(fact_table(true, EVERY_ATOM, count), actions.precondition, actions.possible_effects)
+        return atoms_where(is_reached[1::2]) | EVERY_ATOM << count
 
     def _is_within(self, goal: Formula, reached: int) -> bool:
         return any(not case.true & ~reached for case in self._grounding.goal(goal).cases)

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from courteous.domains.grounding.grounding import Grounding
-from courteous.domains.grounding.mutexes import Mutexes
+from courteous.domains.grounding.invariants.mutexes import Mutexes
 from courteous.domains.grounding.states import Goal, State, union
 from courteous.domains.pddl.amounts import terms_in
 from courteous.domains.pddl.model import Comparison, Formula, Junction, instances, literals

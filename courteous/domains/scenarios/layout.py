@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from courteous.domains.grounding.grounding import Grounding
-from courteous.domains.grounding.mutexes import Mutexes
+from courteous.domains.grounding.invariants.mutexes import Mutexes
 from courteous.domains.grounding.states import Action, Goal, State, atoms_at
 from courteous.domains.pddl.atoms import Atom, symbol
 from courteous.domains.pddl.model import Problem

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from courteous.domains.grounding.mutexes import Regime
+from courteous.domains.grounding.invariants.mutexes import Regime
 from courteous.domains.grounding.states import Condition, Goal, Plan, State, union
 from courteous.domains.scenarios.layout import Layout
 from courteous.domains.scenarios.tasks import Task

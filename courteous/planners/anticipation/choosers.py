@@ -38,11 +38,12 @@ class Choosers:
     _failure_cost: float | None = None  # found with the first chooser that is made, unless it is given
     _token: uuid.UUID = field(default_factory=uuid.uuid4, init=False)  # the same in every copy that is sent
 
+    def __post_init__(self) -> None:
+        self._failure_cost = self._failure_cost or self.scenario.file.failure_cost
+
     @property
     def failure_cost(self) -> float:
-        if self._failure_cost is None:
-            self._failure_cost = self.scenario.file.failure_cost or self[self._first_name].failure_cost
-        return self._failure_cost
+        return self._failure_cost or self[self._first_name].failure_cost
 
     def resuming(self, manifest: Path) -> "Choosers":
         """Stored work goes on with the failure_cost that it began with, which another release may have worked out."""
@@ -66,7 +67,7 @@ class Choosers:
         is_twin = earlier is not None and layout.differs_only_in_numbers(earlier.layout)
         solvers = Solvers(layout, self.solver, earlier.solvers if earlier and is_twin else None)
         if self._failure_cost is None:
-            self._failure_cost = self.scenario.file.failure_cost or self._default_failure_cost(solvers)
+            self._failure_cost = self._default_failure_cost(solvers)
 
         chooser = Chooser(layout, self._failure_cost, self.solver, self.estimators, solvers)
         chooser.prepare_views(layout.start, self.team, is_first=earlier is None)

@@ -32,6 +32,11 @@ class TaskCosts(NamedTuple):
     weights: Floats  # of a state's own costs
     anchor_weights: Floats | None  # of the anchor's costs, which are taken off
 
+    @property
+    def is_unknown(self) -> Bools:
+        """Where a task has neither a plan nor a proof that there is none."""
+        return np.isinf(self.costs) & ~self.is_proven
+
     def expected(self, values: Floats) -> Floats:
         """For each state, the expectation of some value that is laid out as the costs are."""
         total: Floats = (self.weights * values[: len(self.weights)]).sum(axis=1)

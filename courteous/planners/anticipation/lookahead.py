@@ -70,7 +70,7 @@ class Lookahead:
             values, _, timeouts, risks = np.array(labels).T
             return Estimates(values, risks, timeouts > 0)
         table = self.coming.plan_sample(states, anchor, budget)
-        is_unknown = (np.isinf(table.costs) & ~table.is_proven).any(axis=0)
+        is_unknown = table.is_unknown.any(axis=0)
         known = np.where(np.isinf(table.costs), self._failure_cost, table.costs)[: len(states)]
         stakes = np.ptp(known * table.weights, axis=0) + is_unknown * self._failure_cost
         tasks = np.argsort(-stakes, kind="stable")[: np.count_nonzero(stakes > 1e-9 * known.max())]
@@ -97,7 +97,7 @@ class Lookahead:
             self._prove(table, np.argsort(np.isfinite(table.costs[0]), kind="stable").tolist(), effort, budget)
 
         [value], [risk], _ = self._weighed(table)
-        timeouts = int(np.sum(np.isinf(table.costs) & ~table.is_proven))
+        timeouts = int(table.is_unknown.sum())
         proven = int(np.sum(table.is_proven & is_asked))
         return Label(float(f"{value:.14g}"), self._listed - proven - timeouts, timeouts, float(risk))
 
@@ -130,5 +130,5 @@ class Lookahead:
             return Estimates.without_failures(table.expected(table.costs))
         dearest = np.where(fails, self._failure_cost, table.costs).max(axis=1, keepdims=True)
         charged = np.where(fails, np.where(table.is_proven, self._failure_cost, dearest), table.costs)
-        has_unknown = (fails & ~table.is_proven).sum(axis=1)[: len(table.weights)] > 0
+        has_unknown = np.asarray(table.is_unknown[: len(table.weights)].any(axis=1))
         return Estimates(table.expected(charged), table.expected(1.0 * fails), has_unknown)

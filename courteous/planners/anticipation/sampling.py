@@ -140,9 +140,9 @@ class _HillClimb:
         leads = [lead for lead in leads if lead.end != current.end or is_below(lead.cost, current.cost)]
         self._offered = {"replanning": len(leads)}
         if self._settings.errands:
-            for kind in KINDS:
+            for name, kind in KINDS.items():
                 more = list(kind(Round(pool, self._errands, current, in_play, wants, not self._gains, tuple(leads))))
-                self._offered[kind.__module__.rpartition(".")[2]] = len(more)
+                self._offered[name] = len(more)
                 leads += more
             leads = [lead for lead in leads if lead.cost <= ceiling]
         else:

@@ -10,7 +10,6 @@ from courteous.domains.grounding.actions import ActionTable
 from courteous.domains.grounding.effects import apply_effect
 from courteous.domains.grounding.states import State, derive
 from courteous.domains.scenarios.layout import Layout
-from courteous.planners.diagnosis.invariants import Invariants
 from courteous.planners.search.solver import Solver
 
 _TASKS = 40  # of each robot
@@ -27,7 +26,6 @@ def breaches(layout: Layout, solvers: Mapping[str, Solver]) -> Iterator[Breach]:
     """Each robot and key at fault. It tries the keys on the ends of seeded plans."""
     if not layout.dynamics.reset and not any(layout.dynamics.effects):
         return
-    invariants = Invariants(layout)
     rng = Random("invariants")
     for robot, tasks in layout.tasks.items():
         solver = solvers[robot]
@@ -46,7 +44,7 @@ def breaches(layout: Layout, solvers: Mapping[str, Solver]) -> Iterator[Breach]:
                 changes |= {"`after`": (end, after), "`reset`": (after, state)}
 
             for key, change in changes.items():
-                if fault := invariants.fault(*change):
+                if fault := layout.mutexes.breach(*change):
                     state = layout.start
                     if key not in told:
                         told.add(key)

@@ -1,18 +1,14 @@
 """Completes an observation to a state that can occur, as far as the domain's invariants settle it."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from courteous.domains.grounding.mutexes import Groups
+from courteous.domains.grounding.invariants.groups import Groups
 from courteous.domains.grounding.states import Condition, State, bits, truth_table, union
 from courteous.domains.scenarios.layout import Layout
 from courteous.system.errors import InputError
 from courteous.system.memo import Memo
-
-if TYPE_CHECKING:
-    from courteous.planners.diagnosis.invariants import Invariants
 
 _NAMED = 6  # atoms, in a message
 
@@ -53,9 +49,10 @@ class StateCompletion:
         if not (before ^ after) & things:
             return after
         levels = [group for group in self._levels if not group & (things | seen) and (group & after).bit_count() == 1]
-        while levels and (tied := self._invariants.tied(before, after)):
+        mutexes = self._layout.mutexes
+        while levels and (tied := mutexes.sums.tied(before, after)):
             moved = ((group, after & ~group | 1 << atom) for group in levels if group & tied for atom in bits(group))
-            ways = [(group, state) for group, state in moved if not self._invariants.tied(before, state) & group]
+            ways = [(group, state) for group, state in moved if not mutexes.sums.tied(before, state) & group]
             if not ways:
                 break
             level, after = ways[0]
@@ -78,12 +75,6 @@ class StateCompletion:
         """The groups that change only along with something else, unlike a robot's position."""
         groups = self._layout.mutexes.all
         return list(groups.take(np.flatnonzero(~groups.changed_alone(self._grounding.actions))).sets)
-
-    @cached_property
-    def _invariants(self) -> "Invariants":
-        from courteous.planners.diagnosis.invariants import Invariants  # which loads SciPy
-
-        return Invariants(self._layout)
 
     def _find_never_empty(self, group: int) -> bool:
         """Whether all that deletes one of its atoms adds another."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from courteous.domains.grounding.grounding import Grounding
-from courteous.domains.grounding.mutexes import Mutexes
+from courteous.domains.grounding.invariants.mutexes import Mutexes
 from courteous.domains.pddl.model import Problem
 from courteous.planners.budget import Budget, Effort
 from courteous.planners.outcomes import Outcome, Status

@@ -7,8 +7,9 @@ import numpy as np
 
 from courteous.domains.grounding.actions import ActionTable
 from courteous.domains.grounding.grounding import Grounding
-from courteous.domains.grounding.mutexes import Mutexes
-from courteous.domains.grounding.states import Condition, Goal, State, derive, truth_table
+from courteous.domains.grounding.invariants.mutexes import Mutexes
+from courteous.domains.grounding.relaxation import reachable
+from courteous.domains.grounding.states import Condition, Goal, State, derive, fact_table
 from courteous.domains.grounding.writer import spell_formula
 from courteous.domains.pddl.atoms import Atom, bind, is_reading, measured, spell
 from courteous.domains.pddl.formulas import comparison
@@ -123,15 +124,8 @@ class _Reach:
         ])  # fmt: skip
         self._rows = np.concatenate([np.arange(len(actions)), conditional.owners])
 
-        count = len(grounding.atoms)
-        true = truth_table(derive(grounding.strata, state) | comparing_heads(grounding.strata), count)
-        self._is_reached = np.stack([~truth_table(state, count), true], axis=1).ravel()
-        while True:
-            is_usable = ~self._pre.any(~self._is_reached[self._pre.items])
-            new = self._post.items[is_usable[self._post.owners] & ~self._is_reached[self._post.items]]
-            if not len(new):
-                break
-            self._is_reached[new] = True
+        true = derive(grounding.strata, state) | comparing_heads(grounding.strata)
+        self._is_reached = reachable(fact_table(true, ~state, len(grounding.atoms)), self._pre, self._post)
 
     def allows(self, goal: Goal) -> bool:
         return any(not self._missing(case.facts) for case in goal.cases)

@@ -5,7 +5,8 @@ from contextlib import suppress
 from functools import cached_property
 
 from courteous.domains.grounding.actions import ActionTable
-from courteous.domains.grounding.mutexes import Groups, Regime
+from courteous.domains.grounding.invariants.groups import Groups
+from courteous.domains.grounding.invariants.mutexes import Regime
 from courteous.domains.grounding.numeric import NumericCondition
 from courteous.domains.grounding.states import Condition, Goal, State
 from courteous.domains.scenarios.layout import Layout

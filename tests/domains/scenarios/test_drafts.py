@@ -2,7 +2,7 @@
 
 import pytest
 
-from courteous.domains.grounding.mutexes import Mutexes
+from courteous.domains.grounding.invariants.mutexes import Mutexes
 from courteous.domains.scenarios.scenario import Scenario
 from tests.harness import WARD, WORLDS, evaluate, ground, run, variant
 

@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from courteous.domains.grounding.actions import ActionTable
-from courteous.domains.grounding.mutexes import Groups
+from courteous.domains.grounding.invariants.groups import Groups
 from courteous.domains.grounding.states import (
     Action,
     Condition,
     State,
     bits,
-    truth_table,
+    fact_table,
     union,
 )
 from courteous.domains.pddl.atoms import Atom
@@ -65,8 +65,7 @@ class Errands:
         """
         facts = np.flatnonzero(wants)
         open_to = Condition(self._switchable.true & ~state, self._switchable.false & state)
-        count = self.subjects.atom_count
-        is_open = np.stack([truth_table(open_to.false, count), truth_table(open_to.true, count)], axis=1).ravel()
+        is_open = fact_table(open_to.true, open_to.false, self.subjects.atom_count)
         facts = facts[is_open[facts]]
         yield from map(self._errand, facts[np.argsort(-wants[facts], kind="stable")].tolist())
         yield from self.undone(state, self._thingless)

@@ -1,10 +1,13 @@
 """The kinds of errand that focused sampling looks for, after those of `replanning`, in this order."""
 
-from courteous.planners.anticipation.errands import appending, avoiding, refilling
+from importlib import import_module
+
 from courteous.planners.anticipation.errands.leads import ErrandKind
 
-KINDS: tuple[ErrandKind, ...] = (
-    appending.leads,
-    refilling.leads,
-    avoiding.leads,
+_MODULES = (  # of this folder, each with a function `leads`
+    "appending",
+    "refilling",
+    "avoiding",
 )
+
+KINDS: dict[str, ErrandKind] = {name: import_module(f"{__package__}.{name}").leads for name in _MODULES}

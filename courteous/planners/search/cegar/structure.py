@@ -4,7 +4,7 @@ import numpy as np
 
 from courteous.domains.grounding.actions import facts_as_sets
 from courteous.domains.grounding.atoms import AtomTable
-from courteous.domains.grounding.mutexes import Groups
+from courteous.domains.grounding.invariants.groups import Groups
 from courteous.domains.grounding.states import Condition, truth_table, union
 from courteous.planners.search.transforms.subjects import Subjects
 from courteous.planners.search.transforms.travel import NOWHERE, Travel

@@ -13,7 +13,7 @@ import numpy as np
 from courteous.domains.grounding.actions import ActionTable
 from courteous.domains.grounding.grounding import Grounding
 from courteous.domains.grounding.numeric import evaluate, value_of, with_value
-from courteous.domains.grounding.states import Goal, State, truth_table
+from courteous.domains.grounding.states import Goal, State, fact_table
 from courteous.domains.pddl.arithmetic import NEGATIVE, POSITIVE, UNDEFINED
 from courteous.domains.pddl.atoms import spell
 from courteous.planners.search.numerics import FALLS, directions, slopes_of
@@ -54,10 +54,8 @@ class Supplies:
         return None
 
     def _find_shortages(self, state: State) -> list[_Shortage]:
-        count = len(self._grounding.atoms)
-        is_true = truth_table(state, count)
-        holds = np.stack([~is_true, is_true], axis=1).ravel()
-        holds |= np.repeat(truth_table(self._grounding.derived, count), 2)
+        derived = self._grounding.derived  # which may have either value
+        holds = fact_table(state | derived, ~state | derived, len(self._grounding.atoms))
         found = (self._shortage(supply, holds, value_of(state, supply.fluent)) for supply in self._supplies)
         return [shortage for shortage in found if shortage]
 

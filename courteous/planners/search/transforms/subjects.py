@@ -11,7 +11,7 @@ from itertools import compress
 
 import numpy as np
 
-from courteous.domains.grounding.mutexes import Groups
+from courteous.domains.grounding.invariants.groups import Groups
 from courteous.domains.grounding.states import atoms_at, atoms_where, bits, indices, union
 from courteous.domains.pddl.atoms import Atom
 from courteous.domains.scenarios.layout import Layout

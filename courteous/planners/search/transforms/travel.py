@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from courteous.domains.grounding.actions import ActionTable
-from courteous.domains.grounding.mutexes import Groups
+from courteous.domains.grounding.invariants.groups import Groups
 from courteous.domains.grounding.states import Condition, State, atoms_at, atoms_where, truth_table, union
 from courteous.planners.search.config import SIZES
 from courteous.planners.search.transforms.subjects import Subjects

@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from courteous.domains.grounding.mutexes import Mutexes
+from courteous.domains.grounding.invariants.mutexes import Mutexes
 from courteous.planners.budget import Budget
 from courteous.planners.outcomes import Query, Status
 from courteous.planners.search.external.action_elimination import Eliminator

@@ -1,26 +1,24 @@
-"""The sums that every action keeps, such as a truck's load plus its free room, beside the mutex groups."""
+"""The sums that every action keeps, such as a truck's load plus its free room."""
 
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.linalg import lsqr
 
 from courteous.domains.grounding.actions import ActionTable
-from courteous.domains.grounding.mutexes import Groups
-from courteous.domains.grounding.states import Condition, State, atoms_where, truth_table
-from courteous.domains.pddl.atoms import symbol
-from courteous.domains.scenarios.layout import Layout
+from courteous.domains.grounding.grounding import Grounding
+from courteous.domains.grounding.invariants.groups import Groups
+from courteous.domains.grounding.states import State, atoms_where, truth_table
 from courteous.system.arrays import Bools, Lists, marked
 from courteous.system.memo import Memo
 
 
-class Invariants:
+class Sums:
     """A change keeps every such sum if and only if it is a linear combination of the actions' changes."""
 
-    def __init__(self, layout: Layout) -> None:
-        self._grounding = layout.grounding
-        self._groups = layout.mutexes.holding_in(layout.start)
-        count = len(layout.grounding.atoms)
-        changes, is_unsure = _sure_changes(layout.grounding.actions, self._groups, count)
+    def __init__(self, grounding: Grounding, groups: Groups) -> None:
+        """Actions whose preconditions break one of the `groups` do not count."""
+        count = len(grounding.atoms)
+        changes, is_unsure = _sure_changes(grounding.actions, groups, count)
         changes = changes.where(~is_unsure[changes.items >> 1])
         self._counted = atoms_where(marked(count, changes.items >> 1))
         signs = 2.0 * (changes.items & 1) - 1
@@ -28,17 +26,6 @@ class Invariants:
             (signs, (changes.items >> 1, changes.owners)), shape=(count, changes.size + 1)
         ).tocsr()
         self._tied = Memo(self._find_tied, 1024)
-
-    def fault(self, before: State, after: State) -> str | None:
-        """How a change breaks an invariant, if it does."""
-        grounding = self._grounding
-        for group in np.flatnonzero((self._groups.counts(after) > 1) & (self._groups.counts(before) <= 1)).tolist():
-            return f"{' and '.join(grounding.spell(self._groups.sets[group] & after)[:2])} then hold together"
-        if tied := self.tied(before, after):
-            changed = " ".join(grounding.spell_condition(Condition.of(after, (before ^ after) & tied))[:3])
-            names = sorted({symbol(atom) for atom in grounding.atoms_in(tied)})
-            return f"it brings about {changed}, though every action keeps a sum over `{'`, `'.join(names)}`"
-        return None
 
     def tied(self, before: State, after: State) -> int:
         """The atoms of the sums that a change breaks."""
