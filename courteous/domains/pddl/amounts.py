@@ -25,7 +25,9 @@ class Arithmetic:
     def chain(self) -> tuple["Amount", ...]:
         """The operands to combine from left to right. A lone minus subtracts from 0, and an empty sum is 0."""
         is_negation = self.operator == "-" and len(self.operands) == 1
-        return (0.0, *self.operands) if is_negation or not self.operands else self.operands
+        if is_negation or not self.operands:
+            return (0.0, *self.operands)
+        return self.operands
 
 
 Amount = float | Atom | Arithmetic
@@ -50,10 +52,12 @@ def reduced(amount: Amount, binding: Binding, value: Callable[[Atom], Amount | N
         return amount
     if amount.operator == "same":
         one, other, if_same, otherwise = amount.operands
-        is_same = bound(one, binding) == bound(other, binding)
-        return reduced(if_same if is_same else otherwise, binding, value)
-    result, *rest = (reduced(operand, binding, value) for operand in amount.chain)
-    for operand in rest:
+        if bound(one, binding) == bound(other, binding):
+            return reduced(if_same, binding, value)
+        return reduced(otherwise, binding, value)
+    operands = [reduced(operand, binding, value) for operand in amount.chain]
+    result = operands[0]
+    for operand in operands[1:]:
         result = combined(amount.operator, result, operand)
     return result
 
@@ -100,7 +104,10 @@ def terms_read(amount: Amount) -> Iterator[Atom]:
     if isinstance(amount, tuple):
         yield amount
     elif isinstance(amount, Arithmetic):
-        for operand in amount.operands[2:] if amount.operator == "same" else amount.operands:
+        operands = amount.operands
+        if amount.operator == "same":
+            operands = operands[2:]
+        for operand in operands:
             yield from terms_read(operand)
 
 
@@ -110,5 +117,6 @@ def functions_in(*amounts: Amount) -> set[str]:
 
 def spell_amount(amount: Amount) -> str:
     if isinstance(amount, Arithmetic):
-        return f"({' '.join([amount.operator, *map(spell_amount, amount.operands)])})"
+        words = [amount.operator, *map(spell_amount, amount.operands)]
+        return f"({' '.join(words)})"
     return spell(amount) if isinstance(amount, tuple) else spell_number(amount)

@@ -46,10 +46,12 @@ def spell(atom: Atom) -> str:
 
 def unspell(text: str) -> Atom:
     """The inverse of `spell`."""
-    if found := text.startswith("(= ") and READING.fullmatch(text):
-        value = float(found[2]) if found[2] else int(found[3]) / int(found[4])
-        return reading(tuple(found[1].split()), value)
-    return tuple(text[1:-1].split())
+    match = READING.fullmatch(text) if text.startswith("(= ") else None
+    if match is None:
+        return tuple(text[1:-1].split())
+    term, decimal, numerator, denominator = match.groups()
+    value = float(decimal) if decimal else int(numerator) / int(denominator)
+    return reading(tuple(term.split()), value)
 
 
 def spell_number(value: float) -> str:

@@ -1,12 +1,15 @@
-"""Reads a durative action as the one step that it is when nothing else happens meanwhile.
+"""Reads a durative action as the one step that it is when nothing else happens meanwhile: action compression.
 
 Its later conditions and effects are regressed through its start effects, so that all speak of the state before it.
-Plans that need overlap are lost this way.
+A sequence of such steps is a valid temporal plan, but plans that need overlap (required concurrency) are lost.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple
 
-from courteous.domains.pddl.amounts import Amount, Arithmetic, functions_in
+from courteous.domains.pddl.amounts import Amount, Arithmetic
 from courteous.domains.pddl.atoms import Atom
 from courteous.domains.pddl.formulas import FormulaReader, Scope, comparison, update
 from courteous.domains.pddl.happenings import commuting
@@ -22,6 +25,7 @@ from courteous.domains.pddl.model import (
     Timing,
     Update,
     Variable,
+    Vocabulary,
     joined,
     junctions,
     negated,
@@ -30,201 +34,312 @@ from courteous.domains.pddl.model import (
 from courteous.domains.pddl.syntax import Group, Node, expected, fault, group, show
 from courteous.system.errors import UnsupportedError
 
-_START, _OVER_ALL, _END = range(3)
-_TIMES = {("at", "start"): _START, ("over", "all"): _OVER_ALL, ("at", "end"): _END}
+
+class _Time(Enum):
+    START = auto()
+    OVER_ALL = auto()
+    END = auto()
+
+
+_TIME_SPECIFIERS = {("at", "start"): _Time.START, ("over", "all"): _Time.OVER_ALL, ("at", "end"): _Time.END}
+
+
+class _Timed(NamedTuple):
+    """`(at start BODY)` or the like."""
+
+    time: _Time
+    body: Node
+
+
+class _Guard(NamedTuple):
+    """What the `when`s around a timed effect ask for."""
+
+    at_start: Formula = TRUE
+    later: Formula = TRUE  # over all and at the end
+
+
+class _GuardedEffect(NamedTuple):
+    guard: _Guard
+    change: Change  # its own condition is from a `when` within the time specifier
+
+    def as_written(self) -> Change:
+        """With all its conditions as one, whatever their times."""
+        condition = _and(self.guard.at_start, self.guard.later, self.change.condition)
+        return self.change._replace(condition=condition)
 
 
 class DurativeReader:
-    """For one action."""
+    """Reads one action. `scope` has its parameters."""
 
     def __init__(self, reader: FormulaReader, scope: Scope, definitions: Sequence[Definition]) -> None:
         self._reader = reader
         self._scope = scope
         self._definitions = definitions
-        self._variables = {variable.name: variable for variable in scope.values()}
-        self._first: list[Change] = []
 
     def read(self, duration: Node, condition: Node, effect: Node) -> tuple[Formula, tuple[Change, ...], Timing]:
-        """The step's precondition and changes."""
-        reader = self._reader
-        self._node = duration
-        least, bounds = self._duration(duration)
-        reader.duration = least
-        reader.taken = set(self._variables)
-        at_start, over_all, at_end = (self._condition(condition, self._scope, time) for time in _TIMES.values())
-        later = _all(over_all, at_end)
-        first, last = (list(self._effect(effect, self._scope, (), TRUE, TRUE, time)) for time in (_START, _END))
-        reader.duration = reader.taken = None
-        for _, when, (variables, inner, _) in (*first, *last):
-            self._declare(variables, when, inner)
-        self._declare((), later)
+        """The step's precondition and effects, and the action as it is written."""
+        least_duration, within_bounds = self._duration(duration)
 
-        self._first = [change._replace(condition=_all(early, change.condition)) for early, _, change in first]
-        written = [change._replace(condition=_all(early, late, change.condition)) for early, late, change in last]
-        if not _is_fixed(duration) and any(_uses_duration(change.literal) for change in (*self._first, *written)):
-            message = "a duration that the planner may choose is not supported where an effect uses ?duration"
-            raise fault(duration, message, UnsupportedError)
-        ends = [
-            Change(variables, _all(early, self._regressed(_all(late, inner))), self._later(literal))
-            for early, late, (variables, inner, literal) in last
-        ]
-        changes = [*(self._unless_undone(change, ends) for change in self._first), *ends]
-        at_start = _all(at_start, *bounds, commuting(self._first, duration.where))
-        timing = Timing(least, at_start, over_all, at_end, (tuple(self._first), tuple(written)))
-        precondition = _all(at_start, self._regressed(later), commuting(ends, duration.where))
-        return precondition, tuple(change for change in changes if change.condition != FALSE), timing
+        # Regression puts formulas inside each other, so their variables are renamed apart.
+        self._reader.duration = least_duration
+        self._reader.used_names = {parameter.name for parameter in self._scope.values()}
+        at_start = self._condition(condition, self._scope, _Time.START)
+        over_all = self._condition(condition, self._scope, _Time.OVER_ALL)
+        at_end = self._condition(condition, self._scope, _Time.END)
+        guarded_start = list(self._effects(effect, self._scope, (), _Guard(), _Time.START))
+        guarded_end = list(self._effects(effect, self._scope, (), _Guard(), _Time.END))
+        self._reader.duration = None
+        self._reader.used_names = None
+
+        start_effects = tuple(guarded.as_written() for guarded in guarded_start)
+        end_effects = tuple(guarded.as_written() for guarded in guarded_end)
+        _check_use_of_duration(duration, start_effects + end_effects)
+
+        later = _and(over_all, at_end)
+        variables = self._all_variables(guarded_start + guarded_end, later)
+        regression = _Regression(start_effects, variables, self._reader.vocabulary, self._definitions, duration)
+        regressed_end = [regression.end_effect(guarded) for guarded in guarded_end]
+        lasting_start = [regression.unless_undone(change, regressed_end) for change in start_effects]
+        changes = tuple(change for change in lasting_start + regressed_end if change.condition != FALSE)
+
+        at_start = _and(at_start, *within_bounds, commuting(start_effects, duration.where))
+        precondition = _and(at_start, regression.condition(later), commuting(regressed_end, duration.where))
+        timing = Timing(least_duration, at_start, over_all, at_end, (start_effects, end_effects))
+        return precondition, changes, timing
 
     def _duration(self, node: Node) -> tuple[Amount, list[Formula]]:
-        """The least that is allowed, and the conditions that it meets the other bounds."""
+        """The least duration that is allowed, and the conditions that it meets the upper bounds."""
         whole = group(node, "(= ?duration AMOUNT)")
-        bounds = []
-        for part in whole[1:] if whole.head == "and" else [whole]:
-            timed = _timed(part)
-            bound = group(timed[1] if timed else part, "(= ?duration AMOUNT)", 3)
-            if bound.head not in ("=", ">=", "<=") or bound[1] != "?duration":
-                raise expected(bound, "(= ?duration AMOUNT), or the same with <= or >=")
-            if timed and timed[0]:
-                raise fault(part, "a duration that is judged at the end is not supported", UnsupportedError)
-            bounds.append((str(bound.head), self._reader.amount(bound[2], self._scope)))
-        lower = [amount for sign, amount in bounds if sign != "<="]
-        if len(lower) != 1:
-            raise fault(
-                node, "a duration is not supported unless it has one value or one lower bound", UnsupportedError
-            )
-        others = ((sign, amount) for sign, amount in bounds if sign == "<=")
-        return lower[0], [comparison(sign, lower[0], amount, self._scope.values()) for sign, amount in others]
+        constraints = whole[1:] if whole.head == "and" else [whole]
+        lower_bounds: list[Amount] = []
+        upper_bounds: list[Amount] = []
+        for constraint in constraints:
+            operator, bound = self._duration_constraint(constraint)
+            if operator == "<=":
+                upper_bounds.append(bound)
+            else:
+                lower_bounds.append(bound)
+        if len(lower_bounds) != 1:
+            message = "a duration is not supported unless it has one value or one lower bound"
+            raise fault(node, message, UnsupportedError)
+        least = lower_bounds[0]
+        return least, [comparison("<=", least, bound, self._scope.values()) for bound in upper_bounds]
 
-    def _condition(self, node: Node, scope: Scope, time: int) -> Formula:
-        """Its parts for that time."""
+    def _duration_constraint(self, node: Node) -> tuple[str, Amount]:
+        """The operator and the amount in `(OPERATOR ?duration AMOUNT)`."""
+        timed = _timed(node)
+        body = timed.body if timed else node
+        constraint = group(body, "(= ?duration AMOUNT)", 3)
+        if constraint.head not in ("=", ">=", "<=") or constraint[1] != "?duration":
+            raise expected(constraint, "(= ?duration AMOUNT), or the same with <= or >=")
+        if timed and timed.time is not _Time.START:
+            raise fault(node, "a duration that is judged at the end is not supported", UnsupportedError)
+        return str(constraint.head), self._reader.amount(constraint[2], self._scope)
+
+    def _condition(self, node: Node, scope: Scope, time: _Time) -> Formula:
+        """The parts of a durative condition that are for that time."""
         parts = group(node, "a condition in parentheses")
-        if timed := _timed(parts):
-            return self._reader.condition(timed[1], scope) if timed[0] == time else TRUE
+        timed = _timed(parts)
+        if timed:
+            if timed.time is not time:
+                return TRUE
+            return self._reader.condition(timed.body, scope)
         if parts.head == "forall":
-            _, declared, body = group(node, "(forall (VARIABLES) CONDITION)", 3)
-            variables, scope = self._reader.variables(group(declared, "variables in parentheses"), scope)
-            return joined(True, [self._condition(body, scope, time)], variables)
+            variables, inner_scope, body = self._reader.quantified(parts, scope, "CONDITION")
+            return joined(True, [self._condition(body, inner_scope, time)], variables)
         if parts and parts.head != "and":
             raise fault(node, f"in a durative action, {show(node)[:80]} needs 'at start', 'over all' or 'at end'")
-        return _all(*(self._condition(part, scope, time) for part in parts[1:]))
+        conjuncts = [self._condition(part, scope, time) for part in parts[1:]]
+        return _and(*conjuncts)
 
-    def _effect(
-        self, node: Node, scope: Scope, variables: tuple[Variable, ...], early: Formula, late: Formula, time: int
-    ) -> Iterator[tuple[Formula, Formula, Change]]:
-        """The changes at that time, each with what a `when` around it asks of the start and of later."""
+    def _effects(
+        self, node: Node, scope: Scope, variables: tuple[Variable, ...], guard: _Guard, time: _Time
+    ) -> Iterator[_GuardedEffect]:
+        """The effects at that time. `variables` and `guard` are those of the `forall`s and `when`s around `node`."""
         parts = group(node, "an effect in parentheses")
         timed = _timed(parts)
-        if timed and parts.head == "at":
-            if timed[0] == time == _START and late != TRUE:
+        if timed and timed.time is not _Time.OVER_ALL:
+            if timed.time is not time:
+                return
+            if time is _Time.START and guard.later != TRUE:
                 raise fault(node, "an effect at the start cannot depend on a later condition")
-            if timed[0] == time:
-                yield from ((early, late, change) for change in self._reader.effect(timed[1], scope, variables))
+            for change in self._reader.effect(timed.body, scope, variables):
+                yield _GuardedEffect(guard, change)
         elif not parts or parts.head == "and":
             for part in parts[1:]:
-                yield from self._effect(part, scope, variables, early, late, time)
+                yield from self._effects(part, scope, variables, guard, time)
         elif parts.head == "forall":
-            _, declared, body = group(node, "(forall (VARIABLES) EFFECT)", 3)
-            inner, scope = self._reader.variables(group(declared, "variables in parentheses"), scope)
-            yield from self._effect(body, scope, variables + inner, early, late, time)
+            inner_variables, inner_scope, body = self._reader.quantified(parts, scope, "EFFECT")
+            yield from self._effects(body, inner_scope, variables + inner_variables, guard, time)
         elif parts.head == "when":
             _, premise, body = group(node, "(when CONDITION EFFECT)", 3)
-            early = _all(early, self._condition(premise, scope, _START))
-            late = _all(late, self._condition(premise, scope, _OVER_ALL), self._condition(premise, scope, _END))
-            yield from self._effect(body, scope, variables, early, late, time)
+            yield from self._effects(body, scope, variables, self._guard(premise, scope, guard), time)
         else:
-            list(self._reader.effect(node, scope))  # which names #t, if that is why there is no time
+            list(self._reader.effect(node, scope))  # raises a better error if this is continuous change with #t
             raise fault(node, f"in a durative action, the effect {show(node)[:80]} needs 'at start' or 'at end'")
 
-    def _declare(self, variables: Iterable[Variable], *formulas: Formula) -> None:
-        inner = (variable for formula in formulas for part in junctions(formula) for variable in part.variables)
-        self._variables |= {variable.name: variable for variable in (*variables, *inner)}
+    def _guard(self, premise: Node, scope: Scope, outer: _Guard) -> _Guard:
+        at_start = self._condition(premise, scope, _Time.START)
+        over_all = self._condition(premise, scope, _Time.OVER_ALL)
+        at_end = self._condition(premise, scope, _Time.END)
+        return _Guard(_and(outer.at_start, at_start), _and(outer.later, over_all, at_end))
 
-    def _unless_undone(self, change: Change, ends: Sequence[Change]) -> Change:
-        """Within one step adding wins, but here the end has the last word."""
-        if isinstance(change.literal, Update) or not change.literal.positive:
-            return change
-        undone = self._makes(ends, change.literal.atom, positive=False)
-        return change._replace(condition=_all(change.condition, negated(undone)))
+    def _all_variables(self, effects: Iterable[_GuardedEffect], later: Formula) -> dict[str, Variable]:
+        """The parameters, and the quantified variables that regression can meet, by name."""
+        variables = list(self._scope.values())
+        for guard, change in effects:
+            variables.extend(change.variables)
+            variables.extend(_quantified_in(guard.later))
+            variables.extend(_quantified_in(change.condition))
+        variables.extend(_quantified_in(later))
+        return {variable.name: variable for variable in variables}
 
-    def _regressed(self, formula: Formula) -> Formula:
+
+@dataclass(frozen=True)
+class _Regression:
+    """Restates what is said of the state after an action's start effects in terms of the state before them."""
+
+    start_effects: Sequence[Change]
+    variables: Mapping[str, Variable]
+    vocabulary: Vocabulary
+    definitions: Sequence[Definition]
+    place: Node  # where a fault is reported
+
+    def condition(self, formula: Formula) -> Formula:
         """What must hold before the start effects for `formula` to hold after them."""
         if isinstance(formula, Junction):
-            return joined(formula.universal, map(self._regressed, formula.parts), formula.variables)
+            parts = [self.condition(part) for part in formula.parts]
+            return joined(formula.universal, parts, formula.variables)
         if isinstance(formula, Comparison):
-            sides = self._amount(formula.left), self._amount(formula.right)
-            return comparison(formula.operator, *sides, self._variables.values())
-        name = formula.atom[0]
-        if name in self._reader.vocabulary.derived and self._basis(name) & {each.symbol for each in self._first}:
-            message = f"a later condition on '{name}', derived from what the action's start changes, is not supported"
-            raise fault(self._node, message, UnsupportedError)
-        added, deleted = (self._makes(self._first, formula.atom, positive) for positive in (True, False))
-        holds = joined(False, [added, _all(Literal(formula.atom), negated(deleted))])
+            left = self._amount(formula.left)
+            right = self._amount(formula.right)
+            return comparison(formula.operator, left, right, self.variables.values())
+
+        self._check_not_derived_from_start(formula.atom[0])
+        added = self._effect_condition(self.start_effects, formula.atom, positive=True)
+        deleted = self._effect_condition(self.start_effects, formula.atom, positive=False)
+        persists = _and(Literal(formula.atom), negated(deleted))
+        holds = joined(False, [added, persists])
         return holds if formula.positive else negated(holds)
 
-    def _later(self, literal: Literal) -> Literal:
-        if not isinstance(literal, Update):
-            return literal
-        return update(literal.operator, literal.target, self._amount(literal.amount), self._variables.values())
+    def end_effect(self, effect: _GuardedEffect) -> Change:
+        """With its condition and its amount regressed."""
+        guard, change = effect
+        later = self.condition(_and(guard.later, change.condition))
+        literal = change.literal
+        if isinstance(literal, Update):
+            amount = self._amount(literal.amount)
+            literal = update(literal.operator, literal.target, amount, self.variables.values())
+        return Change(change.variables, _and(guard.at_start, later), literal)
+
+    def unless_undone(self, start_effect: Change, end_effects: Sequence[Change]) -> Change:
+        """Within one step adding wins, but here the end has the last word: it may delete what the start adds."""
+        literal = start_effect.literal
+        if isinstance(literal, Update) or not literal.positive:
+            return start_effect
+        undone = self._effect_condition(end_effects, literal.atom, positive=False)
+        return start_effect._replace(condition=_and(start_effect.condition, negated(undone)))
 
     def _amount(self, amount: Amount) -> Amount:
-        """Its value after the start effects."""
+        """Its value after the start effects. The duration is fixed before them."""
+        if isinstance(amount, tuple):
+            return self._fluent(amount)
         if isinstance(amount, Arithmetic) and amount.operator != "duration":
-            return Arithmetic(amount.operator, tuple(map(self._amount, amount.operands)))
-        value = amount
-        for variables, condition, change in self._first if isinstance(amount, tuple) else ():
-            if isinstance(change, Update) and change.target[0] in functions_in(amount):
-                if variables or condition != TRUE:
-                    message = f"to read '{change.target[0]}' after a start effect under 'when' or 'forall'"
-                    raise fault(self._node, f"{message} is not supported", UnsupportedError)
-                new = change.amount if change.operator == "=" else Arithmetic(change.operator, (value, change.amount))
-                value = Arithmetic("same", (amount, change.target, new, value))
+            operands = tuple(self._amount(operand) for operand in amount.operands)
+            return Arithmetic(amount.operator, operands)
+        return amount
+
+    def _fluent(self, term: Atom) -> Amount:
+        """Its value after each start effect on its function in turn, if that effect's target is this very term."""
+        function = term[0]
+        value: Amount = term
+        for variables, condition, effect in self.start_effects:
+            if not isinstance(effect, Update) or effect.target[0] != function:
+                continue
+            if variables or condition != TRUE:
+                message = f"to read '{function}' after a start effect under 'when' or 'forall' is not supported"
+                raise fault(self.place, message, UnsupportedError)
+            updated = effect.amount if effect.operator == "=" else Arithmetic(effect.operator, (value, effect.amount))
+            value = Arithmetic("same", (term, effect.target, updated, value))
         return value
 
-    def _makes(self, changes: Iterable[Change], atom: Atom, positive: bool) -> Formula:
-        """That one of these changes adds the atom, or else deletes it."""
-        ways = (
-            joined(False, [_all(condition, *map(self._equal, literal.atom[1:], atom[1:]))], variables)
-            for variables, condition, literal in changes
-            if (literal.atom[0], literal.positive) == (atom[0], positive)
-        )
+    def _effect_condition(self, effects: Iterable[Change], atom: Atom, positive: bool) -> Formula:
+        """The condition under which one of these effects adds the atom, or unless `positive` deletes it."""
+        ways = []
+        for variables, condition, literal in effects:
+            if literal.atom[0] != atom[0] or literal.positive != positive:
+                continue
+            same_arguments = map(self._equality, literal.atom[1:], atom[1:])
+            applies = _and(condition, *same_arguments)
+            ways.append(joined(False, [applies], variables))
         return joined(False, ways)
 
-    def _equal(self, one: str, other: str) -> Formula:
-        members = self._reader.vocabulary.members
-
-        def values(term: str) -> set[str]:
-            return set(members(self._variables[term].types)) if term in self._variables else {term}
-
+    def _equality(self, one: str, other: str) -> Formula:
+        """That two terms are the same object; decided here where names or types settle it."""
         if one == other:
             return TRUE
-        return Literal(("=", one, other)) if values(one) & values(other) else FALSE
+        if self._possible_objects(one).isdisjoint(self._possible_objects(other)):
+            return FALSE
+        return Literal(("=", one, other))
 
-    def _basis(self, derived: str) -> set[str]:
+    def _possible_objects(self, term: str) -> set[str]:
+        if term in self.variables:
+            return set(self.vocabulary.members(self.variables[term].types))
+        return {term}
+
+    def _check_not_derived_from_start(self, name: str) -> None:
+        if name not in self.vocabulary.derived:
+            return
+        changed = {effect.symbol for effect in self.start_effects}
+        if changed & self._dependencies(name):
+            message = f"a later condition on '{name}', derived from what the action's start changes, is not supported"
+            raise fault(self.place, message, UnsupportedError)
+
+    def _dependencies(self, derived: str) -> set[str]:
+        """A derived predicate and the symbols that its axioms read, directly or through other axioms."""
         found = {derived}
-        size = 0
-        while size < len(found):
-            size = len(found)
-            found |= {name for each in self._definitions if each.predicate in found for name in symbols_read(each.body)}
+        fringe = [derived]
+        while fringe:
+            predicate = fringe.pop()
+            for definition in self.definitions:
+                if definition.predicate == predicate:
+                    new = set(symbols_read(definition.body)) - found
+                    found |= new
+                    fringe += new
         return found
 
 
-def _timed(node: Node) -> tuple[int, Node] | None:
-    """A predicate `at` has no parentheses among its arguments."""
-    if isinstance(node, Group) and len(node) == 3 and isinstance(node[2], Group):
-        time = _TIMES.get((node.head, show(node[1])))
-        return None if time is None else (time, node[2])
-    return None
+def _timed(node: Node) -> _Timed | None:
+    """None if it has no time specifier. A predicate `at` has no parentheses among its arguments."""
+    if not isinstance(node, Group) or len(node) != 3 or not isinstance(node[2], Group):
+        return None
+    specifier = (node.head, show(node[1]))
+    if specifier not in _TIME_SPECIFIERS:
+        return None
+    return _Timed(_TIME_SPECIFIERS[specifier], node[2])
 
 
-def _is_fixed(duration: Node) -> bool:
-    return "(= ?duration" in show(duration)
+def _check_use_of_duration(duration: Node, effects: Iterable[Change]) -> None:
+    """The step takes the least duration, which loses plans if a longer one would have other effects."""
+    is_fixed = "(= ?duration" in show(duration)
+    if is_fixed:
+        return
+    for effect in effects:
+        if isinstance(effect.literal, Update) and _uses_duration(effect.literal.amount):
+            message = "a duration that the planner may choose is not supported where an effect uses ?duration"
+            raise fault(duration, message, UnsupportedError)
 
 
-def _uses_duration(literal: Literal) -> bool:
-    def uses(amount: Amount) -> bool:
-        return isinstance(amount, Arithmetic) and (amount.operator == "duration" or any(map(uses, amount.operands)))
+def _uses_duration(amount: Amount) -> bool:
+    if not isinstance(amount, Arithmetic):
+        return False
+    return amount.operator == "duration" or any(_uses_duration(operand) for operand in amount.operands)
 
-    return isinstance(literal, Update) and uses(literal.amount)
+
+def _quantified_in(formula: Formula) -> Iterator[Variable]:
+    for junction in junctions(formula):
+        yield from junction.variables
 
 
-def _all(*parts: Formula) -> Formula:
+def _and(*parts: Formula) -> Formula:
     return joined(True, parts)

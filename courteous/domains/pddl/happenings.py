@@ -32,44 +32,57 @@ def commuting(changes: Sequence[Change], where: str) -> Formula:
     """The condition under which these changes, which happen together, commute. It is an error if they never do."""
     updates = [(change, change.literal) for change in changes if isinstance(change.literal, Update)]
     conditions = []
-    for (first, one), (second, other) in combinations(updates, 2):
-        if one.target[0] != other.target[0] or {one.operator, other.operator} <= {"+", "-"}:
+    for (first, first_update), (second, second_update) in combinations(updates, 2):
+        if first_update.target[0] != second_update.target[0] or _both_additive(first_update, second_update):
             continue
-        both = joined(True, [first.condition, second.condition, *map(_equal, one.target[1:], other.target[1:])])
-        if both == TRUE:
+        same_arguments = map(_equal, first_update.target[1:], second_update.target[1:])
+        clash = joined(True, [first.condition, second.condition, *same_arguments])
+        if clash == TRUE:
             raise InputError(
-                f"{where}: two effects change {spell(one.target)} at one instant, and their order would matter; "
-                "only 'increase' and 'decrease' go together"
+                f"{where}: two effects change {spell(first_update.target)} at one instant, and their order would "
+                "matter; only 'increase' and 'decrease' go together"
             )
-        conditions.append(negated(joined(False, [both], tuple(dict.fromkeys(first.variables + second.variables)))))
+        variables = tuple(dict.fromkeys(first.variables + second.variables))
+        some_clash = joined(False, [clash], variables)
+        conditions.append(negated(some_clash))
     return joined(True, conditions)
 
 
 def interferences(timing: Timing) -> Iterator[tuple[Atom, Atom]]:
     """Pairs of an atom or term of the start and one of the end, which interfere if they are the same once ground."""
-    first, last = timing.changes
-    start_reads = [*_read(timing.at_start), *map(_marked, terms_in(timing.duration)), *_read_by(first)]
-    end_reads = [*_read(timing.at_end), *_read_by(last)]
-    for change in last:
-        yield from _alike(_written(change), start_reads)
-    for change in first:
-        yield from _alike(_written(change), end_reads)
-        yield from _alike(_written(change), [_written(other) for other in last if not _agree(change, other)])
+    start_effects, end_effects = timing.changes
+    duration_reads = map(_marked, terms_in(timing.duration))
+    start_reads = [*_read(timing.at_start), *duration_reads, *_read_by(start_effects)]
+    end_reads = [*_read(timing.at_end), *_read_by(end_effects)]
+    for effect in end_effects:
+        yield from _pairs_of_one_symbol(_written(effect), start_reads)
+    for effect in start_effects:
+        yield from _pairs_of_one_symbol(_written(effect), end_reads)
+        conflicting_writes = [_written(other) for other in end_effects if not _commute(effect, other)]
+        yield from _pairs_of_one_symbol(_written(effect), conflicting_writes)
 
 
-def _agree(one: Change, other: Change) -> bool:
+def _commute(one: Change, other: Change) -> bool:
     """Whether their order would not matter, were they about the same atom or number."""
     if isinstance(one.literal, Update) and isinstance(other.literal, Update):
-        return {one.literal.operator, other.literal.operator} <= {"+", "-"}
+        return _both_additive(one.literal, other.literal)
     return one.literal.positive == other.literal.positive
 
 
-def _alike(atom: Atom, others: Sequence[Atom]) -> Iterator[tuple[Atom, Atom]]:
-    return ((atom, other) for other in others if other[0] == atom[0])
+def _both_additive(one: Update, other: Update) -> bool:
+    return one.operator in ("+", "-") and other.operator in ("+", "-")
+
+
+def _pairs_of_one_symbol(atom: Atom, others: Sequence[Atom]) -> Iterator[tuple[Atom, Atom]]:
+    for other in others:
+        if other[0] == atom[0]:
+            yield atom, other
 
 
 def _written(change: Change) -> Atom:
-    return _marked(change.literal.target) if isinstance(change.literal, Update) else change.literal.atom
+    if isinstance(change.literal, Update):
+        return _marked(change.literal.target)
+    return change.literal.atom
 
 
 def _read(formula: Formula) -> Iterator[Atom]:
@@ -95,4 +108,6 @@ def _marked(term: Atom) -> Atom:
 def _equal(one: str, other: str) -> Formula:
     if one == other:
         return TRUE
-    return Literal(("=", one, other)) if "?" in (one[0], other[0]) else FALSE
+    if one.startswith("?") or other.startswith("?"):
+        return Literal(("=", one, other))
+    return FALSE

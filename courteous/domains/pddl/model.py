@@ -77,7 +77,9 @@ class Change(NamedTuple):
     @property
     def symbol(self) -> str:
         """Of the predicate or function that it changes."""
-        return f"={self.literal.target[0]}" if isinstance(self.literal, Update) else self.literal.atom[0]
+        if isinstance(self.literal, Update):
+            return f"={self.literal.target[0]}"
+        return self.literal.atom[0]
 
 
 class Timing(NamedTuple):
@@ -131,7 +133,7 @@ class Vocabulary:
 
     def members(self, types: frozenset[str]) -> list[str]:
         if types not in self._members:
-            self._members[types] = [name for name, has in self.objects.items() if has & types]
+            self._members[types] = [name for name, own_types in self.objects.items() if own_types & types]
         return self._members[types]
 
     @cached_property
@@ -143,7 +145,8 @@ class Vocabulary:
             yield outer
             return
         names = [variable.name for variable in variables]
-        for values in product(*(self.members(variable.types) for variable in variables)):
+        domains = [self.members(variable.types) for variable in variables]
+        for values in product(*domains):
             yield {**outer, **dict(zip(names, values, strict=True))}
 
 
@@ -173,7 +176,7 @@ class Problem:
 
     def with_readings(self, changeable: Collection[str]) -> "Problem":
         """With the numbers that can change as facts of the start state."""
-        moved = {term: reading(term, v) for term, v in self.numbers.items() if f"={term[0]}" in changeable}
+        moved = {term: reading(term, value) for term, value in self.numbers.items() if f"={term[0]}" in changeable}
         if not moved:
             return self
         fixed = {term: value for term, value in self.numbers.items() if term not in moved}
@@ -185,25 +188,38 @@ class Problem:
     def satisfies(self, formula: Formula, binding: Binding) -> bool:
         """Whether the start's basic facts and `numbers` meet a formula."""
         if isinstance(formula, Comparison):
-            return bool(sign(evaluated(formula.difference, binding, self.numbers.get)) & formula.signs)
+            difference = evaluated(formula.difference, binding, self.numbers.get)
+            return bool(sign(difference) & formula.signs)
         if isinstance(formula, Literal):
             atom = bind(formula.atom, binding)
-            return (atom[1] == atom[2] if atom[0] == "=" else atom in self.init) == formula.positive
-        bindings = self.vocabulary.bindings(formula.variables, binding)
-        return (all if formula.universal else any)(self.satisfies(p, each) for each in bindings for p in formula.parts)
+            holds = atom[1] == atom[2] if atom[0] == "=" else atom in self.init
+            return holds == formula.positive
+        for inner_binding in self.vocabulary.bindings(formula.variables, binding):
+            for part in formula.parts:
+                holds = self.satisfies(part, inner_binding)
+                if formula.universal and not holds:
+                    return False
+                if not formula.universal and holds:
+                    return True
+        return formula.universal
 
 
 def joined(universal: bool, parts: Iterable[Formula], variables: tuple[Variable, ...] = ()) -> Formula:
     """A junction without the parts that say nothing."""
-    neutral, decisive = (TRUE, FALSE) if universal else (FALSE, TRUE)
+    neutral = TRUE if universal else FALSE
+    decisive = FALSE if universal else TRUE
     kept = tuple(part for part in parts if part != neutral)
     if not kept:
         return neutral
     if decisive in kept:
         body: Formula = decisive
+    elif len(kept) == 1:
+        body = kept[0]
     else:
-        body = kept[0] if len(kept) == 1 else Junction(universal, kept)
-    return Junction(universal, (body,), variables) if variables else body
+        body = Junction(universal, kept)
+    if variables:
+        return Junction(universal, (body,), variables)
+    return body
 
 
 def negated(formula: Formula) -> Formula:
@@ -229,7 +245,9 @@ def formulas_of(schemas: Collection[Schema], definitions: Collection[Definition]
     for schema in schemas:
         yield schema.precondition
         for _, condition, literal in schema.changes:
-            yield from (condition, literal) if isinstance(literal, Update) else (condition,)
+            yield condition
+            if isinstance(literal, Update):
+                yield literal
 
 
 def junctions(formula: Formula) -> Iterator[Junction]:

@@ -9,10 +9,19 @@ from dataclasses import replace
 
 from courteous.domains.pddl.atoms import Atom
 from courteous.domains.pddl.durative import DurativeReader
-from courteous.domains.pddl.formulas import FormulaReader, number, typed_list
+from courteous.domains.pddl.formulas import FormulaReader, Signature, number, typed_list
 from courteous.domains.pddl.happenings import commuting
 from courteous.domains.pddl.metrics import TOTAL_COST, Metric
-from courteous.domains.pddl.model import Definition, Problem, Schema, Vocabulary, formulas_of, joined, symbols_read
+from courteous.domains.pddl.model import (
+    Definition,
+    Formula,
+    Problem,
+    Schema,
+    Vocabulary,
+    formulas_of,
+    joined,
+    symbols_read,
+)
 from courteous.domains.pddl.syntax import Group, Node, Source, Word, expected, fault, group, parse, show, word
 from courteous.system.errors import UnsupportedError, suggestion
 from courteous.system.loading import checkpoint
@@ -55,12 +64,18 @@ class _File:
             self.sections[section.head].append(section)
 
     def items(self, name: str) -> list[Node]:
-        return [item for section in self.sections[name] for item in _public(section[1:])]
+        """The contents of all the sections of that name."""
+        items: list[Node] = []
+        for section in self.sections[name]:
+            items.extend(_public(section[1:]))
+        return items
 
     def only(self, name: str) -> Group | None:
-        if len(self.sections[name]) > 1:
-            raise fault(self.sections[name][1], f"there is a second {name}")
-        return next(iter(self.sections[name]), None)
+        """A section that may stand once at most."""
+        sections = self.sections[name]
+        if len(sections) > 1:
+            raise fault(sections[1], f"there is a second {name}")
+        return sections[0] if sections else None
 
 
 def _check_supported(node: Node, key: str) -> None:
@@ -72,8 +87,12 @@ def _public(nodes: Sequence[Node]) -> Iterator[Node]:
     """With MA-PDDL's `(:private AGENT ...)` opened up, since one planner plans for all."""
     for node in nodes:
         if isinstance(node, Group) and node.head == ":private":
-            declarations = [each for each in node[1:] if isinstance(each, Group) and each.head != "either"]
-            yield from declarations or node[2:]
+            # Private predicates follow an agent's variable and type; private objects follow an agent's name.
+            predicates = [part for part in node[1:] if isinstance(part, Group) and part.head != "either"]
+            if predicates:
+                yield from predicates
+            else:
+                yield from node[2:]
         else:
             yield node
 
@@ -89,79 +108,120 @@ def read_problem(domain_source: Source, problem_source: Source, goal_source: Sou
             raise fault(named, message)
     reader = FormulaReader(_vocabulary(domain, problem))
 
+    # The domain may use a predicate on undeclared types. The problem may only follow it in that.
     reader.lenient = True
     definitions = tuple(_definition(section, reader) for section in domain.sections[":derived"])
-    schemas = _schemas([section for kind in _FIELDS for section in domain.sections[kind]], reader, definitions)
+    schemas = _schemas(domain, reader, definitions)
     constants = frozenset(reader.named)
     reader.lenient = False
 
     init, numbers = _init(problem.items(":init"), reader)
-    if goal_source:
-        goal = reader.condition(parse(goal_source), {})
-    elif goal_section := problem.only(":goal"):
-        goal = reader.condition(group(goal_section, "(:goal CONDITION)", 2)[1], {})
-    else:
-        raise fault(problem.root, "the problem has no :goal; write (:goal (and)) if there is none")
+    goal = _goal(problem, goal_source, reader)
     reader.finish()
 
     metric = Metric.read(problem.only(":metric"), schemas, reader.vocabulary, numbers)
-    read = {name for formula in (goal, *formulas_of(schemas, definitions)) for name in symbols_read(formula)}
-    tallies = metric.tallies(schemas, read)
-    numbers = {(TOTAL_COST,): 0.0, **numbers}
-    metric_notes = [f"{problem_source.name} {metric.note}"] if metric.note else []
+    tallies = metric.tallies(schemas, _all_symbols_read(goal, schemas, definitions))
+    state_values, tally_values = _split_values(numbers, tallies)
+    vocabulary = _widened(reader.vocabulary, reader.extra_types)
+    notes = list(reader.notes)
+    if metric.note:
+        notes.append(f"{problem_source.name} {metric.note}")
     return Problem(
         origin=problem_source.name,
         domain=str(domain.name),
         objects_text=" ".join(map(show, problem.items(":objects"))),
         metric=metric.text,
-        vocabulary=replace(_widened(reader.vocabulary, reader.also_takes), tallies=tallies),
+        vocabulary=replace(vocabulary, tallies=tallies),
         schemas=tuple(metric.priced(schemas, tallies)),
         definitions=definitions,
-        constants=constants | {name for term in metric.weights for name in term[1:]},
+        constants=constants | metric.objects,
         init=init,
-        numbers={term: value for term, value in numbers.items() if term[0] not in tallies},
+        numbers=state_values,
         goal=goal,
-        notes=(*reader.notes, *metric_notes),
-        tally_values={term: value for term, value in numbers.items() if term[0] in tallies},
+        notes=tuple(notes),
+        tally_values=tally_values,
     )
+
+
+def _goal(problem: _File, replacement: Source | None, reader: FormulaReader) -> Formula:
+    if replacement:
+        return reader.condition(parse(replacement), {})
+    section = problem.only(":goal")
+    if section is None:
+        raise fault(problem.root, "the problem has no :goal; write (:goal (and)) if there is none")
+    _, condition = group(section, "(:goal CONDITION)", 2)
+    return reader.condition(condition, {})
+
+
+def _all_symbols_read(goal: Formula, schemas: Sequence[Schema], definitions: Sequence[Definition]) -> set[str]:
+    symbols = set(symbols_read(goal))
+    for formula in formulas_of(schemas, definitions):
+        symbols.update(symbols_read(formula))
+    return symbols
+
+
+def _split_values(
+    numbers: Mapping[Atom, float], tallies: Collection[str]
+) -> tuple[dict[Atom, float], dict[Atom, float]]:
+    """The initial values of the other functions, and those of the tallies. Unless it is given, total-cost is 0."""
+    values: dict[Atom, float] = {(TOTAL_COST,): 0.0, **numbers}
+    state_values = {term: value for term, value in values.items() if term[0] not in tallies}
+    tally_values = {term: value for term, value in values.items() if term[0] in tallies}
+    return state_values, tally_values
 
 
 def _vocabulary(domain: _File, problem: _File) -> Vocabulary:
     types = _types(domain.items(":types"))
-    objects: dict[str, frozenset[str]] = {}
-    for section in domain.sections[":constants"] + problem.sections[":objects"]:
-        for name, declared in typed_list(list(_public(section[1:])), types):
-            if name.startswith(("?", ":")):
-                raise expected(name, "the name of an object")
-            has = frozenset().union(*(types[kind] for kind in declared))
-            objects[str(name)] = has.union(objects.get(name, ()))
+    objects = _objects(domain.sections[":constants"] + problem.sections[":objects"], types)
     functions = _signatures(list(_functions(domain.items(":functions"))), types)
     functions.setdefault(TOTAL_COST, ())
-    heads = (group(s, "(:derived (NAME VARIABLES) CONDITION)", 3)[1] for s in domain.sections[":derived"])
-    derived = frozenset(str(group(head, "(NAME VARIABLES)").head) for head in heads)
-    return Vocabulary(types, objects, _signatures(domain.items(":predicates"), types), functions, derived)
+    derived = frozenset(_derived_predicate(section) for section in domain.sections[":derived"])
+    predicates = _signatures(domain.items(":predicates"), types)
+    return Vocabulary(types, objects, predicates, functions, derived)
 
 
 def _types(nodes: Sequence[Node]) -> dict[str, frozenset[str]]:
+    """Each type with itself and its ancestors. To name a type as a parent declares it."""
     parents: dict[str, set[str]] = {"object": set()}
     for name, declared in typed_list(nodes, None):
         for parent in declared:
             parents.setdefault(str(parent), set())
         parents.setdefault(str(name), set()).update(map(str, declared))
+    return {type_name: _ancestors(type_name, parents) for type_name in parents}
 
-    def ancestors(kind: str) -> frozenset[str]:
-        found = {kind, "object"}
-        fringe = [kind]
-        while fringe:
-            new = parents[fringe.pop()] - found
-            found |= new
-            fringe += new
-        return frozenset(found)
 
-    return {kind: ancestors(kind) for kind in parents}
+def _ancestors(type_name: str, parents: Mapping[str, set[str]]) -> frozenset[str]:
+    found = {type_name, "object"}
+    fringe = [type_name]
+    while fringe:
+        child = fringe.pop()
+        new = parents[child] - found
+        found |= new
+        fringe += new
+    return frozenset(found)
+
+
+def _objects(sections: Sequence[Group], types: Mapping[str, frozenset[str]]) -> dict[str, frozenset[str]]:
+    """Each object with all its types. One that is declared twice has the types of both declarations."""
+    objects: dict[str, frozenset[str]] = {}
+    for section in sections:
+        for name, declared in typed_list(list(_public(section[1:])), types):
+            if name.startswith(("?", ":")):
+                raise expected(name, "the name of an object")
+            all_types: frozenset[str] = frozenset()
+            for type_name in declared:
+                all_types |= types[type_name]
+            objects[str(name)] = all_types.union(objects.get(name, ()))
+    return objects
+
+
+def _derived_predicate(section: Group) -> str:
+    _, declaration, _ = group(section, "(:derived (NAME VARIABLES) CONDITION)", 3)
+    return str(group(declaration, "(NAME VARIABLES)").head)
 
 
 def _functions(nodes: Sequence[Node]) -> Iterator[Node]:
+    """The declarations, without the `- number` that may follow them."""
     for node in nodes:
         if isinstance(node, Group):
             yield node
@@ -169,98 +229,149 @@ def _functions(nodes: Sequence[Node]) -> Iterator[Node]:
             raise fault(node, f"object fluents are not supported: '{node}' is not 'number'", UnsupportedError)
 
 
-def _signatures(nodes: Sequence[Node], types: Collection[str]) -> dict[str, tuple[frozenset[str], ...]]:
-    signatures: dict[str, tuple[frozenset[str], ...]] = {}
+def _signatures(nodes: Sequence[Node], types: Collection[str]) -> dict[str, Signature]:
+    signatures: dict[str, Signature] = {}
     for node in nodes:
         declaration = group(node, "(NAME VARIABLES)")
-        if not declaration.head or declaration.head.startswith(("?", "=")):
+        name = str(declaration.head)
+        if not name or name.startswith(("?", "=")):
             raise expected(node, "(NAME VARIABLES)")
-        signature = tuple(frozenset(map(str, kinds)) for _, kinds in typed_list(declaration[1:], types))
-        if signatures.setdefault(str(declaration.head), signature) != signature:
-            raise fault(node, f"'{declaration.head}' is declared twice, with different arguments")
+        parameters = typed_list(declaration[1:], types)
+        signature = tuple(frozenset(map(str, declared)) for _, declared in parameters)
+        if name in signatures and signatures[name] != signature:
+            raise fault(node, f"'{name}' is declared twice, with different arguments")
+        signatures.setdefault(name, signature)
     return signatures
 
 
-def _widened(vocabulary: Vocabulary, also_takes: Mapping[tuple[str, int], set[str]]) -> Vocabulary:
-    predicates = {
-        name: tuple(types | also_takes.get((name, index), set()) for index, types in enumerate(signature))
-        for name, signature in vocabulary.predicates.items()
-    }
+def _widened(vocabulary: Vocabulary, extra_types: Mapping[tuple[str, int], set[str]]) -> Vocabulary:
+    """With each predicate also taking the types that the domain uses it on."""
+    predicates: dict[str, Signature] = {}
+    for name, signature in vocabulary.predicates.items():
+        widened = [types | extra_types.get((name, position), set()) for position, types in enumerate(signature)]
+        predicates[name] = tuple(widened)
     return replace(vocabulary, predicates=predicates)
 
 
-def _schemas(sections: Sequence[Group], reader: FormulaReader, definitions: Sequence[Definition]) -> tuple[Schema, ...]:
+def _schemas(domain: _File, reader: FormulaReader, definitions: Sequence[Definition]) -> tuple[Schema, ...]:
     schemas: dict[str, Schema] = {}
-    for section in sections:
+    for section in domain.sections[":action"] + domain.sections[":durative-action"]:
         name, fields = _fields(section)
         if name in schemas:
             raise fault(name, f"the action '{name}' is declared twice")
-        declared, *parts = (fields.get(field, Group()) for field in _FIELDS[section.head])
-        agent, agents = reader.variables(group(fields.get(":agent", Group()), "an agent"), {})
-        parameters, scope = reader.variables(group(declared, "parameters in parentheses"), agents)
-        if section.head == ":action":
-            changes = tuple(reader.effect(parts[1], scope))
-            condition = joined(True, [reader.condition(parts[0], scope), commuting(changes, section.where)])
-            timing = None
-        elif ":duration" in fields:
-            condition, changes, timing = DurativeReader(reader, scope, definitions).read(*parts)
-        else:
-            raise fault(name, f"the durative action '{name}' has no :duration")
-        schemas[name] = Schema(str(name), agent + parameters, condition, changes, 0.0, section.where, timing)
+        schemas[name] = _schema(section, name, fields, reader, definitions)
     return tuple(schemas.values())
 
 
+def _schema(
+    section: Group, name: Word, fields: Mapping[str, Node], reader: FormulaReader, definitions: Sequence[Definition]
+) -> Schema:
+    """An action schema, whose cost is left for the metric to set. An agent becomes its first parameter."""
+
+    def field(key: str) -> Node:
+        return fields.get(key, Group())
+
+    agent, scope = reader.variables(group(field(":agent"), "an agent"), {})
+    parameters, scope = reader.variables(group(field(":parameters"), "parameters in parentheses"), scope)
+    if section.head == ":action":
+        changes = tuple(reader.effect(field(":effect"), scope))
+        written = reader.condition(field(":precondition"), scope)
+        precondition = joined(True, [written, commuting(changes, section.where)])
+        timing = None
+    elif ":duration" in fields:
+        durative = DurativeReader(reader, scope, definitions)
+        precondition, changes, timing = durative.read(field(":duration"), field(":condition"), field(":effect"))
+    else:
+        raise fault(name, f"the durative action '{name}' has no :duration")
+    return Schema(str(name), agent + parameters, precondition, changes, cost=0.0, where=section.where, timing=timing)
+
+
 def _fields(section: Group) -> tuple[Word, dict[str, Node]]:
-    """An action's name and fields. MA-PDDL's `:agent ?a - type`, which has no parentheses, becomes a group."""
+    """An action's name, and the value that follows each of its keys."""
     known = _FIELDS[section.head]
-    nodes = list(section[1:])
-    fields: dict[str, Node] = {}
-    if ":agent" in nodes[:-1]:
-        first = nodes.index(Word(":agent")) + 1
-        last = next((n for n in range(first, len(nodes)) if show(nodes[n]).startswith(":")), len(nodes))
-        nodes[first:last] = [Group(nodes[first:last])]
-    if not len(nodes) % 2:
+    nodes = _with_agent_grouped(section[1:])
+    if len(nodes) % 2 == 0:
         raise expected(section, f"({section.head} NAME {' (...) '.join(known)} (...))")
     name = word(nodes[0], "the action's name")
-    for key, value in zip(nodes[1::2], nodes[2::2], strict=True):
+    keys = nodes[1::2]
+    values = nodes[2::2]
+
+    fields: dict[str, Node] = {}
+    for key, value in zip(keys, values, strict=True):
         field = word(key, f"one of {', '.join(known)}")
         _check_supported(key, field)
         if field not in (*known, ":agent"):
             kind = "an action" if section.head == ":action" else "a durative action"
             raise fault(key, f"{kind} has no '{field}'{suggestion(field, known)}")
-        if fields.setdefault(field, value) is not value:
+        if field in fields:
             raise fault(key, f"the action '{name}' has a second {field}")
+        fields[field] = value
     return name, fields
 
 
+def _with_agent_grouped(nodes: list[Node]) -> list[Node]:
+    """MA-PDDL's `:agent ?a - type` has no parentheses. This gives it some, so that each key has one value."""
+    if ":agent" not in nodes[:-1]:
+        return nodes
+    start = nodes.index(Word(":agent")) + 1
+    end = start
+    while end < len(nodes) and not show(nodes[end]).startswith(":"):
+        end += 1
+    return [*nodes[:start], Group(nodes[start:end]), *nodes[end:]]
+
+
 def _definition(section: Group, reader: FormulaReader) -> Definition:
-    head = group(section[1], "(NAME VARIABLES)")
-    parameters, scope = reader.variables(head[1:], {})
+    """The axiom in `(:derived (NAME VARIABLES) CONDITION)`."""
+    declaration = group(section[1], "(NAME VARIABLES)")
+    name = str(declaration.head)
+    parameters, scope = reader.variables(declaration[1:], {})
     predicates = reader.vocabulary.predicates
-    if head.head not in predicates:
-        raise fault(head, f"the predicate '{head.head}' is not declared{suggestion(head.head, predicates)}")
-    if len(parameters) != len(predicates[head.head]):
-        raise fault(head, f"'{head.head}' takes {len(predicates[head.head])} arguments")
-    return Definition(str(head.head), parameters, reader.condition(section[2], scope), section.where)
+    if name not in predicates:
+        raise fault(declaration, f"the predicate '{name}' is not declared{suggestion(name, predicates)}")
+    arity = len(predicates[name])
+    if len(parameters) != arity:
+        raise fault(declaration, f"'{name}' takes {arity} arguments")
+    body = reader.condition(section[2], scope)
+    return Definition(name, parameters, body, section.where)
 
 
 def _init(nodes: Sequence[Node], reader: FormulaReader) -> tuple[frozenset[Atom], dict[Atom, float]]:
-    facts: dict[Atom, bool] = {}
+    """The atoms that hold in the initial state, and the values of functions. A fact may be given twice."""
+    truth: dict[Atom, bool] = {}
     numbers: dict[Atom, float] = {}
     for node in nodes:
         fact = group(node, "a fact in parentheses")
         if fact.head == "=":
-            _, target, written = group(fact, "(= (FUNCTION OBJECTS) NUMBER)", 3)
-            value = number(written)
-            if value is None:
-                raise expected(written, "a number such as 2.5")
-            if numbers.setdefault(reader.function(target, {}), value) != value:
-                raise fault(fact, f"{show(target)} is given two different values")
-        elif fact.head == "at" and len(fact) == 3 and isinstance(fact[2], Group) and isinstance(fact[1], Word):
+            _add_value(fact, reader, numbers)
+        elif _is_timed_literal(fact):
             raise fault(fact, "timed initial literals are not supported", UnsupportedError)
         else:
-            holds = fact.head != "not"
-            atom = fact if holds else group(fact, "(not ATOM)", 2)[1]
-            if facts.setdefault(reader.basic_atom(atom, {}), holds) != holds:
-                raise fault(fact, f"{show(atom)} is both true and false in :init")
-    return frozenset(atom for atom, holds in facts.items() if holds), numbers
+            _add_literal(fact, reader, truth)
+    return frozenset(atom for atom, holds in truth.items() if holds), numbers
+
+
+def _add_value(fact: Group, reader: FormulaReader, numbers: dict[Atom, float]) -> None:
+    _, target, written = group(fact, "(= (FUNCTION OBJECTS) NUMBER)", 3)
+    value = number(written)
+    if value is None:
+        raise expected(written, "a number such as 2.5")
+    term = reader.function(target, {})
+    first_value = numbers.setdefault(term, value)
+    if first_value != value:
+        raise fault(fact, f"{show(target)} is given two different values")
+
+
+def _add_literal(fact: Group, reader: FormulaReader, truth: dict[Atom, bool]) -> None:
+    holds = fact.head != "not"
+    written: Node = fact
+    if not holds:
+        _, written = group(fact, "(not ATOM)", 2)
+    atom = reader.basic_atom(written, {})
+    first_truth = truth.setdefault(atom, holds)
+    if first_truth != holds:
+        raise fault(fact, f"{show(written)} is both true and false in :init")
+
+
+def _is_timed_literal(fact: Group) -> bool:
+    """`(at TIME (ATOM))`. A predicate `at` has no parentheses among its arguments."""
+    return len(fact) == 3 and isinstance(fact[2], Group) and isinstance(fact[1], Word) and fact.head == "at"

@@ -83,33 +83,16 @@ def word(node: Node, what: str) -> Word:
 
 
 def group(node: Node, what: str, length: int | None = None) -> Group:
-    if not isinstance(node, Group) or length not in (None, len(node)):
+    if not isinstance(node, Group):
+        raise expected(node, what)
+    if length is not None and len(node) != length:
         raise expected(node, what)
     return node
 
 
 def parse(source: Source) -> Group:
     """The one parenthesised expression that `source` holds."""
-    top = Group()
-    stack = [top]
-    for number, line in enumerate(fold(source.text).split("\n"), source.line):
-        where = f"{source.name}:{number}"
-        for token in _WORD.findall(_COMMA.sub(" ", line.partition(";")[0])):
-            if token == ")":
-                if len(stack) == 1:
-                    raise InputError(f"{where}: this closing parenthesis has no opening one")
-                stack.pop()
-                continue
-            node = Group() if token == "(" else Word(token)
-            node.where = where
-            stack[-1].append(node)
-            if isinstance(node, Group):
-                stack.append(node)
-                if len(stack) > MAX_NESTING:
-                    raise InputError(f"{where}: parentheses are nested deeper than the limit of {MAX_NESTING}")
-    if len(stack) > 1:
-        culprit = _unclosed(stack[1]) or stack[-1]
-        raise fault(culprit, f"'({culprit.head}' lacks a closing parenthesis")
+    top = _nested_lists(source)
     if not top:
         raise InputError(f"{source.name}:{source.line}: empty, where PDDL is expected")
     expression = group(top[0], "an opening parenthesis")
@@ -118,11 +101,49 @@ def parse(source: Source) -> Group:
     return expression
 
 
-def _unclosed(outer: Group) -> Group | None:
+def _nested_lists(source: Source) -> Group:
+    """All that stands at the top level. The parentheses must match."""
+    top = Group()
+    open_groups = [top]
+    lines = fold(source.text).split("\n")
+    for line_number, line in enumerate(lines, source.line):
+        where = f"{source.name}:{line_number}"
+        for token in _tokens(line):
+            if token == "(":
+                opened = Group()
+                opened.where = where
+                open_groups[-1].append(opened)
+                open_groups.append(opened)
+                if len(open_groups) > MAX_NESTING:
+                    raise InputError(f"{where}: parentheses are nested deeper than the limit of {MAX_NESTING}")
+            elif token == ")":
+                if len(open_groups) == 1:
+                    raise InputError(f"{where}: this closing parenthesis has no opening one")
+                open_groups.pop()
+            else:
+                name = Word(token)
+                name.where = where
+                open_groups[-1].append(name)
+    if len(open_groups) > 1:
+        culprit = _unclosed_section(open_groups[1]) or open_groups[-1]
+        raise fault(culprit, f"'({culprit.head}' lacks a closing parenthesis")
+    return top
+
+
+def _tokens(line: str) -> list[str]:
+    code, _, _comment = line.partition(";")
+    return _WORD.findall(_COMMA.sub(" ", code))
+
+
+def _unclosed_section(outer: Group) -> Group | None:
     """The section that swallowed the next one, which is a better lead than the end of the file."""
+    for section in outer:
+        if isinstance(section, Group) and any(_has_section(part) for part in section):
+            return section
+    return None
 
-    def has_section(node: Node) -> bool:
-        return isinstance(node, Group) and (node.head.startswith(":") or any(map(has_section, node)))
 
-    sections = (part for part in outer if isinstance(part, Group))
-    return next((section for section in sections if any(map(has_section, section))), None)
+def _has_section(node: Node) -> bool:
+    if not isinstance(node, Group):
+        return False
+    return node.head.startswith(":") or any(_has_section(part) for part in node)
