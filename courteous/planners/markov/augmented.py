@@ -1,6 +1,7 @@
 """The second view of options: an ordinary one-step MDP whose state carries the running options.
 
-It is the same under every termination, so it is enumerated once and shared.
+This state augmentation is the same under every termination, so it is enumerated once, by a breadth-first search from
+the start, and shared.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -17,9 +18,12 @@ from courteous.planners.markov.options import MultiOption, Option, extensions
 from courteous.system.errors import CourteousError, InputError
 
 Vector = NDArray[np.float64]
+_Entry = tuple[int, int, float]  # of a sparse matrix: row, column and value
 
 
 class Situation(NamedTuple, Generic[S]):
+    """A state of the augmented MDP."""
+
     state: S
     running: MultiOption[S] = ()
 
@@ -41,79 +45,120 @@ class AugmentedMDP(Generic[S]):
 
 def augment(mdp: FactoredMDP[S], options: Sequence[Option[S]], max_situations: int = 1_000_000) -> AugmentedMDP[S]:
     """Enumerate what the options can reach from the start. Incoherent ones are never run together."""
-    mdp.check_variables(action for option in options for action in option.actions)
-    if len({option.name for option in options}) < len(options):
+    for option in options:
+        mdp.check_variables(option.actions)
+    names = {option.name for option in options}
+    if len(names) < len(options):
         raise InputError("two options have the same name")
-    kernel = _Kernel(mdp, options)
-    situations: list[Situation[S]] = []
-    numbers: dict[Situation[S], int] = {}
+    model = _OneStepModel(mdp, options)
+    reached: _Numbering[S] = _Numbering(max_situations)
+    reached.number(mdp.start, ())
 
-    def number(state: S, running: MultiOption[S]) -> int:
-        situation = Situation(state, running)
-        found = numbers.setdefault(situation, len(situations))
-        if found == len(situations):
-            if found == max_situations:
-                raise CourteousError(f"over {max_situations} situations can be reached, such as {state}")
-            situations.append(situation)
-            number(state, ())  # Where an interruption would lead.
-        return found
-
-    number(mdp.start, ())
-    choices = []
-    transitions = []
-    rewards: dict[int, float] = {}
-    for row, (state, running) in enumerate(situations):  # The list grows as it is read.
-        rewards[row] = 0.0
+    choices: list[_Entry] = []
+    transitions: list[_Entry] = []
+    rewards: list[float] = []
+    for row, (state, running) in enumerate(reached.situations):  # The list grows as it is read.
+        rewards.append(0.0)
         if mdp.is_terminal(state):
             continue
-        choices += [(row, number(state, chosen), 1.0) for chosen in kernel.choices(state, running)]
-        for chance, successor, reward in kernel.successors(state, running):
+        for chosen in model.choices(state, running):
+            column = reached.number(state, chosen)
+            choices.append((row, column, 1.0))
+        for chance, successor, reward in model.successors(state, running):
             rewards[row] += chance * reward
-            for share, survivors in kernel.survivors(successor, running):
-                transitions.append((row, number(successor, survivors), chance * share))
+            for survival_chance, survivors in model.survivors(successor, running):
+                column = reached.number(successor, survivors)
+                transitions.append((row, column, chance * survival_chance))
 
-    size = len(situations)
-    reward_vector = np.fromiter(rewards.values(), float)
+    size = len(reached.situations)
     return AugmentedMDP(
-        mdp, tuple(situations), numbers, _matrix(choices, size), _matrix(transitions, size), reward_vector
+        mdp,
+        situations=tuple(reached.situations),
+        numbers=reached.numbers,
+        choices=_matrix(choices, size),
+        transitions=_matrix(transitions, size),
+        rewards=np.fromiter(rewards, float),
     )
 
 
-class _Kernel(Generic[S]):
+class _Numbering(Generic[S]):
+    """Numbers situations in the order in which they are reached."""
+
+    def __init__(self, limit: int) -> None:
+        self.situations: list[Situation[S]] = []
+        self.numbers: dict[Situation[S], int] = {}
+        self._limit = limit
+
+    def number(self, state: S, running: MultiOption[S]) -> int:
+        situation = Situation(state, running)
+        next_number = len(self.situations)
+        number = self.numbers.setdefault(situation, next_number)
+        if number == next_number:
+            if number == self._limit:
+                raise CourteousError(f"over {self._limit} situations can be reached, such as {state}")
+            self.situations.append(situation)
+            self.number(state, ())  # Where an interruption would lead.
+        return number
+
+
+class _OneStepModel(Generic[S]):
     """Composes the members' one-step models, each of which is worked out once for a state."""
 
     def __init__(self, mdp: FactoredMDP[S], options: Sequence[Option[S]]) -> None:
         self._mdp = mdp
-        self._startable = cache(lambda state: tuple(each for each in options if each.initiation(state)))
+        self._options = options
+        self._startable = cache(self._find_startable)
         self._extensions = cache(extensions)
         self._effects = cache(Action.possible_effects)
-        self.survivors = cache(self._survivors)
+        self.survivors = cache(self._find_survivors)
 
     def choices(self, state: S, running: MultiOption[S]) -> list[MultiOption[S]]:
         return self._extensions(running, self._startable(state))
 
     def successors(self, state: S, running: MultiOption[S]) -> Iterator[tuple[float, S, float]]:
-        """Chance, state and reward. Coherent actions write disjoint variables, so their chances multiply."""
+        """The chance, state and reward of each outcome of one step."""
         actions = self._mdp.with_drift([option.action(state) for option in running])
-        joint: list[Effect] = [(1.0, {})]
+        joint_effects: list[Effect] = [(1.0, {})]
         for action in actions:
-            effects = self._effects(action, state)
-            joint = [(p * q, {**changes, **more}) for p, changes in joint for q, more in effects]
-        earned = sum(action.reward for action in actions)
-        for chance, changes in joint:
+            joint_effects = _product(joint_effects, self._effects(action, state))
+        action_reward = sum(action.reward for action in actions)
+        for chance, changes in joint_effects:
             successor = state._replace(**changes)
-            yield chance, successor, earned + self._mdp.reward(state, successor)
+            yield chance, successor, action_reward + self._mdp.reward(state, successor)
 
-    def _survivors(self, state: S, running: MultiOption[S]) -> list[tuple[float, MultiOption[S]]]:
-        """The chance of each set of members that may run on, on reaching `state`."""
-        found: list[tuple[float, MultiOption[S]]] = [(1.0, ())]
-        for option in () if self._mdp.is_terminal(state) else running:
-            ends = option.chance_of_ending(state)
-            fates = [(ends, ()), (1 - ends, (option,))]
-            found = [(p * q, others + kept) for p, others in found for q, kept in fates if q > 0]
-        return found
+    def _find_startable(self, state: S) -> tuple[Option[S], ...]:
+        return tuple(option for option in self._options if option.initiation(state))
+
+    def _find_survivors(self, state: S, running: MultiOption[S]) -> list[tuple[float, MultiOption[S]]]:
+        """The chance of each set of members that may run on, on reaching `state`. They end independently."""
+        outcomes: list[tuple[float, MultiOption[S]]] = [(1.0, ())]
+        if self._mdp.is_terminal(state):
+            return outcomes
+        for option in running:
+            ending = option.chance_of_ending(state)
+            extended = []
+            for chance, survivors in outcomes:
+                if ending > 0:
+                    extended.append((chance * ending, survivors))
+                if ending < 1:
+                    extended.append((chance * (1 - ending), (*survivors, option)))
+            outcomes = extended
+        return outcomes
 
 
-def _matrix(entries: Sequence[tuple[int, int, float]], size: int) -> csr_array:
-    rows, columns, values = np.array(entries).reshape(-1, 3).T
-    return csr_array((values, (rows.astype(np.int32), columns.astype(np.int32))), shape=(size, size))
+def _product(first: Sequence[Effect], second: Sequence[Effect]) -> list[Effect]:
+    """The joint distribution. Coherent actions write disjoint variables, so their chances multiply."""
+    joint: list[Effect] = []
+    for first_chance, first_changes in first:
+        for second_chance, second_changes in second:
+            joint.append((first_chance * second_chance, {**first_changes, **second_changes}))
+    return joint
+
+
+def _matrix(entries: Sequence[_Entry], size: int) -> csr_array:
+    """A square matrix. Entries for the same place are summed."""
+    table = np.array(entries).reshape(-1, 3)
+    rows = table[:, 0].astype(np.int32)
+    columns = table[:, 1].astype(np.int32)
+    values = table[:, 2]
+    return csr_array((values, (rows, columns)), shape=(size, size))

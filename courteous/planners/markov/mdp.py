@@ -29,7 +29,8 @@ class Action(Generic[S]):
         if not math.isclose(sum(chances), 1) or min(chances) < 0:
             raise InputError(f"in {state}, '{self.name}' has chances {chances}, which are no distribution")
         for _, changes in effects:
-            if stray := changes.keys() - self.writes:
+            stray = changes.keys() - self.writes
+            if stray:
                 raise InputError(f"'{self.name}' changes '{min(stray)}', which is not among its writes")
         return effects
 
@@ -55,17 +56,20 @@ class FactoredMDP(Generic[S]):
             raise InputError(f"the discount must be above 0 and at most 1, not {self.discount}")
         self.check_variables(self.drift)
         for first, second in combinations(self.drift, 2):
-            if shared := first.writes & second.writes:
+            shared = first.writes & second.writes
+            if shared:
                 raise InputError(f"the drifts '{first.name}' and '{second.name}' both write '{min(shared)}'")
 
     def check_variables(self, actions: Iterable[Action[S]]) -> None:
         variables = self.start._fields
         for action in actions:
-            if unknown := sorted(set(action.writes).difference(variables)):
+            unknown = sorted(set(action.writes).difference(variables))
+            if unknown:
                 hint = suggestion(unknown[0], variables)
                 raise InputError(f"'{action.name}' writes '{unknown[0]}', which is no state variable{hint}")
 
     def with_drift(self, chosen: Sequence[Action[S]]) -> list[Action[S]]:
         """All the actions that take part in a step."""
         written = {variable for action in chosen for variable in action.writes}
-        return [*chosen, *(action for action in self.drift if written.isdisjoint(action.writes))]
+        drifting = [action for action in self.drift if written.isdisjoint(action.writes)]
+        return [*chosen, *drifting]

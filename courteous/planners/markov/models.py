@@ -1,4 +1,8 @@
-"""Multi-option models: where each choice leads, after how many steps, and what it earns on the way."""
+"""Multi-option models: where each choice leads, after how many steps, and what it earns on the way.
+
+The discounted one is the multi-time model of the options framework, which value iteration takes in place of a
+one-step model.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

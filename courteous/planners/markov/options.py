@@ -51,7 +51,8 @@ MultiOption = tuple[Option[S], ...]
 def multi_option(*members: Option[S]) -> MultiOption[S]:
     """The members as one multi-option; refused unless they can run together."""
     for first, second in combinations(members, 2):
-        if reason := _conflict(first, second):
+        reason = _conflict(first, second)
+        if reason:
             raise InputError(f"'{first.name}' and '{second.name}' cannot run together: {reason}")
     return tuple(sorted(members, key=lambda option: option.class_))
 
@@ -60,17 +61,19 @@ def extensions(running: MultiOption[S], startable: Iterable[Option[S]]) -> list[
     """Every multi-option made of `running` and any of `startable`, or none of them."""
     found = [running]
     for option in startable:
-        found += [
-            multi_option(*members, option)
-            for members in found
-            if not any(_conflict(member, option) for member in members)
-        ]
+        with_option = []
+        for members in found:
+            if not any(_conflict(member, option) for member in members):
+                with_option.append(multi_option(*members, option))
+        found += with_option
     return found
 
 
 def _conflict(first: Option[S], second: Option[S]) -> str | None:
+    """Why the two cannot run together, or None if they can."""
     if first.class_ == second.class_:
         return f"both hold the class '{first.class_}'"
-    if shared := first.writes & second.writes:
+    shared = first.writes & second.writes
+    if shared:
         return f"both write the variable '{min(shared)}'"
     return None

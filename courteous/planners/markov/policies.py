@@ -1,4 +1,4 @@
-"""Policies over multi-options, and their exact values."""
+"""Greedy policies over multi-options, and exact policy evaluation: one sparse solve of the Bellman equations."""
 
 from dataclasses import dataclass
 from typing import Generic
@@ -24,7 +24,8 @@ class Policy(Generic[S]):
 
     def choice(self, state: S, running: MultiOption[S] = ()) -> MultiOption[S]:
         """The options to start beside those that are running."""
-        chosen = self.smdp.augmented.situations[self._best(state, running)].running
+        best = self._best(state, running)
+        chosen = self.smdp.augmented.situations[best].running
         return tuple(option for option in chosen if option not in running)
 
     def value(self, state: S, running: MultiOption[S] = ()) -> float:
@@ -34,10 +35,12 @@ class Policy(Generic[S]):
         return float(self.action_values[self._best(state, running)])
 
     def _best(self, state: S, running: MultiOption[S]) -> int:
-        choices = self.smdp.choices_at(self.smdp.number(state, running))
-        if not len(choices):
+        decision = self.smdp.number(state, running)
+        choices = self.smdp.choices_at(decision)
+        if len(choices) == 0:
             raise InputError(f"no decision is taken in {state} with {running} running")
-        return int(choices[self.action_values[choices].argmax()])
+        position = self.action_values[choices].argmax()
+        return int(choices[position])
 
 
 def policy_values(policy: Policy[S], model: Model) -> Vector:
@@ -48,17 +51,26 @@ def policy_values(policy: Policy[S], model: Model) -> Vector:
     smdp = policy.smdp
     selection = _selection(policy)
     chain = selection @ model.transitions
+    rewards = selection @ model.rewards
     defined = np.ones_like(smdp.has_choices)
     if smdp.discount == 1:
-        defined = ~can_reach(chain, ~can_reach(chain, ~smdp.has_choices))
+        is_terminal = ~smdp.has_choices
+        is_trapped = ~can_reach(chain, is_terminal)
+        defined = ~can_reach(chain, is_trapped)
+
+    # (I - P) v = r. Undefined rows are left out of P, where they would make the system singular.
     system = eye_array(len(defined)) - diags_array(defined, dtype=float) @ chain
-    return np.where(defined, spsolve(system.tocsc(), selection @ model.rewards), np.nan)
+    values = spsolve(system.tocsc(), rewards)
+    return np.where(defined, values, np.nan)
 
 
 def _selection(policy: Policy[S]) -> csr_array:
     """A 1 from each decision to the policy's choice. Ties go to the first, as in `Policy.choice`."""
     smdp = policy.smdp
     decisions, choices = smdp.choices.nonzero()
-    best = policy.action_values[choices] == smdp.best_values(policy.action_values)[decisions]
-    decisions, firsts = np.unique(decisions[best], return_index=True)
-    return csr_array((np.ones(len(firsts)), (decisions, choices[best][firsts])), shape=smdp.choices.shape)
+    best_values = smdp.best_values(policy.action_values)
+    is_greedy = policy.action_values[choices] == best_values[decisions]
+    greedy_choices = choices[is_greedy]
+    rows, first_positions = np.unique(decisions[is_greedy], return_index=True)
+    columns = greedy_choices[first_positions]
+    return csr_array((np.ones(len(rows)), (rows, columns)), shape=smdp.choices.shape)

@@ -1,4 +1,8 @@
-"""SMDP Q-learning. The learner sees no model: it runs each multi-option step by step, and updates once."""
+"""Tabular SMDP Q-learning with epsilon-greedy exploration. The same seed gives the same policy.
+
+The learner sees no model: it runs each multi-option step by step, and updates once. After k steps that earn the
+discounted reward r and end at the decision s', the value of the choice moves towards r + discount ** k * max Q(s').
+"""
 
 from dataclasses import dataclass
 from typing import Generic, NamedTuple
@@ -57,23 +61,33 @@ def q_learning(
         raise InputError("episodes, exploring_starts and seed must be at least 0, and max_steps at least 1")
     if not (0 <= exploration <= 1 and 0 <= decay <= 1):
         raise InputError(f"exploration and decay must be between 0 and 1, not {exploration} and {decay}")
-    steps = hstack([smdp.running_on, smdp.stopping], format="csr")
-    indices = (smdp.choices.indptr, smdp.choices.indices, steps.indptr, steps.indices)
-    choice_rows, choices, step_rows, successors = (array.astype(np.int32) for array in indices)
-    simulator = _Simulator(
-        choice_rows, choices, step_rows, successors, steps.data, smdp.augmented.rewards, float(smdp.discount)
-    )
+    simulator = _simulator(smdp)
     random = np.random.default_rng(seed)
+    at_start = np.zeros(episodes, np.int64)
     anywhere = random.choice(np.flatnonzero(smdp.has_choices), exploring_starts)
-    starts = np.concatenate([np.zeros(episodes, np.int64), anywhere])
+    starts = np.concatenate([at_start, anywhere])
     action_values, lengths = _learn(simulator, starts, max_steps, float(exploration), float(decay), random)
     return Learning(Policy(smdp, action_values), lengths[:episodes])
+
+
+def _simulator(smdp: SMDP[S]) -> _Simulator:
+    steps = hstack([smdp.running_on, smdp.stopping], format="csr")
+    return _Simulator(
+        choice_rows=smdp.choices.indptr.astype(np.int32),
+        choices=smdp.choices.indices.astype(np.int32),
+        step_rows=steps.indptr.astype(np.int32),
+        successors=steps.indices.astype(np.int32),
+        chances=steps.data,
+        rewards=smdp.augmented.rewards,
+        discount=float(smdp.discount),
+    )
 
 
 @compiled
 def _learn(
     simulator: _Simulator, starts: Counts, max_steps: int, exploration: float, decay: float, random: np.random.Generator
 ) -> tuple[Vector, Counts]:
+    """The action values after an episode from each of `starts`, and the length of each episode."""
     action_values = np.zeros_like(simulator.rewards)
     updates = np.zeros_like(simulator.rewards)
     lengths = np.zeros_like(starts)
@@ -84,19 +98,21 @@ def _learn(
             if random.random() < exploration:
                 choice = choices[int(random.random() * len(choices))]
             else:
-                choice = _best(action_values, choices)
-            decision, target, discount, steps = _run(simulator, choice, random)
+                choice = _greedy_choice(action_values, choices)
+            decision, reward, discount, steps = _run_to_decision(simulator, choice, random)
             choices = simulator.choices[rows[decision] : rows[decision + 1]]
+            target = reward
             if len(choices):
-                target += discount * action_values[_best(action_values, choices)]
+                target += discount * action_values[_greedy_choice(action_values, choices)]
             updates[choice] += 1
-            action_values[choice] += updates[choice] ** -decay * (target - action_values[choice])
+            learning_rate = updates[choice] ** -decay
+            action_values[choice] += learning_rate * (target - action_values[choice])
             lengths[episode] += steps
     return action_values, lengths
 
 
 @compiled
-def _best(action_values: Vector, choices: NDArray[np.int32]) -> int:
+def _greedy_choice(action_values: Vector, choices: NDArray[np.int32]) -> int:
     best: int = choices[0]
     for choice in choices:
         if action_values[choice] > action_values[best]:
@@ -105,7 +121,9 @@ def _best(action_values: Vector, choices: NDArray[np.int32]) -> int:
 
 
 @compiled
-def _run(simulator: _Simulator, situation: int, random: np.random.Generator) -> tuple[int, float, float, int]:
+def _run_to_decision(
+    simulator: _Simulator, situation: int, random: np.random.Generator
+) -> tuple[int, float, float, int]:
     """One generative step: the next decision, the reward, the discount and the number of steps."""
     size = len(simulator.rewards)
     reward = 0.0
@@ -115,6 +133,7 @@ def _run(simulator: _Simulator, situation: int, random: np.random.Generator) -> 
         reward += discount * simulator.rewards[situation]
         discount *= simulator.discount
         steps += 1
+        # Draw a successor by walking along its row. The last entry takes what rounding leaves over.
         entry = simulator.step_rows[situation]
         last = simulator.step_rows[situation + 1] - 1
         draw = random.random()

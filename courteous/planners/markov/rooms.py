@@ -52,14 +52,22 @@ def rooms_mdp() -> FactoredMDP[State]:
         chance = DROP if state.key == IN_HAND else 0.0
         return [(chance, {"key": STOWED}), (1 - chance, {})]
 
-    return FactoredMDP(State(), lambda state: _CELLS[state.cell] == GOAL, drift=[Action("drop", {"key"}, drop)])
+    def is_at_goal(state: State) -> bool:
+        return _CELLS[state.cell] == GOAL
+
+    return FactoredMDP(State(), is_at_goal, drift=[Action("drop", {"key"}, drop)])
 
 
 def rooms_options() -> list[Option[State]]:
     """Two hallway options and two key options can start in any state: with idling, nine multi-options."""
     moves = {direction: _move(direction) for direction in DIRECTIONS}
-    hallways = [_hallway(room, door, moves) for room, doors in DOORS.items() for door in doors]
-    return [*hallways, _key("take key", IN_HAND), _key("stow key", STOWED)]
+    options = []
+    for room, doors in DOORS.items():
+        for door in doors:
+            options.append(_hallway(room, door, moves))
+    options.append(_key("take key", IN_HAND))
+    options.append(_key("stow key", STOWED))
+    return options
 
 
 def _neighbour(cell: Cell, direction: str) -> Cell:
@@ -72,8 +80,11 @@ def _move(intended: str) -> Action[State]:
         found: list[Effect] = []
         for direction in DIRECTIONS:
             cell = _neighbour(state.cell, direction)
-            is_open = _CELLS[cell] in DOORS or _CELLS[cell] in state.unlocked
-            found.append((1 - SLIP if direction == intended else SLIP / 3, {"cell": cell} if is_open else {}))
+            is_room = _CELLS[cell] in DOORS
+            is_open = is_room or _CELLS[cell] in state.unlocked
+            changes = {"cell": cell} if is_open else {}
+            chance = 1 - SLIP if direction == intended else SLIP / 3
+            found.append((chance, changes))
         return found
 
     return Action(intended, {"cell"}, effects)
@@ -84,37 +95,54 @@ def _hallway(room: str, door: str, moves: Mapping[str, Action[State]]) -> Option
     route = _route(room, door)
 
     def is_barred(state: State) -> bool:
-        return door not in state.unlocked and _CELLS[_neighbour(state.cell, route[state.cell])] == door
+        if door in state.unlocked:
+            return False
+        ahead = _neighbour(state.cell, route[state.cell])
+        return _CELLS[ahead] == door
 
-    unlock: Action[State] = Action(
-        f"unlock {door}",
-        {"unlocked"},
-        lambda state: [(1.0, {"unlocked": state.unlocked | {door}} if state.key == IN_HAND else {})],
-    )
+    def turn_key(state: State) -> list[Effect]:
+        if state.key != IN_HAND:
+            return [(1.0, {})]
+        return [(1.0, {"unlocked": state.unlocked | {door}})]
+
+    unlock = Action(f"unlock {door}", {"unlocked"}, turn_key)
+
+    def policy(state: State) -> Action[State]:
+        if is_barred(state):
+            return unlock
+        return moves[route[state.cell]]
+
+    def termination(state: State) -> bool:
+        has_left = _CELLS[state.cell] != room
+        return has_left or (is_barred(state) and state.key != IN_HAND)
+
     return Option(
         f"cross {room} to {door}",
         "legs",
         [*moves.values(), unlock],
         initiation=lambda state: state.cell in route,
-        policy=lambda state: unlock if is_barred(state) else moves[route[state.cell]],
-        termination=lambda state: _CELLS[state.cell] != room or (is_barred(state) and state.key != IN_HAND),
+        policy=policy,
+        termination=termination,
     )
 
 
 def _route(room: str, door: str) -> dict[Cell, str]:
-    """The first move of a shortest way to `door`, from each cell of the room and from its other doorway."""
-    passable = {cell for cell, mark in _CELLS.items() if mark != door and mark in room + DOORS[room]}
+    """The first move of a shortest way to `door`, from each cell of the room and from its other doorway.
+
+    A breadth-first search back from the door. Of equally good moves, the last in `DIRECTIONS` is taken.
+    """
+    passable_marks = {room, *DOORS[room]} - {door}
+    passable = {cell for cell, mark in _CELLS.items() if mark in passable_marks}
     route: dict[Cell, str] = {}
-    reached = {cell for cell, mark in _CELLS.items() if mark == door}
-    while reached:
-        layer = {
-            cell: direction
-            for cell in passable - route.keys()
-            for direction in DIRECTIONS
-            if _neighbour(cell, direction) in reached
-        }
+    frontier = {cell for cell, mark in _CELLS.items() if mark == door}
+    while frontier:
+        layer: dict[Cell, str] = {}
+        for cell in passable - route.keys():
+            for direction in DIRECTIONS:
+                if _neighbour(cell, direction) in frontier:
+                    layer[cell] = direction
         route |= layer
-        reached = set(layer)
+        frontier = set(layer)
     return route
 
 
@@ -122,7 +150,12 @@ def _key(name: str, target: int) -> Option[State]:
     """Move the key a stage each step until it is at `target`; if it is there, hold it for one step."""
 
     def effects(state: State) -> list[Effect]:
-        return [(1.0, {"key": state.key + (state.key < target) - (state.key > target)})]
+        stage = state.key
+        if stage < target:
+            stage += 1
+        elif stage > target:
+            stage -= 1
+        return [(1.0, {"key": stage})]
 
     action = Action(name, {"key"}, effects)
     return Option(

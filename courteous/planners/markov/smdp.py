@@ -63,46 +63,64 @@ class SMDP(Generic[S]):
         return self.augmented.numbers[situation]
 
     def choices_at(self, decision: int) -> NDArray[np.int32]:
-        choices: NDArray[np.int32] = self.choices.indices[slice(*self.choices.indptr[decision : decision + 2])]
+        start = self.choices.indptr[decision]
+        end = self.choices.indptr[decision + 1]
+        choices: NDArray[np.int32] = self.choices.indices[start:end]
         return choices
 
     def best_values(self, action_values: Vector) -> Vector:
         """The value of the best choice at each decision, and 0 where there is none."""
         deciding = self.has_choices
         values = np.zeros_like(action_values)
-        firsts = self.choices.indptr[:-1][deciding]
-        values[deciding] = np.maximum.reduceat(action_values[self.choices.indices], firsts)
+        row_starts = self.choices.indptr[:-1][deciding]
+        values[deciding] = np.maximum.reduceat(action_values[self.choices.indices], row_starts)
         return values
 
 
 def decision_process(augmented: AugmentedMDP[S], scheme: Scheme) -> SMDP[S]:
     """Refuses a multi-option that can run for ever without a decision."""
     scheme = Scheme(scheme)
-    situations = augmented.situations
-    shape = augmented.transitions.shape
-    members = np.array([len(running) for _, running in situations])
-    allowed = members <= (1 if scheme is Scheme.SEQUENTIAL else members.max())
+    member_counts = np.array([len(running) for _, running in augmented.situations])
+    most_members = 1 if scheme is Scheme.SEQUENTIAL else member_counts.max()
+    keep_allowed = diags_array(member_counts <= most_members, dtype=float)
 
-    steps = (diags_array(allowed, dtype=float) @ augmented.transitions).tocoo()
-    stops = members[steps.col] == 0
+    # The one-step transitions are split into those that a decision follows, and the rest.
+    steps = (keep_allowed @ augmented.transitions).tocoo()
+    members_before = member_counts[steps.row]
+    members_after = member_counts[steps.col]
+    stops = members_after == 0
     if scheme.termination is not Termination.ALL:
-        stops |= members[steps.col] < members[steps.row]
+        stops |= members_after < members_before
     decisions = steps.col[stops]
     if scheme.termination is Termination.ANY:
-        decisions = np.array([augmented.numbers[Situation(state)] for state, _ in situations])[decisions]
-    running_on = csr_array((steps.data[~stops], (steps.row[~stops], steps.col[~stops])), shape=shape)
+        decisions = _interrupted(augmented)[decisions]
+    runs_on = ~stops
+    shape = augmented.transitions.shape
+    running_on = csr_array((steps.data[runs_on], (steps.row[runs_on], steps.col[runs_on])), shape=shape)
     stopping = csr_array((steps.data[stops], (steps.row[stops], decisions)), shape=shape)
+    _check_that_all_end(augmented, running_on, stopping)
 
-    ends = can_reach(running_on, (stopping.sum(axis=1) > 0) | (running_on.sum(axis=1) == 0))
+    is_decision = member_counts == 0
+    is_decision[decisions] = True
+    keep_decisions = diags_array(is_decision, dtype=float)
+    choices = keep_decisions @ augmented.choices @ keep_allowed
+    return SMDP(augmented, choices.tocsr().sorted_indices(), running_on, stopping)
+
+
+def _interrupted(augmented: AugmentedMDP[S]) -> NDArray[np.int64]:
+    """For each situation, the number of the one with the same state and nothing running."""
+    return np.array([augmented.numbers[Situation(state)] for state, _ in augmented.situations])
+
+
+def _check_that_all_end(augmented: AugmentedMDP[S], running_on: csr_array, stopping: csr_array) -> None:
+    may_stop = stopping.sum(axis=1) > 0
+    cannot_run_on = running_on.sum(axis=1) == 0
+    ends = can_reach(running_on, may_stop | cannot_run_on)
     if not ends.all():
-        state, running = situations[int(ends.argmin())]
+        first_endless = int(ends.argmin())
+        state, running = augmented.situations[first_endless]
         names = " with ".join(f"'{option.name}'" for option in running)
         raise InputError(f"from {state}, {names} never ends")
-
-    deciding = members == 0
-    deciding[decisions] = True
-    choices = diags_array(deciding, dtype=float) @ augmented.choices @ diags_array(allowed, dtype=float)
-    return SMDP(augmented, choices.tocsr().sorted_indices(), running_on, stopping)
 
 
 def can_reach(chain: csr_array, targets: NDArray[np.bool_]) -> NDArray[np.bool_]:

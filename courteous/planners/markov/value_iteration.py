@@ -1,4 +1,8 @@
-"""Synchronous value iteration over multi-options."""
+"""Synchronous value iteration over multi-options (SMDP value iteration).
+
+Each sweep is one Bellman backup of every decision. Undiscounted, this is a stochastic shortest path problem, so the
+decisions that have no proper policy are found first and kept out of the test for convergence.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,24 +21,29 @@ def value_iteration(smdp: SMDP[S], model: Model, tolerance: float = 1e-10, max_s
     Undiscounted, a decision is worth -inf if no policy is sure to reach a terminal state from it.
     """
     safe = _sure_to_end(smdp, model) if smdp.discount == 1 else np.ones_like(smdp.has_choices)
-    if not safe[smdp.number(smdp.augmented.mdp.start)]:
+    start = smdp.number(smdp.augmented.mdp.start)
+    if not safe[start]:
         raise InputError("no policy is sure to reach a terminal state; add one, or use a discount below 1")
     values = np.where(safe, 0.0, -np.inf)
     for _ in range(max_sweeps):
         action_values = model.action_values(values)
         previous = values
         values = smdp.best_values(action_values)
-        if np.abs(values[safe] - previous[safe]).max() < tolerance:
+        residual = np.abs(values[safe] - previous[safe]).max()
+        if residual < tolerance:
             return Policy(smdp, action_values)
     raise CourteousError(f"the values still move after {max_sweeps} sweeps; does some loop earn a reward?")
 
 
 def _sure_to_end(smdp: SMDP[S], model: Model) -> NDArray[np.bool_]:
     """The largest set of decisions that can reach a terminal state by choices that never leave the set."""
-    safe = np.ones_like(smdp.has_choices)
+    is_terminal = ~smdp.has_choices
+    safe = np.ones_like(is_terminal)
     while True:
-        usable = diags_array(model.transitions @ ~safe == 0, dtype=float)
+        chance_of_leaving = model.transitions @ ~safe
+        keep_safe_choices = diags_array(chance_of_leaving == 0, dtype=float)
+        safe_moves = smdp.choices @ keep_safe_choices @ model.transitions
         previous = safe
-        safe = can_reach(smdp.choices @ usable @ model.transitions, ~smdp.has_choices)
+        safe = can_reach(safe_moves, is_terminal)
         if np.array_equal(safe, previous):
             return safe
