@@ -26,7 +26,9 @@ _STYLE = {
     "legend.frameon": False,
     "font.size": 10,
 }
-_SHADES = 12
+_SHADES = 12  # the colours in matplotlib's Set3
+_LETTER_WIDTH = 0.008  # of a bar's label, as a share of the time axis
+_GROUP_WIDTH = 0.8  # of one robot's bars together, where robots are 1 apart
 _COLOURS = {"myopic": "#8a8f98", "selfish": "#e69f00", "courteous": "#0072b2", "prepared": "#009e73"}
 
 
@@ -44,76 +46,114 @@ def schedule_bars(schedule: Schedule) -> list[Bar]:
     for operator in schedule.operators:
         for number, resumes, stops in operator.members:
             option = schedule.options[number]
-            start = operator.start
-            end = operator.start + stops - resumes
-            for row in sorted(option.classes) if option.plan else ():
-                bars.append(Bar(row, start / TICKS, end / TICKS, option.plan[-1].call[0], option.task))
+            if not option.plan:
+                continue
+            start = operator.start / TICKS
+            end = (operator.start + stops - resumes) / TICKS
+            last_action = option.plan[-1].call[0]
+            for row in sorted(option.classes):
+                bars.append(Bar(row, start, end, last_action, option.task))
     return bars
 
 
 class Chart:
+    """Each method draws one chart, and returns the bytes of its image."""
+
     def __init__(self, image_format: str = "svg") -> None:
         self._format = image_format
         self._image = io.BytesIO()
 
     def costs_along(self, runs: Mapping[str, Sequence[Sequence[Step]]]) -> bytes:
+        """A line for each planner: the mean cost of the first task, of the second, and so on."""
         with self._axes(3.2, "task in the sequence", "mean cost") as axes:
-            for name, sequences in runs.items():
-                tasks = ([step.cost for step in steps if step.kind == "task"] for steps in sequences)
-                means = list(map(fmean, zip(*tasks, strict=True)))
-                style = "-" if name in _COLOURS else ":"
-                axes.plot(range(1, len(means) + 1), means, style, marker=".", label=name, color=_colour(name))
+            for planner, sequences in runs.items():
+                means = _mean_cost_by_position(sequences)
+                positions = range(1, len(means) + 1)
+                style = "-" if planner in _COLOURS else ":"
+                axes.plot(positions, means, style, marker=".", label=planner, color=_colour(planner))
             axes.set_ylim(bottom=0)
             axes.locator_params(axis="x", integer=True)
             axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
         return self._image.getvalue()
 
     def costs_per_robot(self, summary: Summary) -> bytes:
+        """A group of bars for each robot, with a bar for each planner."""
         with self._axes(2.8, "", "mean cost of a task") as axes:
-            width = 0.8 / len(summary.planners)
-            for number, (name, figures) in enumerate(summary.planners.items()):
-                robots, costs = zip(*figures.cost_per_robot.items(), strict=True)
-                places = [place - 0.4 + (number + 0.5) * width for place in range(len(robots))]
-                axes.bar(places, costs, width, label=name, color=_colour(name), alpha=1 if name in _COLOURS else 0.45)
+            width = _GROUP_WIDTH / len(summary.planners)
+            for number, (planner, figures) in enumerate(summary.planners.items()):
+                robots = list(figures.cost_per_robot)
+                costs = list(figures.cost_per_robot.values())
+                offset = (number + 0.5) * width
+                centres = [place - _GROUP_WIDTH / 2 + offset for place in range(len(robots))]
+                opacity = 1 if planner in _COLOURS else 0.45
+                axes.bar(centres, costs, width, label=planner, color=_colour(planner), alpha=opacity)
             axes.set_xticks(range(len(robots)), robots)
             axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
         return self._image.getvalue()
 
     def gantt(self, bars: Sequence[Bar], until: float = 0.0, tasks: Sequence[str] = ()) -> bytes:
         """`tasks` name the colours, in a legend, unless there are so many that colours repeat."""
-        tasks = tasks if len(tasks) <= _SHADES else ()
+        if len(tasks) > _SHADES:
+            tasks = ()
         rows = sorted({bar.row for bar in bars})
         until = max(until, 1e-3, *(bar.end for bar in bars))
-        with self._axes(0.9 + 0.5 * len(rows) + 0.25 * len(tasks), "time", "") as axes:
-            for height, row in enumerate(rows):
-                own = [bar for bar in bars if bar.row == row]
-                spans = [(bar.start, bar.end - bar.start) for bar in own]
-                shades = [_shade(bar.colour) for bar in own]
-                axes.broken_barh(spans, (height - 0.35, 0.7), facecolors=shades, edgecolor="#444", linewidth=0.4)
-            for row, start, end, label, _ in bars:
-                if (end - start) / until > 0.008 * (len(label) + 1):
-                    axes.text((start + end) / 2, rows.index(row), label, ha="center", va="center", fontsize=7)
+        height = 0.9 + 0.5 * len(rows) + 0.25 * len(tasks)
+        with self._axes(height, "time", "") as axes:
+            _draw_bars(axes, bars, rows)
+            _label_bars(axes, bars, rows, until)
             axes.set_yticks(range(len(rows)), rows)
             axes.set_xlim(0, until)
             axes.invert_yaxis()
             if tasks:
                 keys = [Patch(color=_shade(number)) for number in range(len(tasks))]
-                axes.figure.legend(keys, [shorten(task, 110) for task in tasks], loc="outside lower left")
+                labels = [shorten(task, 110) for task in tasks]
+                axes.figure.legend(keys, labels, loc="outside lower left")
         return self._image.getvalue()
 
     @contextmanager
-    def _axes(self, height: float, across: str, up: str) -> Iterator[Axes]:
+    def _axes(self, height: float, x_label: str, y_label: str) -> Iterator[Axes]:
+        """The axes of a new figure, which is saved to `_image` when the block ends."""
         with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type, unused-ignore]
             figure = Figure(figsize=(9, height), dpi=110, layout="constrained")
-            yield figure.add_subplot(xlabel=across, ylabel=up)
+            yield figure.add_subplot(xlabel=x_label, ylabel=y_label)
             self._image = io.BytesIO()
             figure.savefig(self._image, format=self._format, metadata={"Date": None})
 
 
+def _mean_cost_by_position(sequences: Sequence[Sequence[Step]]) -> list[float]:
+    costs_by_sequence = []
+    for steps in sequences:
+        costs_by_sequence.append([step.cost for step in steps if step.kind == "task"])
+    costs_by_position = zip(*costs_by_sequence, strict=True)
+    return [fmean(costs) for costs in costs_by_position]
+
+
+def _draw_bars(axes: Axes, bars: Sequence[Bar], rows: Sequence[str]) -> None:
+    for level, row in enumerate(rows):
+        in_row = [bar for bar in bars if bar.row == row]
+        spans = [(bar.start, bar.end - bar.start) for bar in in_row]
+        shades = [_shade(bar.colour) for bar in in_row]
+        axes.broken_barh(spans, (level - 0.35, 0.7), facecolors=shades, edgecolor="#444", linewidth=0.4)
+
+
+def _label_bars(axes: Axes, bars: Sequence[Bar], rows: Sequence[str], until: float) -> None:
+    """Only those that are wide enough for their labels."""
+    for bar in bars:
+        bar_width = (bar.end - bar.start) / until
+        label_width = _LETTER_WIDTH * (len(bar.label) + 1)
+        if bar_width > label_width:
+            middle = (bar.start + bar.end) / 2
+            axes.text(middle, rows.index(bar.row), bar.label, ha="center", va="center", fontsize=7)
+
+
 def _shade(task: int | None) -> tuple[float, float, float, float]:
     """An idle robot's errands are white."""
-    return (1.0, 1.0, 1.0, 1.0) if task is None else matplotlib.colormaps["Set3"](task % _SHADES)
+    if task is None:
+        return (1.0, 1.0, 1.0, 1.0)
+    return matplotlib.colormaps["Set3"](task % _SHADES)
 
 
 def _colour(planner: str) -> str:
-    return _COLOURS.get(planner.partition(" ")[0], "#333333")
+    """A variant of a planner, whose name has further words, shares its colour."""
+    first_word, _, _ = planner.partition(" ")
+    return _COLOURS.get(first_word, "#333333")

@@ -4,7 +4,7 @@ import base64
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from courteous.evaluation.charts import Bar, Chart
 from courteous.evaluation.runs import Run
@@ -28,13 +28,9 @@ def as_html(run: Run, sequence: int = 0) -> str:
     chart = Chart()
     if sequence >= run.settings["sequences"]:
         raise InputError(f"the run has only the sequences 0 to {run.settings['sequences'] - 1}")
-    shown = {name: sequences[sequence] for name, sequences in runs.items() if not name.endswith(TURNS)}
-    first, *_, last = [*shown, *shown]
-    compared = {name: shown[name] for name in (first, last)}
-    until = max(step.end or 0.0 for steps in compared.values() for step in steps)
-    pages = Environment(loader=PackageLoader("courteous.evaluation", "."), autoescape=True, undefined=StrictUndefined)
-    pages.filters |= {"amount": amount, "image": _data_address}
-    return pages.get_template("report.html").render(
+    compared = _first_and_last_planner(runs, sequence)
+    gantts = _gantts(chart, compared) if summary.is_concurrent else {}
+    return _template().render(
         settings=run.settings,
         headline=headline(summary),
         misfits=run.misfits,
@@ -42,11 +38,34 @@ def as_html(run: Run, sequence: int = 0) -> str:
         savings=saving_rows(summary),
         along=chart.costs_along(runs),
         per_robot=chart.costs_per_robot(summary),
-        gantts={name: chart.gantt(_bars(steps), until) for name, steps in compared.items() if summary.is_concurrent},
+        gantts=gantts,
         sequence=sequence,
         compared=list(compared),
         rows=_rows(compared),
     )
+
+
+def _first_and_last_planner(runs: Mapping[str, Sequence[Sequence[Step]]], sequence: int) -> dict[str, Sequence[Step]]:
+    """Their steps in one sequence. They are one and the same if the run has only one planner."""
+    planners = [name for name in runs if not name.endswith(TURNS)]
+    return {name: runs[name][sequence] for name in (planners[0], planners[-1])}
+
+
+def _gantts(chart: Chart, compared: Mapping[str, Sequence[Step]]) -> dict[str, bytes]:
+    """A chart for each planner, all on the same time axis."""
+    until = 0.0
+    for steps in compared.values():
+        for step in steps:
+            until = max(until, step.end or 0.0)
+    return {name: chart.gantt(_bars(steps), until) for name, steps in compared.items()}
+
+
+def _template() -> Template:
+    loader = PackageLoader("courteous.evaluation", ".")
+    environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
+    environment.filters["amount"] = amount
+    environment.filters["image"] = _data_address
+    return environment.get_template("report.html")
 
 
 def _data_address(svg: bytes) -> str:
@@ -55,16 +74,25 @@ def _data_address(svg: bytes) -> str:
 
 
 def _bars(steps: Sequence[Step]) -> list[Bar]:
-    return [Bar(step.robot, step.start or 0.0, step.end or 0.0, str(step.step + 1), step.step) for step in steps]
+    bars = []
+    for step in steps:
+        start = step.start or 0.0
+        end = step.end or 0.0
+        bars.append(Bar(step.robot, start, end, label=str(step.step + 1), colour=step.step))
+    return bars
 
 
 def _rows(compared: Mapping[str, Sequence[Step]]) -> list[list[_Cell]]:
     """The same task side by side. In a concurrent run, planners may come to it at different points."""
     columns = [dict(_cells(steps)) for steps in compared.values()]
-    return [[column[key] for column in columns] for key in columns[-1]]
+    rows = []
+    for turn in columns[-1]:
+        rows.append([column[turn] for column in columns])
+    return rows
 
 
 def _cells(steps: Sequence[Step]) -> Iterator[tuple[tuple[str, int], _Cell]]:
+    """A cell for each task, under its robot and the number of that robot's turn."""
     total = 0.0
     turns = iter(by_turn(steps))
     prepared: list[Step] = []

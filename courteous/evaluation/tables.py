@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Sequence
 
-from courteous.evaluation.summary import SHARED_WORK, TURNS, Summary
+from courteous.evaluation.summary import SHARED_WORK, TURNS, Saving, Summary
 from courteous.system.numerals import amount
 
 Rows = list[list[str]]
@@ -20,88 +20,141 @@ _LATEX = str.maketrans(
 def percentage(saving: float | None, margin: float | None) -> str:
     if saving is None:
         return "n/a"
-    return f"{saving:z.1%}" + ("" if margin is None else f" ± {100 * margin:.1f}")
+    if margin is None:
+        return f"{saving:z.1%}"
+    return f"{saving:z.1%} ± {100 * margin:.1f}"
 
 
 def planner_rows(summary: Summary) -> Rows:
-    cells = [_planner_cells(name, summary) for name in summary.planners]
-    headings = [heading for heading, _ in cells[-1]]
-    return [headings, *([text for _, text in own] for own in cells)]
+    cells_by_planner = [_planner_cells(name, summary) for name in summary.planners]
+    headings = [heading for heading, _ in cells_by_planner[-1]]
+    rows = [headings]
+    for cells in cells_by_planner:
+        rows.append([text for _, text in cells])
+    return rows
 
 
 def _planner_cells(name: str, summary: Summary) -> list[tuple[str, str]]:
     """Each with its heading. A column is there only if it says something of some planner."""
     figures = summary.planners[name]
-    everyone = summary.planners.values()
+    all_figures = summary.planners.values()
     cells = [("planner", name), ("mean cost", amount(figures.mean_cost))]
-    if any(each.idle_cost for each in everyone):
+    if any(other.idle_cost for other in all_figures):
         cells.append(("idle work", amount(figures.idle_cost)))
-    cells += [(robot, amount(cost)) for robot, cost in figures.cost_per_robot.items()]
+    for robot, cost in figures.cost_per_robot.items():
+        cells.append((robot, amount(cost)))
 
     if summary.is_concurrent:
-        cells += [("makespan", amount(figures.makespan)), ("waiting", amount(figures.waiting))]
+        cells.append(("makespan", amount(figures.makespan)))
+        cells.append(("waiting", amount(figures.waiting)))
     if figures.bound:
-        cells += [("bound", amount(figures.bound)), ("above it", f"{figures.makespan / figures.bound - 1:.1%}")]
-    elif any(each.bound for each in everyone):
-        cells += [("bound", ""), ("above it", "")]
+        excess = figures.makespan / figures.bound - 1
+        cells.append(("bound", amount(figures.bound)))
+        cells.append(("above it", f"{excess:.1%}"))
+    elif any(other.bound for other in all_figures):
+        cells.append(("bound", ""))
+        cells.append(("above it", ""))
 
-    cells += [("failures", str(figures.failures)), ("time-outs", str(figures.timeouts))]
+    cells.append(("failures", str(figures.failures)))
+    cells.append(("time-outs", str(figures.timeouts)))
     if summary.has_failures:
         work = "n/a" if figures.work_cost is None else amount(figures.work_cost)
-        cells += [("failure rate", f"{figures.failure_rate:.1%}"), ("work when solved", work)]
-    if all(each.undone_share is not None for each in everyone):
+        cells.append(("failure rate", f"{figures.failure_rate:.1%}"))
+        cells.append(("work when solved", work))
+    if all(other.undone_share is not None for other in all_figures):
         cells.append(("undone by errands", f"{figures.undone_share:.1%}"))
     cells.append(("optimal", f"{figures.optimal_share:.1%}"))
 
-    times = {"median": figures.seconds, "mean": figures.mean_seconds, "slowest": figures.slowest_seconds}
-    return cells + [(f"{which} decision", f"{1000 * seconds:.1f} ms") for which, seconds in times.items()]
+    cells.append(("median decision", _milliseconds(figures.seconds)))
+    cells.append(("mean decision", _milliseconds(figures.mean_seconds)))
+    cells.append(("slowest decision", _milliseconds(figures.slowest_seconds)))
+    return cells
+
+
+def _milliseconds(seconds: float) -> str:
+    return f"{1000 * seconds:.1f} ms"
 
 
 def saving_rows(summary: Summary) -> Rows:
-    names = {"cost": "cost with failures charged"} if summary.has_failures else {}
-    rows = [
-        [s.planner, s.against, names.get(s.measure, s.measure), percentage(s.saving, s.margin)] for s in summary.savings
-    ]
-    return [["planner", "against", "in", "saves (95%)"], *rows]
+    rows = [["planner", "against", "in", "saves (95%)"]]
+    for saving in summary.savings:
+        measure = saving.measure
+        if measure == "cost" and summary.has_failures:
+            measure = "cost with failures charged"
+        rows.append([saving.planner, saving.against, measure, percentage(saving.saving, saving.margin)])
+    return rows
 
 
 def headline(summary: Summary) -> str:
     """The last planner against the first. A saving that rests on failure_cost is never given as one of work."""
     names = [name for name in summary.planners if not name.endswith(TURNS)]
-    first = names[0]
-    last = names[-1]
-    savings = {each.measure: each for each in summary.savings if (each.planner, each.against) == (last, first)}
-    ours = summary.planners[last]
-    theirs = summary.planners[first]
-    fails = f"{last.capitalize()} planning fails {ours.failure_rate:.1%} of the tasks"
-    if work := savings.get(SHARED_WORK):
+    baseline = names[0]
+    planner = names[-1]
+    ours = summary.planners[planner]
+    theirs = summary.planners[baseline]
+    savings = _savings_by_measure(summary, planner, baseline)
+
+    fails = f"{planner.capitalize()} planning fails {ours.failure_rate:.1%} of the tasks"
+    if SHARED_WORK in savings:
+        work = savings[SHARED_WORK]
         costs = f"{amount(work.ours)} a sequence against {amount(work.theirs)}"
-        return f"{fails}, and {first} {theirs.failure_rate:.1%}; on those that both solve, its work costs {costs}"
+        return f"{fails}, and {baseline} {theirs.failure_rate:.1%}; on those that both solve, its work costs {costs}"
     if ours.failures:
-        return fails + ("" if ours.work_cost is None else f"; the others cost {amount(ours.work_cost)} each")
+        if ours.work_cost is None:
+            return fails
+        return f"{fails}; the others cost {amount(ours.work_cost)} each"
     cost = savings.get("cost")
     if cost and cost.saving is not None:
-        return f"{last.capitalize()} planning saves {percentage(cost.saving, cost.margin)} against {first}"
+        return f"{planner.capitalize()} planning saves {percentage(cost.saving, cost.margin)} against {baseline}"
     return "Task sequences"
+
+
+def _savings_by_measure(summary: Summary, planner: str, baseline: str) -> dict[str, Saving]:
+    savings = {}
+    for saving in summary.savings:
+        if saving.planner == planner and saving.against == baseline:
+            savings[saving.measure] = saving
+    return savings
 
 
 def as_csv(summary: Summary) -> str:
     """A row for each planner. Users' names appear only after words of ours, so no cell can be a formula."""
     rows = {}
     for name, figures in summary.planners.items():
-        rows[name] = {"planner": name, **figures.model_dump(exclude={"cost_per_robot"})}
-        rows[name] |= {f"cost of {robot}": cost for robot, cost in figures.cost_per_robot.items()}
-    for each in summary.savings:
-        what = f"in {each.measure} against {each.against}"
-        rows[each.planner] |= {f"saving {what}": each.saving, f"margin {what}": each.margin}
+        row = {"planner": name, **figures.model_dump(exclude={"cost_per_robot"})}
+        for robot, cost in figures.cost_per_robot.items():
+            row[f"cost of {robot}"] = cost
+        rows[name] = row
+    for saving in summary.savings:
+        comparison = f"in {saving.measure} against {saving.against}"
+        rows[saving.planner][f"saving {comparison}"] = saving.saving
+        rows[saving.planner][f"margin {comparison}"] = saving.margin
+
+    columns: list[str] = []
+    for row in rows.values():
+        columns += [column for column in row if column not in columns]
     text = io.StringIO()
-    writer = csv.DictWriter(text, list(dict.fromkeys(key for row in rows.values() for key in row)), lineterminator="\n")
+    writer = csv.DictWriter(text, columns, lineterminator="\n")
     writer.writeheader()
     writer.writerows(rows.values())
     return text.getvalue()
 
 
 def as_latex(rows: Sequence[Sequence[str]]) -> str:
-    heading, *body = (" & ".join(cell.translate(_LATEX) for cell in row) + r" \\" for row in rows)
-    lines = [rf"\begin{{tabular}}{{l{'r' * (len(rows[0]) - 1)}}}", r"\hline", heading, r"\hline", *body, r"\hline"]
-    return "\n".join([*lines, r"\end{tabular}", ""])
+    heading, *body = rows
+    alignment = "l" + "r" * (len(heading) - 1)
+    lines = [
+        rf"\begin{{tabular}}{{{alignment}}}",
+        r"\hline",
+        _latex_row(heading),
+        r"\hline",
+        *map(_latex_row, body),
+        r"\hline",
+        r"\end{tabular}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _latex_row(row: Sequence[str]) -> str:
+    escaped = [cell.translate(_LATEX) for cell in row]
+    return " & ".join(escaped) + r" \\"
