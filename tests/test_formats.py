@@ -9,7 +9,7 @@ from courteous import LivePlanner
 from courteous.estimators.datasets import Dataset
 from courteous.estimators.store import Trained
 from courteous.evaluation.runs import Run
-from courteous.planners.anticipation.long_run import Table
+from courteous.planners.anticipation.long_run import StoredValue
 from courteous.system.documents import read_document
 from tests.harness import SAMPLES, TRAY, WARD, plan_in, run
 from tests.oracles import val
@@ -53,7 +53,7 @@ def test_the_command_that_made_a_run_still_takes_its_folder(stored):
 
 def test_a_long_run_value_gives_the_same_plan():
     result = plan_in(TRAY, "cook", "--estimators", SAMPLES / "formats" / "2" / "tuned")
-    assert "by the long-run value" in result.stderr and "(carry cook bowl1 stove cart)" in result.stdout
+    assert "by the tuned long-run value" in result.stderr and "(carry cook bowl1 stove cart)" in result.stdout
 
 
 def test_a_saved_state_keeps_its_observations_and_its_pending_plan(stored):
@@ -94,9 +94,8 @@ def test_a_state_a_network_and_a_long_run_value_with_fractions_mean_what_they_di
 
     tuned = LivePlanner(plant, estimators=with_numbers / "tuned")
     chooser = tuned._site.chooser
-    assert Table(chooser.long_run(tuned._policy), ("ada", "bo"), chooser.parts)(planner._state) == pytest.approx(
-        36.308473
-    )
+    value = StoredValue(chooser.long_run(tuned._policy), ("ada", "bo"), chooser.solvers.parts, chooser.layout.grounding)
+    assert value.rest([planner._state]).sum() == pytest.approx(36.308473)
 
 
 def test_a_dataset_and_a_run_with_fractions_open_whole(with_numbers):

@@ -144,4 +144,5 @@ class CourteousEngine(Engine, OneshotPlannerMixin):  # type: ignore[misc]
             return decision.outcome, {}
         future = chooser.future(decision.chosen.state, self._policy.team, budget)
         outcome = decision.outcome._replace(optimal=decision.myopic.optimal)
-        return outcome, {"extra": decision.extra, **{f"future {robot}": cost for robot, cost in future.items()}}
+        known = {f"future {robot}": cost for robot, cost in future.items() if cost is not None}
+        return outcome, {"extra": decision.extra, **known}

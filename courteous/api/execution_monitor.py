@@ -4,7 +4,7 @@ Each plan is made from the state that the earlier ones will leave, and waits for
 So plans that do not wait for each other can be reported in any order, with the same outcome.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import accumulate, pairwise
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from courteous.domains.grounding.grounding import InvalidPlanError
 from courteous.domains.grounding.states import Condition, Plan, State, union
 from courteous.domains.pddl.atoms import unspell
 from courteous.domains.pddl.syntax import Source
+from courteous.domains.scenarios.keeping import delivered
 from courteous.domains.scenarios.layout import Layout
 from courteous.domains.scenarios.tasks import Task
 from courteous.planners.anticipation.candidates import Traffic
@@ -35,11 +36,13 @@ class Prospect(NamedTuple):
     state: State  # once all plans that can run have run
     ahead: Sequence[Ahead]
     plans: tuple[Pending, ...]  # with the others marked as broken
+    kept: Sequence[str]  # the goals that errands must leave alone for their sake
 
 
 class ExecutionMonitor:
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, whereabouts: Mapping[str, int]) -> None:
         self._layout = layout
+        self._whereabouts = whereabouts
         self._grounding = layout.grounding
         self._segmenter = Segmenter(layout)
         self.completion = StateCompletion(layout)
@@ -54,6 +57,7 @@ class ExecutionMonitor:
     def prospect(self, state: State, plans: Sequence[Pending]) -> Prospect:
         ahead: list[Ahead] = []
         checked = []
+        kept: list[str] = []
         for number, pending in enumerate(plans):
             task = self.task(pending)
             rest = None if pending.is_broken else self._rest(pending, state, is_sure=True)
@@ -68,10 +72,11 @@ class ExecutionMonitor:
                 waited = max((each.end for each in ahead if each.robot in pending.waits_for), default=0)
                 ahead.append(Ahead(pending.robot, options, waited + sum(option.duration for option in options)))
                 state = self._layout.dynamics.finish(task, end, reset)
+                kept += self._to_keep(pending, task, end, state)
             else:
                 pending = pending.model_copy(update={"is_broken": True})
             checked.append(pending)
-        return Prospect(state, ahead, tuple(checked))
+        return Prospect(state, ahead, tuple(checked), kept)
 
     def traffic(self, prospect: Prospect, task: Task) -> Traffic | None:
         """Waiting counts as much as working."""
@@ -110,7 +115,8 @@ class ExecutionMonitor:
         forced, off_course = self._forced(pending, state, executed)
         return self.completion.reconciled(state, forced, off_course)
 
-    def done(self, pending: Pending, state: State, others: Sequence[Pending]) -> State:
+    def done(self, pending: Pending, state: State, others: Sequence[Pending]) -> tuple[State, list[str]]:
+        """The state after it, and the goals that errands must then leave alone."""
         rest = self._rest(pending, state, is_sure=False)
         if not rest:
             raise InputError(
@@ -118,7 +124,9 @@ class ExecutionMonitor:
                 "with the number of actions that ran"
             )
         task = self.task(pending) or self._layout.tasks.idle(pending.robot)
-        return self._layout.dynamics.finish(task, self._end(*rest), self._reset(pending, others))
+        end = self._end(*rest)
+        state = self._layout.dynamics.finish(task, end, self._reset(pending, others))
+        return state, self._to_keep(pending, task, end, state)
 
     def stopped(self, pending: Pending, state: State, others: Sequence[Pending]) -> State:
         """The robots stay where they are, and keep what they hold. Only marks, such as being on duty, are reset."""
@@ -128,6 +136,12 @@ class ExecutionMonitor:
         return self._layout.dynamics.finish(
             self._layout.tasks.idle(pending.robot), state, self._reset(pending, others) & ~bodily
         )
+
+    def _to_keep(self, pending: Pending, task: Task, end: State, state: State) -> list[str]:
+        if not pending.goal or not task.keep:
+            return []
+        places = union(delivered(self._layout, task, end, state, self._whereabouts))
+        return list(dict.fromkeys([pending.goal, *self._grounding.spell(places)]))
 
     def _awaited(self, prospect: Prospect, task: Task, plan: Plan) -> list[Ahead]:
         if not prospect.ahead:

@@ -15,7 +15,7 @@ from courteous.api.saved import Pending, Saved, StateFile
 from courteous.domains.grounding.states import State
 from courteous.domains.pddl.atoms import unspell
 from courteous.domains.pddl.syntax import Source, fold
-from courteous.domains.scenarios.keeping import Kept, one_task_later
+from courteous.domains.scenarios.keeping import one_task_later
 from courteous.domains.scenarios.scenario import Scenario
 from courteous.domains.scenarios.tasks import Task
 from courteous.estimators.assembly import Assembly
@@ -35,11 +35,12 @@ class Proposal:
     cost: float | None = None
     optimal: bool = False
     extra: float = 0.0  # what it costs beyond the myopic plan
-    future: Mapping[str, float] | None = None  # each robot's expected next task cost, once the plan has run
+    future: Mapping[str, float | None] | None = None  # each robot's expected next task cost after the plan, if known
     waits_for: tuple[str, ...] = ()  # the robots whose plans must end before this one starts
     broken: tuple[str, ...] = ()  # the robots whose plans cannot run any more
     reason: str | None = None  # why there is no plan
     times: Mapping[str, Any] | None = field(default=None, kw_only=True)  # for durative actions, as in `plan --json`
+    cut_short: bool = field(default=False, kw_only=True)  # whether the time limit ended some of the work
 
 
 class LivePlanner:
@@ -76,6 +77,8 @@ class LivePlanner:
             self._scenario, PlanningSettings(tuple(robots), folder, lookahead, horizon, sampling, solver)
         )
         self._policy = assembly.policy(planner)
+        self._idle_policy = assembly.policy(Planner.COURTEOUS)
+        self._is_tuned = bool(self._policy.long_run or self._idle_policy.long_run)
         self._choosers = assembly.choosers
         self._lock = threading.RLock()
         self._file = StateFile(state_file) if state_file else None
@@ -84,10 +87,10 @@ class LivePlanner:
                 saved = self._file.read()
                 if layout not in (None, saved.layout):
                     raise InputError(f"{state_file} is about the layout {saved.layout}, not {layout}")
-                site, self._saved = LiveSite.resumed(self._choosers, saved, self._file.path)
+                site, self._saved = LiveSite.resumed(self._choosers, saved, self._file.path, self._is_tuned)
             else:
                 name = layout or self._scenario.layout_names("training")[0]
-                site, saved = LiveSite.opened(self._choosers, name)
+                site, saved = LiveSite.opened(self._choosers, name, self._is_tuned)
                 self._commit(saved)
         self._enter(site)
         self._warn(None)
@@ -128,10 +131,9 @@ class LivePlanner:
         if not (budget >= 0 and idle_weight > 0):
             raise InputError("the budget cannot be negative, and the idle weight must be positive")
         spending = self._budget(time_limit)
-        policy = self._policy._replace(planner=Planner.COURTEOUS)
         with self._lock:
             task = self._site.layout.tasks.idle(self._scenario.robot(robot))
-            return self._propose(task, None, policy.for_idle(idle_weight), budget, spending)
+            return self._propose(task, None, self._idle_policy.for_idle(idle_weight), budget, spending)
 
     def progress(self, executed: int, robot: str | None = None) -> tuple[str, ...]:
         """So many of the plan's actions have run, counted from its start. To say so again changes nothing."""
@@ -148,9 +150,10 @@ class LivePlanner:
             if pending.waits_for:
                 raise InputError(f"{pending.robot} waits for {', '.join(pending.waits_for)}, which must report first")
             others = _without(self._saved.plans, pending.robot)
-            state = monitor.done(pending, self._state, others)
+            state, goals = monitor.done(pending, self._state, others)
             task = monitor.task(pending)
-            kept = one_task_later(kept, task and Kept(pending.goal, task.keep)) if pending.goal else kept
+            if pending.goal:
+                kept = one_task_later(kept, goals, task.keep if task else 0)
             return self._settle(state, others, kept=kept, completed=self.completed + 1)
 
     def failed(self, executed: int = 0, robot: str | None = None) -> tuple[str, ...]:
@@ -198,7 +201,7 @@ class LivePlanner:
         """Go back to a saved state, with its layout and its pending plans."""
         with self._lock:
             file = StateFile(path)
-            site, saved = LiveSite.resumed(self._choosers, file.read(), file.path)
+            site, saved = LiveSite.resumed(self._choosers, file.read(), file.path, self._is_tuned)
             if self._own_file(path):
                 self._file = file
                 self._saved = saved
@@ -260,15 +263,25 @@ class LivePlanner:
         task, decision = self._decide(prospect, task, policy, ceiling, budget)
         if not decision.candidates:
             broken = self._settle(state, _without([*before, *behind], task.robot))
-            return Proposal(decision.status, broken=broken, reason=decision.reason)
+            return Proposal(decision.status, broken=broken, reason=decision.reason, cut_short=budget.is_cut_short)
         chosen = decision.chosen
         grounding = self._site.layout.grounding
         pending = monitor.pending(prospect, task, goal, chosen.plan)
         future = self._site.chooser.future(chosen.state, policy.team, budget)
         broken = self._settle(state, [*prospect.plans, pending, *behind])
         times = TimedPlan.of(grounding, chosen.plan).record if grounding.problem.is_durative else None
-        figures = chosen.cost, chosen.optimal, decision.extra, future
-        return Proposal(decision.status, pending.plan, *figures, pending.waits_for, broken, times=times)
+        return Proposal(
+            status=decision.status,
+            plan=pending.plan,
+            cost=chosen.cost,
+            optimal=chosen.optimal,
+            extra=decision.extra,
+            future=future,
+            waits_for=pending.waits_for,
+            broken=broken,
+            times=times,
+            cut_short=budget.is_cut_short,
+        )
 
     def _decide(
         self, prospect: Prospect, task: Task, policy: Policy, ceiling: float, budget: Budget
@@ -277,7 +290,7 @@ class LivePlanner:
         site = self._site
         used = {task.robot}
         state = prospect.state
-        kept = site.kept_goals(self._saved.kept, prospect.plans)
+        kept = site.kept_goals(self._saved.kept, prospect)
         traffic = site.monitor.traffic(prospect, task)
         while True:
             own = site.layout.duties.excusing(task, state, used)

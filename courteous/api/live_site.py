@@ -1,47 +1,67 @@
 """A live planner's ground world, of which a new form is made when objects, static facts or fixed numbers change."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
-from courteous.api.execution_monitor import ExecutionMonitor
+from courteous.api.execution_monitor import ExecutionMonitor, Prospect
 from courteous.api.observations import Observation, Report, read_atoms
-from courteous.api.saved import Pending, Saved, SavedSite
+from courteous.api.saved import Saved, SavedSite
 from courteous.api.snapshots import Snapshot
 from courteous.domains.grounding.states import Condition, Goal, State
 from courteous.domains.pddl.atoms import Atom, is_reading, symbol
+from courteous.domains.pddl.formulas import read_goal
 from courteous.domains.pddl.model import Problem
+from courteous.domains.pddl.syntax import Source
 from courteous.domains.scenarios.keeping import Kept
 from courteous.domains.scenarios.layout import Layout
 from courteous.planners.anticipation import Chooser
 from courteous.planners.anticipation.choosers import Choosers
+from courteous.planners.anticipation.long_run import layout_key
 from courteous.planners.diagnosis.state_completion import StateCompletion
 from courteous.system.errors import InputError
 from courteous.system.loading import loading
 
 
+class Filed(NamedTuple):
+    """A site as its problem file has it. What was tuned for that serves as long as the site is like it."""
+
+    problem: Problem
+    snapshot: Snapshot
+    key: str | None  # None if nothing was tuned
+
+    @classmethod
+    def of(cls, problem: Problem, layout: Layout, is_tuned: bool) -> "Filed":
+        return cls(problem, Snapshot.of(problem), layout_key(layout) if is_tuned else None)
+
+
 class LiveSite:
-    def __init__(self, choosers: Choosers, written: Problem, layout: Layout, earlier: "LiveSite | None" = None) -> None:
-        """`written` is the problem as its file has it."""
+    def __init__(self, choosers: Choosers, filed: Filed, layout: Layout, earlier: "LiveSite | None" = None) -> None:
         self._choosers = choosers
-        self._written = written
+        self._filed = filed
+        self._written = filed.problem
         self.layout = layout
         self._snapshot = Snapshot.of(layout.problem)
         is_fit_known = earlier is not None and earlier._checked.is_like(self._snapshot, layout.changeable)
         self._checked: Snapshot = earlier._checked if earlier and is_fit_known else self._snapshot
         """The site in which the estimators were last checked."""
         self.chooser: Chooser = choosers.new(layout, earlier.chooser if earlier else None, is_fit_known)
-        self.monitor = ExecutionMonitor(layout)
+        if filed.key and filed.snapshot.is_like(self._snapshot, layout.changeable):
+            self.chooser.key = filed.key
+        self.monitor = ExecutionMonitor(layout, self.chooser.subjects.whereabouts)
         self.saved = SavedSite.of(self._snapshot)
 
     @classmethod
-    def opened(cls, choosers: Choosers, name: str) -> tuple["LiveSite", Saved]:
+    def opened(cls, choosers: Choosers, name: str, is_tuned: bool) -> tuple["LiveSite", Saved]:
         written = choosers.scenario.problem(name)
-        site = cls(choosers, written, Layout(choosers.scenario, written, is_live=True))
+        layout = Layout(choosers.scenario, written, is_live=True)
+        site = cls(choosers, Filed.of(written, layout, is_tuned), layout)
         state = tuple(site.layout.grounding.spell(site.layout.start))
         return site, Saved(domain=written.domain, layout=name, written=site.saved, state=state)
 
     @classmethod
-    def resumed(cls, choosers: Choosers, saved: Saved, path: Path) -> tuple["LiveSite", Saved]:
+    def resumed(cls, choosers: Choosers, saved: Saved, path: Path, is_tuned: bool) -> tuple["LiveSite", Saved]:
         """It takes in any edit to the problem file since."""
         written = choosers.scenario.problem(saved.layout)
         layout = Layout(choosers.scenario, written, is_live=True)
@@ -49,7 +69,8 @@ class LiveSite:
         if saved.domain != written.domain:
             raise InputError(mismatch)
 
-        file_now = Snapshot.of(written)
+        filed = Filed.of(written, layout, is_tuned)
+        file_now = filed.snapshot
         file_then = saved.written.snapshot if saved.written else file_now
         grounded = _grounded_form(saved, file_then, written, path)
         state = read_atoms(saved.state, Snapshot(grounded.objects, frozenset()).problem(written), str(path))
@@ -65,7 +86,7 @@ class LiveSite:
             layout = _ground(layout, written, grounded)
         if not _fits(layout, written, snapshot):
             raise InputError(mismatch)
-        site = cls(choosers, written, layout)
+        site = cls(choosers, filed, layout)
         return site, site._brought_up_to_date(saved, _known(layout, snapshot.facts))
 
     @loading()
@@ -92,16 +113,16 @@ class LiveSite:
             return self, _known(layout, snapshot.facts)
         is_ready = wider is not layout and wider.start == after and _fits(wider, written, snapshot)
         new_layout = wider if is_ready else _ground(layout, written, snapshot)
-        return LiveSite(self._choosers, written, new_layout, self), new_layout.start
+        return LiveSite(self._choosers, self._filed, new_layout, self), new_layout.start
 
-    def kept_goals(self, kept: Iterable[Kept[str]], plans: Iterable[Pending]) -> list[Goal]:
+    def kept_goals(self, kept: Iterable[Kept[str]], prospect: Prospect) -> list[Goal]:
         """Those of finished tasks, and of the tasks under way, which come before a new one."""
-        finished = (Pending(robot=self.layout.robots[0], goal=goal, plan=()) for goal, _ in kept)
-        tasks = [
-            *map(self.monitor.task, finished),
-            *(task for task in map(self.monitor.task, plans) if task and task.keep),
-        ]
-        return [self.layout.grounding.goal(task.formula) for task in tasks if task]
+        grounding = self.layout.grounding
+        goals = []
+        for text in dict.fromkeys([*(each.goal for each in kept), *prospect.kept]):
+            with suppress(InputError):  # it names what is gone
+                goals.append(grounding.goal(read_goal(Source("goal", text), grounding.problem.vocabulary)))
+        return goals
 
     def _brought_up_to_date(self, saved: Saved, state: State) -> Saved:
         """In the present format, and with the plans marked that cannot run from this state."""
@@ -110,7 +131,7 @@ class LiveSite:
         changes = {
             "state": tuple(self.layout.grounding.spell(state)),
             "plans": self.monitor.prospect(state, plans).plans,
-            "written": SavedSite.of(Snapshot.of(self._written)),
+            "written": SavedSite.of(self._filed.snapshot),
             "grounded": self.saved,
             "grounded_from": None,
         }

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from courteous.cli.display import tell, tell_notes
-from courteous.cli.explanation import Explanation
+from courteous.cli.explanation import explanation
 from courteous.domains.grounding.states import Condition, union
 from courteous.domains.grounding.writer import spell_formula, spell_plan, write_problem
 from courteous.domains.pddl.model import Problem
@@ -36,14 +36,15 @@ class Situation:
         if self.chooser.misfit:
             tell(f"note: {self.chooser.misfit}")
 
-    def explain(self, decision: Decision, policy: Policy, budget: Budget) -> dict[str, float]:
+    def explain(self, decision: Decision, policy: Policy, budget: Budget) -> dict[str, float | None]:
         """Tells why the chosen plan won, and returns the future costs that it leaves."""
         if decision.myopic is None:
             return {}
-        explanation = Explanation(self.chooser, self.robot, decision, decision.myopic, policy, budget)
-        for line in explanation.lines():
+        for line in explanation(self.chooser, decision, decision.myopic, policy):
             tell(line)
-        return explanation.futures["chosen"]
+        if budget.is_cut_short:
+            tell("note: the time limit cut the search short, and this is the best so far")
+        return self.chooser.future(decision.chosen.state, policy.team, budget)
 
     def export(self, decision: Decision, task: Task, folder: Path) -> None:
         """Each goal fixes all that the plan changes for good, so another planner's plan ends the same way."""

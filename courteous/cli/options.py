@@ -88,7 +88,7 @@ robots = click.option(
 horizon = click.option(
     "--horizon",
     type=Finite(0),
-    help="The weight of the next task, in place of anything tuned.  [default: 2 over the size of the team, at most 1]",
+    help="Look one task ahead with this weight; the paper's is 1.  [default: as tuned, or the long-run value]",
 )
 estimators = click.option("--estimators", type=FOLDER, help="What `courteous tune` or `train` wrote.")
 lookahead = click.option("--lookahead", is_flag=True, help="Find future costs by solving, even if estimators exist.")
@@ -125,7 +125,9 @@ sampling = _bundle(
         default="errands",
         help="`placements` only varies where the things that the task touches end up.",
     ),
-    click.option("--errands", type=COUNT, default=SamplingSettings.errands, help="The most errands in one plan."),
+    click.option(
+        "--errands", type=COUNT, default=SamplingSettings.errands, help="The most other things that a plan sees to."
+    ),
     click.option("--candidates", type=COUNT, default=SamplingSettings.candidates, help="The most plans to try."),
 )
 planning = _bundle("planning", PlanningSettings, estimators, lookahead, robots, horizon, sampling, solver)

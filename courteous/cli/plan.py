@@ -85,11 +85,18 @@ def plan(
 
 
 def show_result(
-    grounding: Grounding, outcome: Outcome, future: Mapping[str, float], candidates: int, budget: Budget, as_json: bool
+    grounding: Grounding,
+    outcome: Outcome,
+    future: Mapping[str, float | None],
+    candidates: int,
+    budget: Budget,
+    as_json: bool,
 ) -> None:
     timed = TimedPlan.of(grounding, outcome.plan) if grounding.problem.is_durative and outcome.solved else None
     if as_json:
-        click.echo(json.dumps(_record(outcome, future, candidates) | (timed.record if timed else {})))
+        click.echo(
+            json.dumps(_record(outcome, future, candidates, budget.is_cut_short) | (timed.record if timed else {}))
+        )
     elif timed:
         # ROSPlan and PlanSys2 look for these lines of POPF's.
         click.echo(f";;;; Solution Found\n; Cost: {outcome.cost:.10g}\n; Makespan: {timed.makespan:.3f}")
@@ -109,17 +116,20 @@ def answering_timeouts(as_json: bool) -> Iterator[None]:
         yield
     except LoadingTimeoutError as error:
         if as_json:
-            click.echo(json.dumps(_record(Outcome(Status.TIMEOUT, reason=str(error)), {}, 0)))
+            click.echo(json.dumps(_record(Outcome(Status.TIMEOUT, reason=str(error)), {}, 0, is_cut_short=True)))
         raise
 
 
-def _record(outcome: Outcome, future: Mapping[str, float], candidates: int) -> dict[str, object]:
+def _record(
+    outcome: Outcome, future: Mapping[str, float | None], candidates: int, is_cut_short: bool
+) -> dict[str, object]:
     record: dict[str, object] = {
         "status": outcome.status,
         "plan": list(map(str, outcome.plan)),
         "cost": plain_number(outcome.cost) if outcome.solved else None,
         "optimal": outcome.optimal,
-        "future": {robot: plain_number(value) for robot, value in future.items()},
+        "future": {robot: None if value is None else plain_number(value) for robot, value in future.items()},
         "candidates": candidates,
+        "cut_short": is_cut_short,
     }
     return record | ({"reason": outcome.reason} if outcome.reason else {})

@@ -14,13 +14,9 @@ from courteous.system.workers import Workers
 @options.scenario
 @click.option("--out", type=options.FOLDER, help="The folder to write to.  [default: that of --estimators]")
 @options.planning_without_horizon
-@click.option(
-    "--horizons", type=options.Listed(options.Finite(0)), default="0.25,0.5,1,1.5,2,3,5", help="Those to try."
-)
-@click.option("--rounds", type=click.IntRange(0), default=5, help="Of simulation for the long-run value; 0 for none.")
-@click.option(
-    "--sequences", type=options.COUNT, help="For each planner and horizon.  [default: 12, and up to 100 to compare]"
-)
+@click.option("--horizons", type=options.Listed(options.Finite(0)), default=(), help="Fixed horizons to try as well.")
+@click.option("--rounds", type=click.IntRange(0), default=5, help="Of learning the long-run value; 0 for none.")
+@click.option("--sequences", type=options.COUNT, default=12, help="On which the rules are compared.")
 @options.tasks
 @options.seed
 @options.workers
@@ -30,16 +26,16 @@ def tune(
     planning: PlanningSettings,
     horizons: tuple[float, ...],
     rounds: int,
-    sequences: int | None,
+    sequences: int,
     tasks: int,
     seed: int,
     workers: Workers,
 ) -> None:
     """Learn what a state is worth over the tasks to come.
 
-    It simulates the team, fits a long-run value, and compares that with the best horizon and with myopic planning.
-    The best of the three is stored, and used wherever the folder is given as --estimators. The same command resumes
-    an interrupted run.
+    Each decision fits such a value for itself, so this is optional. It makes the same fit with far more work, and
+    compares the result with untuned and myopic planning. If the result does best, it is stored, and used wherever the
+    folder is given as --estimators. The same command resumes an interrupted run.
 
     \b
     Example:
@@ -65,14 +61,13 @@ def tune(
     }
     with tuning_in(folder, assembly.scenario, assembly.team, assembly.estimators, settings) as (shelf, store):
         verdicts = Tuning(assembly, horizons, sequences, rounds, tasks, seed, workers, progress, shelf).run()
-        store({planner: verdict.tuned for planner, verdict in verdicts.items()})
+        store({planner: verdict.rules[verdict.best] for planner, verdict in verdicts.items()})
 
-    rows = [[f"{each:g}", *(amount(own.by_horizon[each]) for own in verdicts.values())] for each in sorted(horizons)]
-    click.echo(table([["horizon", *verdicts], *rows, ["best", *(f"{own.horizon:g}" for own in verdicts.values())]]))
-    rows = [
-        [planner, rule, amount(fmean(costs) / tasks), percentage(*own.saving(rule)), "kept" * (rule == own.best)]
-        for planner, own in verdicts.items()
-        for rule, costs in own.costs.items()
-    ]
-    click.echo(f"\n{table([['planner', 'rule', 'mean cost', 'saves (95%)', ''], *rows])}")
+    myopic = next(iter(verdicts.values())).myopic_costs
+    rows = [["planner", "rule", "mean cost", "saves (95%)", ""], ["myopic", "", amount(fmean(myopic) / tasks), "", ""]]
+    for planner, verdict in verdicts.items():
+        for rule, costs in verdict.costs.items():
+            mark = "kept" if rule == verdict.best else ""
+            rows.append([planner, rule, amount(fmean(costs) / tasks), percentage(*verdict.saving(rule)), mark])
+    click.echo(table(rows))
     tell(f"stored in {folder}" if folder else "nothing was stored; give --out to keep the best")

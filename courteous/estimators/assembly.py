@@ -13,9 +13,6 @@ from courteous.planners.anticipation.choosers import Choosers
 from courteous.planners.settings import Planner, PlanningSettings
 from courteous.system.errors import InputError
 
-_TOTAL_WEIGHT = 2.0
-"""Of all robots' future costs. Only one task comes next, however many robots there are, so more would overpay."""
-
 
 class Assembly(NamedTuple):
     settings: PlanningSettings
@@ -55,13 +52,15 @@ class Assembly(NamedTuple):
     def scenario(self) -> Scenario:
         return self.choosers.scenario
 
-    def policy(self, planner: Planner) -> Policy:
-        """With the horizon that is given; or else as tuned for this team; or else with one that suits its size."""
-        untuned = Tuned(min(1.0, _TOTAL_WEIGHT / max(1, len(self.team))) if planner is Planner.COURTEOUS else 1.0)
-        horizon, long_run = (self.estimators.tuned if self.estimators else {}).get(planner, untuned)
+    def policy(self, planner: Planner, tuned: Tuned | None = None) -> Policy:
+        """With the horizon that is given, or else as `tuned`, which by default is what is stored for this team."""
         if self.settings.horizon is not None:
-            horizon, long_run = Tuned(self.settings.horizon)
-        return Policy(planner, self.team, horizon, self.settings.sampling, long_run)
+            return Policy(planner, self.team, self.settings.horizon, self.settings.sampling)
+        if planner is Planner.MYOPIC:
+            return Policy(planner, self.team, sampling=self.settings.sampling)
+        if tuned is None:
+            tuned = (self.estimators.tuned if self.estimators else {}).get(planner, Tuned())
+        return Policy(planner, self.team, tuned.horizon or None, self.settings.sampling, tuned.long_run)
 
     def around(self, problem: Problem) -> Chooser:
         """For a problem that shows the scenario's world in mid-life, and may come with a domain of its own."""

@@ -31,31 +31,22 @@ class FitCheck(NamedTuple):
     noise: float = 0.03  # of the true cost, in quick plans
 
 
-class Episodes(NamedTuple):
-    """Of the simulation to which a long-run value is fitted."""
+class PolicyIteration(NamedTuple):
+    """Of the long-run value that `tune` stores."""
 
-    copies: int = 5  # other ends with which each state on the way is paired
-    all_tasks: int = 12  # with no more than these, every pair gets them all;
-    drawn_tasks: int = 3  # otherwise, so many of those that the difference bears on, and so many of the rest
-    best_candidates: int = 20  # that are kept of one decision, by the value so far,
-    other_candidates: int = 8  # and at random, since the value will change
-    straying: float = 0.15  # how often a sequence goes on from a random end, to meet states that it would avoid
-    enough_work: int = 60_000_000  # with less done, an episode runs another sequence,
-    further_sequences: int = 4  # up to so many
-    most_work: int = 400_000_000  # at which an episode adds no more pairs
-    decision_work: int = 50_000  # what Python spends on a decision, in the units of searches,
-    end_work: int = 500  # and on each end,
-    network_work: int = 2000  # and on one network's estimate of it
-
-
-class ValueIteration(NamedTuple):
-    sweeps: int = 120  # several times the length of a sequence, so that the values settle
-    step: float = 0.7  # of the way to each sweep's fit. A selfish team's values need not converge without it
-    unexplained_share: float = 0.01  # of the variance in future costs, that a table may miss and still stand for them
+    rows: int = 30  # that a round adds,
+    steps: int = 1000  # in at most so many tasks
+    growth: float = 0.1  # the policy is improved whenever the rows have grown by this share
+    straying: float = 0.1  # how often a sequence goes on from an end that was passed over
+    round_work: int = 150_000_000  # after which a round adds no more, which is a few seconds
+    options: int = 150  # the most promising so many ends of each task are kept
+    near_misses: int = 4  # of a task's ends, the best so many are likelier to become rows than the rest
+    improvements: int = 3  # of the policy, each time
+    hope: float = 5.0  # an end is kept if it may save so many times what the next task costs
+    own_layouts: int = 4  # with more, a horizon is learnt in so many, and serves all
 
 
 WALKS = Walks()
 DESCENT = Descent()
 FIT = FitCheck()
-EPISODES = Episodes()
-VALUE_ITERATION = ValueIteration()
+POLICY_ITERATION = PolicyIteration()

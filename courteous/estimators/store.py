@@ -67,7 +67,7 @@ def estimator_path(folder: Path, robot: str) -> Path:
 
 
 class Tuned(NamedTuple):
-    horizon: float
+    horizon: float = 0.0  # 0 for none, so that decisions fit their own value
     long_run: Mapping[str, LongRun] = {}  # by layout key
 
 

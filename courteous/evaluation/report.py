@@ -12,7 +12,7 @@ from courteous.evaluation.steps import Step
 from courteous.evaluation.summary import TURNS, by_planner, by_turn
 from courteous.evaluation.tables import headline, planner_rows, saving_rows
 from courteous.system.errors import InputError
-from courteous.system.numerals import amount
+from courteous.system.numerals import addend, amount
 
 
 class _Cell(NamedTuple):
@@ -64,6 +64,7 @@ def _template() -> Template:
     loader = PackageLoader("courteous.evaluation", ".")
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
     environment.filters["amount"] = amount
+    environment.filters["addend"] = addend
     environment.filters["image"] = _data_address
     return environment.get_template("report.html")
 

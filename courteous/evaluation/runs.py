@@ -152,6 +152,10 @@ def _describe(arm: Arm) -> dict[str, object]:
     values = arm.policy.long_run
     described: dict[str, object] = {"horizon": arm.policy.horizon}
     described |= vars(sampling) if isinstance(sampling, SamplingSettings) else {}
-    described |= {"long_run": digest({key: each.model_dump() for key, each in values.items()})} if values else {}
+    described |= (
+        {"long_run": digest({key: each.model_dump(exclude_defaults=True) for key, each in values.items()})}
+        if values
+        else {}
+    )
     described |= {"delay_weight": arm.delay_weight} if arm.concurrent else {}
     return described | ({"idle": arm.idle._asdict()} if arm.idle.robots else {})

@@ -10,6 +10,17 @@ from courteous.planners.outcomes import Status
 from courteous.system.documents import damaged, json_lines, read_json_lines
 
 
+class Errand(BaseModel):
+    """As `accounts.Item` has it."""
+
+    model_config = ConfigDict(frozen=True)
+
+    change: str
+    cost: float
+    saves: dict[str, float]
+    averts_failure: bool = False
+
+
 class Step(BaseModel):
     model_config = ConfigDict(frozen=True)
 
@@ -32,6 +43,7 @@ class Step(BaseModel):
     inexact: int  # unproven plans and time-outs within the future costs that lookahead gave
     misfit: str | None = None  # why the estimators were set aside for lookahead
     undid: bool | None = None  # whether an errand undid the task before it; version 1 does not say
+    errands: list[Errand] = []  # their costs add up to `extra`; versions 1 and 2 do not list them
     start: float | None = None  # in a run in turns, an idle robot's takes place between tasks, and has no times
     end: float | None = None
     waiting: float | None = None

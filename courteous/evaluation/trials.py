@@ -9,13 +9,14 @@ from functools import partial
 from statistics import fmean
 from typing import NamedTuple
 
-from courteous.domains.grounding.states import Goal, Plan, State, plain_number
-from courteous.domains.scenarios.keeping import Kept, one_task_later
+from courteous.domains.grounding.states import Condition, Goal, Plan, State, plain_number
+from courteous.domains.scenarios.keeping import Kept, delivered, one_task_later
 from courteous.domains.scenarios.scenario import Split
 from courteous.domains.scenarios.sequences import draw_tasks
 from courteous.domains.scenarios.tasks import Task
-from courteous.evaluation.steps import Step
+from courteous.evaluation.steps import Errand, Step
 from courteous.planners.anticipation import Chooser, Decision, Policy
+from courteous.planners.anticipation.accounts import itemised
 from courteous.planners.anticipation.candidates import Traffic
 from courteous.planners.anticipation.choosers import Choosers
 from courteous.planners.scheduling.dispatcher import Dispatcher
@@ -157,8 +158,15 @@ class _Trial:
 
         outcome = timed.decision.outcome
         self._latest = self._layout.grounding.goal(task.formula) if outcome.solved else None
-        self._kept = one_task_later(self._kept, self._latest and Kept(self._latest, task.keep))
+        self._kept = one_task_later(self._kept, self._to_keep(task, timed.decision), task.keep)
         return outcome.plan if outcome.solved else None
+
+    def _to_keep(self, task: Task, decision: Decision) -> list[Goal]:
+        if self._latest is None:
+            return []
+        chosen = decision.chosen
+        places = delivered(self._layout, task, chosen.end, chosen.state, self._chooser.subjects.whereabouts)
+        return [self._latest, *(Goal((Condition(atom),)) for atom in places)]
 
     def _prepare(self, robot: str, policy: Policy, ceiling: float) -> Plan | None:
         """The same for an idle robot. In a concurrent run, a turn with nothing to do leaves no record."""
@@ -208,6 +216,7 @@ class _Trial:
             removed=sorted(old - new),
             inexact=timed.inexact,
             misfit=self._chooser.misfit,
+            errands=[Errand(**item._asdict()) for item in itemised(self._chooser, decision)],
             undid=self._undoes_latest(decision, before),
         )
         self._steps.append(step)

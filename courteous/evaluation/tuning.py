@@ -1,6 +1,5 @@
-"""Learns how much the future should weigh, and keeps whichever of three planners does best on sequences of its own."""
+"""Learns a value for each planner to store, and keeps it only if it does best on sequences of its own."""
 
-import json
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -12,28 +11,21 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from pydantic import TypeAdapter
 
+from courteous.domains.scenarios.layout import Layout
 from courteous.estimators.assembly import Assembly
-from courteous.estimators.experience import Episode, Experience, Simulator
-from courteous.estimators.iteration import FIRM, LOOSE, Iteration, discount
+from courteous.estimators.config import POLICY_ITERATION
+from courteous.estimators.policy_iteration import Learner, Learnt
 from courteous.estimators.store import Tuned
 from courteous.evaluation.summary import paired_saving
 from courteous.evaluation.trials import Arm, Trials
-from courteous.planners.anticipation import Policy
-from courteous.planners.anticipation.long_run import ANY_LAYOUT, LongRun
+from courteous.planners.anticipation.long_run import layout_key
 from courteous.planners.settings import Planner
 from courteous.system.files import write_atomically
 from courteous.system.resuming import resumed
 from courteous.system.workers import Workers
 
 TUNED = (Planner.SELFISH, Planner.COURTEOUS)
-RULES = MYOPIC, HORIZON, LONG_RUN = "myopic", "tuned horizon", "long-run value"
-
-_OWN_LAYOUTS = 4  # with more, they share one value
-_EPISODES = 2  # of each value in each round
-_FORMS = ((FIRM, 1.0), (LOOSE, 1.0), (FIRM, 1.5))
-"""The ridges and factors that are tried. A ridge shrinks the value, and so do errands that pay only together."""
-_COMPARISON_WORK = 400_000_000  # of each planner, unless the number of sequences is given
-_SEQUENCES = (12, 100)  # the least and the most that this buys
+UNTUNED = "untuned"
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -42,24 +34,22 @@ Progress = Callable[[str, int], Any]
 
 
 class Verdict(NamedTuple):
-    by_horizon: Mapping[float, float]  # the mean cost of a task
-    horizon: float
-    costs: Mapping[str, Sequence[float]]  # by rule, of each fresh sequence
-    long_run: Mapping[str, LongRun]
+    """For one planner. Costs are those of each sequence."""
+
+    rules: Mapping[str, Tuned]
+    costs: Mapping[str, Sequence[float]]  # by rule
+    myopic_costs: Sequence[float]
 
     @property
     def best(self) -> str:
-        """Of equally good rules, the simplest."""
-        return _least(self.costs)
+        """The cheapest rule, unless the sequences cannot tell it from myopic planning. Of equals, the first."""
+        cheapest = min(self.costs, key=lambda rule: sum(self.costs[rule]))
+        saving, margin = self.saving(cheapest)
+        is_clear = saving is not None and margin is not None and saving > margin
+        return cheapest if is_clear else UNTUNED
 
     def saving(self, rule: str) -> tuple[float | None, float | None]:
-        return paired_saving(self.costs[rule], self.costs[MYOPIC])
-
-    @property
-    def tuned(self) -> Tuned:
-        """A layout that the long-run value does not cover gets the horizon, unless that did worse than myopic."""
-        is_sound = sum(self.costs[HORIZON]) < sum(self.costs[MYOPIC])
-        return Tuned(self.horizon if is_sound else 0.0, self.long_run if self.best == LONG_RUN else {})
+        return paired_saving(self.costs[rule], self.myopic_costs)
 
 
 @dataclass(frozen=True)
@@ -68,7 +58,7 @@ class Tuning:
 
     assembly: Assembly
     horizons: Sequence[float]
-    sequences: int | None
+    sequences: int
     rounds: int
     tasks: int
     seed: int
@@ -77,100 +67,43 @@ class Tuning:
     shelf: Path | None  # finished work is kept there, and not done again
 
     def run(self) -> dict[Planner, Verdict]:
-        first = range(self.sequences or _SEQUENCES[0])
-        by_horizon = {planner: self._horizon_policies(planner) for planner in TUNED}
-        tried = self._costs("horizons", by_horizon, first)
-        horizons = {planner: _least(costs) for planner, costs in tried.items()}
+        given = {f"horizon {horizon:g}": Tuned(horizon) for horizon in sorted(self.horizons) if horizon}
+        learnt = self._learn() if self.rounds else {}
+        rules = {planner: {UNTUNED: Tuned(), **given, **learnt.get(planner, {})} for planner in TUNED}
 
-        gathered, work = self._learn(horizons)
-        count = self.sequences or self._affordable_sequences(work)
-        forms = {
-            planner: self._form_policies(planner, horizons[planner], own)
-            for planner, own in gathered.items()
-            if any(map(_has_pairs, own.values()))
-        }
+        assembly = self.assembly
+        arms = [Arm(Planner.MYOPIC, assembly.policy(Planner.MYOPIC))]
+        for planner, own in rules.items():
+            arms += [Arm(name, assembly.policy(planner, tuned)) for name, tuned in own.items()]
+        trials = Trials(assembly.choosers, arms, assembly.team, "validation", self.tasks, self.seed)
+        numbers = sorted(range(self.sequences), key=trials.layout_name)
+        by_arm = zip(*self._map("sequences", partial(_totals, trials), numbers, list[float]), strict=True)
 
-        myopic = self._policy(Planner.MYOPIC, 0.0)
-        rules = {planner: {MYOPIC: myopic, HORIZON: by_horizon[planner][horizons[planner]]} for planner in TUNED}
-        for planner, costs in self._costs("forms", forms, range(count)).items():
-            rules[planner][LONG_RUN] = forms[planner][_least(costs)]
+        myopic = next(by_arm)
+        return {planner: Verdict(own, {name: next(by_arm) for name in own}, myopic) for planner, own in rules.items()}
 
-        first_unused = max(count, len(first))
-        fresh = self._costs("comparison", rules, range(first_unused, first_unused + count))
-        verdicts = {}
+    def _learn(self) -> dict[Planner, dict[str, Tuned]]:
+        """A value for each layout if they are few and serve for validation too. Else only a horizon carries over."""
+        assembly = self.assembly
+        training = assembly.scenario.layout_names("training")
+        judged = assembly.scenario.layout_names("validation")
+        are_own = len(judged) <= POLICY_ITERATION.own_layouts and set(judged) <= set(training)
+        layouts = judged if are_own else training[: POLICY_ITERATION.own_layouts]
+
+        learner = Learner(assembly.choosers, assembly.settings.sampling, self.rounds, self.tasks, self.seed)
+        jobs = list(product(TUNED, layouts))
+        values = dict(zip(jobs, self._map("values", learner, jobs, Learnt), strict=True))
+        keys = {name: layout_key(Layout.named(assembly.scenario, name)) for name in layouts if are_own}
+        rules = {}
         for planner in TUNED:
-            means = {horizon: fmean(costs) / self.tasks for horizon, costs in tried[planner].items()}
-            long_run = rules[planner].get(LONG_RUN, rules[planner][HORIZON]).long_run
-            verdicts[planner] = Verdict(means, horizons[planner], fresh[planner], long_run)
-        return verdicts
-
-    def _horizon_policies(self, planner: Planner) -> dict[float, Policy]:
-        return {horizon: self._policy(planner, horizon) for horizon in sorted(self.horizons)}
-
-    def _form_policies(
-        self, planner: Planner, horizon: float, gathered: Mapping[str, Sequence[Experience]]
-    ) -> dict[tuple[float, float], Policy]:
-        return {form: self._policy(planner, horizon, self._fit(planner, gathered, *form)) for form in _FORMS}
-
-    def _affordable_sequences(self, decision_work: float) -> int:
-        least, most = _SEQUENCES
-        return int(min(max(_COMPARISON_WORK / decision_work / self.tasks, least), most))
-
-    def _learn(self, horizons: Mapping[Planner, float]) -> tuple[dict[Planner, dict[str, list[Experience]]], float]:
-        """Each round plans by the value so far, fitted to all earlier rounds. Returns a decision's work too.
-
-        The first plans at a horizon of at least 1, since a shorter one weighs too few ends to learn from.
-        """
-        simulator = Simulator(self.assembly.choosers, self.tasks, self.seed)
-        groups = self._groups()
-        gathered = {planner: {key: list[Experience]() for key in groups} for planner in TUNED}
-        for done in range(self.rounds):
-            policies = {
-                planner: self._policy(planner, max(horizons[planner], 1.0), self._fit(planner, gathered[planner]))
-                for planner in TUNED
-            }
-            turns = list(product(groups, TUNED, range(done * _EPISODES, (done + 1) * _EPISODES)))
-            episodes = []
-            for key, planner, number in turns:
-                layouts = groups[key]
-                episodes.append(Episode(policies[planner], layouts[number % len(layouts)], number))
-
-            experiences = self._map(f"round {done + 1} of {self.rounds}", simulator, episodes, Experience)
-            for (key, planner, _), experience in zip(turns, experiences, strict=True):
-                gathered[planner][key].append(experience)
-        works = [each.work for own in gathered.values() for group in own.values() for each in group]
-        return gathered, fmean(works or [_COMPARISON_WORK])
-
-    def _fit(
-        self, planner: Planner, gathered: Mapping[str, Sequence[Experience]], ridge: float = FIRM, factor: float = 1.0
-    ) -> dict[str, LongRun]:
-        return {
-            key: Iteration(own, self.assembly.team, planner).fit(discount(self.tasks), ridge).times(factor)
-            for key, own in gathered.items()
-            if _has_pairs(own)
-        }
-
-    def _groups(self) -> dict[str, list[str]]:
-        """The layouts that each value is learnt in, by its key. Only one that is trained on gets a value of its own."""
-        scenario = self.assembly.scenario
-        training = scenario.layout_names("training")
-        judged = scenario.layout_names("validation")
-        if len(judged) > _OWN_LAYOUTS or not set(judged) <= set(training):
-            return {ANY_LAYOUT: training}
-        return {self.assembly.choosers[name].parts.key: [name] for name in judged}
-
-    def _policy(self, planner: Planner, horizon: float, values: Mapping[str, LongRun] | None = None) -> Policy:
-        return self.assembly.policy(planner)._replace(horizon=horizon, long_run=values or {})
-
-    def _costs(
-        self, stage: str, policies: Mapping[Planner, Mapping[_Item, Policy]], numbers: range
-    ) -> dict[Planner, dict[_Item, Sequence[float]]]:
-        """In each policy's place, the cost of each sequence."""
-        arms = [Arm(planner, policy) for planner, own in policies.items() for policy in own.values()]
-        trials = Trials(self.assembly.choosers, arms, self.assembly.team, "validation", self.tasks, self.seed)
-        ordered = sorted(numbers, key=trials.layout_name) if arms else []
-        columns = zip(*self._map(stage, partial(_totals, trials), ordered, list[float]), strict=True)
-        return {planner: {key: next(columns) for key in own} for planner, own in policies.items()}
+            if are_own:
+                by_key = {key: values[planner, name].long_run for name, key in keys.items()}
+                rules[planner] = {"learnt value": Tuned(long_run=by_key)}
+            else:
+                weight = fmean(values[planner, name].horizon for name in layouts)
+                horizon = float(f"{weight:.2g}")
+                rules[planner] = {f"learnt horizon {horizon:g}": Tuned(horizon)}
+        return rules
 
     def _map(
         self, stage: str, function: Callable[[_Item], _Result], items: Sequence[_Item], kind: type[_Result]
@@ -201,22 +134,13 @@ class _Stage(Generic[_Result]):
         return self._path(number).exists()
 
     def write(self, number: int, result: _Result) -> None:
-        write_atomically(self._path(number), json.dumps(result))
+        write_atomically(self._path(number), self._adapter.dump_json(result))
 
     def read(self, number: int) -> _Result:
         return self._adapter.validate_json(self._path(number).read_bytes())
 
     def _path(self, number: int) -> Path:
         return self._stem.with_name(f"{self._stem.name}-{number}.json")
-
-
-def _has_pairs(experiences: Sequence[Experience]) -> bool:
-    return any(experience.pairs for experience in experiences)
-
-
-def _least(costs: Mapping[_Item, Sequence[float]]) -> _Item:
-    """Of equals, the first."""
-    return min(costs, key=lambda key: sum(costs[key]))
 
 
 def _totals(trials: Trials, sequence: int) -> list[float]:

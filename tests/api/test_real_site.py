@@ -42,7 +42,7 @@ def test_an_observed_number_gives_the_plan_that_a_fresh_start_would(world, term,
 
 
 def test_readings_of_many_digits_are_planned_with():
-    planner = LivePlanner(PLANT)
+    planner = LivePlanner(PLANT, planner="myopic")
     planner.observe(numbers={"(battery ada)": 54.123456789012345, "(distance store hall)": 20.0000000001})
     for goal in ("(crate_at panels store)", "(crate_at bolts line2)", "(crate_at panels shipping)"):
         assert planner.plan("ada", goal).optimal

@@ -126,7 +126,7 @@ def test_threads_lose_no_report(ward):
 
 
 @pytest.mark.parametrize(
-    ("key", "is_taken"), [("", True), ("keep = 1", False), ('errands_on = "(monitor ?thing)"', False)]
+    ("key", "is_taken"), [("keep = 0", True), ("", False), ('keep = 0\nerrands_on = "(monitor ?thing)"', False)]
 )
 def test_errands_leave_alone_what_the_scenario_says(key, is_taken, tmp_path):
     planner = LivePlanner(variant(WARD, tmp_path, scenario=("reset", f"{key}\nreset")))
@@ -142,7 +142,7 @@ def test_errands_leave_alone_what_the_scenario_says(key, is_taken, tmp_path):
 def test_a_run_counts_what_errands_undo_and_keep_stops_it(tmp_path):
     shares = []
     for keep in (0, 1):
-        world = variant(WORLDS / "flat", tmp_path / str(keep), scenario=("domain =", f"keep = {keep}\ndomain ="))
+        world = variant(WORLDS / "flat", tmp_path / str(keep), scenario=("keep = 0", f"keep = {keep}"))
         _, summary = evaluate(
             world, tmp_path / f"run{keep}", "--planners", "courteous", "--sequences", 3, "--horizon", 3
         )

@@ -13,9 +13,9 @@ from tests.oracles import blind_cost, validated_cost
 
 
 def test_standard_output_holds_the_plan_alone_and_standard_error_the_reasons():
-    result = plan_in(TRAY, "cook")
+    result = plan_in(TRAY, "cook", "--horizon", 1)
     assert result.stdout == "(carry cook bowl1 stove sink)\n; cost = 8 (general cost)\n"
-    assert "pays 6 extra now; saves on each next task: cook 0, cleaner 50" in result.stderr
+    assert "errand (at bowl1 sink): costs 6; expected to save 50 (cook 0, cleaner 50)" in result.stderr
     assert "runner-up, unlike myopic, leaves (at bowl1 cart)" in result.stderr
 
 
@@ -27,6 +27,7 @@ def test_json_has_the_contracts_keys():
         "optimal": True,
         "future": {"cook": 0, "cleaner": 3},
         "candidates": 3,
+        "cut_short": False,
     }
     assert (
         json.loads(plan_in(TRAY, "cook", "--goal", "(not (dirty bowl1))", "--json", code=11).stdout)["status"]

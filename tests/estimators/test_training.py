@@ -61,7 +61,8 @@ def test_the_same_seed_gives_the_same_bytes_alone_or_in_a_team(ward_dataset, tmp
     run("train", ward_dataset, "--out", tmp_path / "team", *settings)
     run("train", ward_dataset, "--out", tmp_path / "alone", "--robot", "porter", *settings)
     assert len({(tmp_path / name / "porter.safetensors").read_bytes() for name in ("team", "alone")}) == 1
-    assert json.loads(plan_in(WARD, "porter", "--estimators", tmp_path / "team", "--json").stdout)["future"]["aide"] > 0
+    result = plan_in(WARD, "porter", "--estimators", tmp_path / "team", "--planner", "myopic", "--json")
+    assert json.loads(result.stdout)["future"]["aide"] > 0
 
 
 def test_other_estimators_are_not_overwritten(ward_dataset, ward_estimators):

@@ -8,7 +8,8 @@ import pytest
 
 from courteous.domains.grounding.writer import write_problem
 from courteous.domains.pddl.syntax import Source
-from tests.harness import BISTRO, TRAY, WARD, evaluate, first_layout, records, run, variant
+from courteous.system.documents import stamped
+from tests.harness import BISTRO, TRAY, WARD, evaluate, first_layout, records, variant
 from tests.oracles import validated_cost
 
 
@@ -94,9 +95,9 @@ def test_concurrent_robots_overlap_never_do_two_things_at_once_and_replay_as_tur
     assert summary["planners"]["courteous"]["bound"] == busiest <= summary["planners"]["courteous"]["makespan"]
 
 
-def test_tuning_stores_the_best_horizon_for_its_team_alone(ward_estimators, tmp_path):
+def test_a_stored_horizon_is_for_its_team_alone(ward_estimators, tmp_path):
     folder = shutil.copytree(ward_estimators, tmp_path / "estimators")
-    run("tune", WARD, "--estimators", folder, "--horizons", "0,2", "--sequences", 3, "--rounds", 0, "--jobs", 1)
-    for team, horizon in (("porter,aide", 2), ("aide", 1)):
+    (folder / "horizons.json").write_text(stamped("horizons", {"teams": {"aide,porter": {"courteous": 2}}}))
+    for team, horizon in (("porter,aide", 2), ("aide", None)):
         evaluate(WARD, tmp_path / team, "--estimators", folder, "--robots", team, "--sequences", 1, "--tasks", 2)
         assert json.loads((tmp_path / team / "run.json").read_text())["planners"]["courteous"]["horizon"] == horizon

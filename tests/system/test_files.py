@@ -53,7 +53,7 @@ def test_only_training_needs_torch_and_says_so(ward_dataset, ward_estimators, tm
     done = without_torch("train", ward_dataset, "--out", tmp_path)
     assert done.returncode == 12 and done.stderr.startswith("error: torch is missing")
     files = WARD / "domain.pddl", WARD / "problem.pddl", "--scenario", WARD, "--robot", "aide"
-    assert "by estimators" in without_torch("plan", *files, "--estimators", ward_estimators).stderr
+    assert "from estimators" in without_torch("plan", *files, "--estimators", ward_estimators).stderr
 
 
 @pytest.mark.parametrize("jobs", [1, 2])

@@ -29,6 +29,8 @@ class OutsideChange(NamedTuple):
 
 Effect = tuple[OutsideChange, ...]
 
+_ALWAYS = Condition()
+
 
 def ground_effect(grounding: Grounding, changes: Iterable[Change]) -> Effect:
     """`changes` must be among those that the grounding was given as `outside`."""
@@ -39,7 +41,10 @@ def apply_effect(grounding: Grounding, effect: Effect, state: State) -> State:
     if not effect:
         return state
     derived = derive(grounding.strata, state)
-    action = _as_action([change for change in effect if change.condition.holds(derived)])
+    changes = [change for change in effect if change.condition.holds(derived)]
+    if not changes:
+        return state
+    action = _as_action(changes)
     after = action.successor(state, derived)
     if after is None:
         undefined = max(action.updates, key=lambda update: math.isnan(update.result(state, state)))
@@ -58,7 +63,7 @@ def _as_action(changes: Iterable[OutsideChange]) -> Action:
         else:
             add |= change.add
             delete |= change.delete
-    return Action((), Condition(), add, delete, cost=0.0, updates=tuple(updates))
+    return Action((), _ALWAYS, add, delete, cost=0.0, updates=tuple(updates))
 
 
 def _ground_change(grounding: Grounding, change: Change) -> Iterator[OutsideChange]:

@@ -283,5 +283,8 @@ class Goal(NamedTuple):
 
     def holds(self, state: int) -> bool:
         """`state` includes the domain's derived atoms."""
-        state = self.derive(state)
+        if self.axioms:
+            state = self.derive(state)
+        if len(self.cases) == 1:  # as nearly all conditions of effects are, and those are tested for every end
+            return self.cases[0].holds(state)
         return any(case.holds(state) for case in self.cases)

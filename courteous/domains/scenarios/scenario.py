@@ -135,7 +135,10 @@ class Scenario:
     def identity(self) -> str:
         """A fingerprint of the whole scenario with its files."""
         texts = [self.domain.text, *(source.text for source in self.problems.values())]
-        return digest([self.file.model_dump(exclude_defaults=True), *map(_plain, texts)])
+        content = self.file.model_dump(exclude_defaults=True, exclude={"keep"})
+        if self.file.keep and "keep" in self.file.model_fields_set:  # as stored runs and datasets have it
+            content["keep"] = self.file.keep
+        return digest([content, *map(_plain, texts)])
 
 
 def _plain(pddl: str | None) -> str:

@@ -47,7 +47,7 @@ class ScenarioFile(_Table):
     every_goal: str | None = None
     actors: Literal["own", "all"] = "own"
     failure_cost: _Positive | None = None
-    keep: NonNegativeInt = 0
+    keep: NonNegativeInt = 1
     errands_on: str | None = None
     durations: dict[str, _Positive] = {}
     robots: Annotated[dict[str, RobotEntry], Field(min_length=1)]

@@ -1,8 +1,8 @@
 """The plans found for one task, each ending in a different state, and the rule that ranks them."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from courteous.domains.grounding.states import Condition, Goal, Plan, State, union
@@ -64,7 +64,7 @@ def _writes(plan: Plan) -> int:
 
 @dataclass
 class Pool:
-    """Ranks candidates by cost now + horizon x the sum of the future costs.
+    """Ranks candidates by cost now plus the value of the state that they leave.
 
     A sampler is a function that fills a pool, which it gets with the myopic plan already in it.
     """
@@ -78,7 +78,7 @@ class Pool:
     ceiling: float = math.inf  # no candidate may cost more
     traffic: Traffic | None = None
     fence: Fence = field(default_factory=Fence)
-    weighed: dict[State, float] = field(default_factory=dict)  # each state that a sampler scored, with its least cost
+    final_outlooks: Mapping[State, Outlook] = field(default_factory=dict)  # of the latest ranking of finalists
     _by_state: dict[State, Candidate] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -88,6 +88,10 @@ class Pool:
     def first(self) -> Candidate:
         """The myopic one."""
         return next(iter(self._by_state.values()))
+
+    def emptied(self) -> "Pool":
+        """For the same decision, with no candidates."""
+        return replace(self, _by_state={})
 
     def solve(self, goal: Goal, errands: Condition, parent: Candidate | None = None) -> Candidate | None:
         """Plan for `goal`, which must imply the task's, jointly with the errands in it. A `parent` meets it."""

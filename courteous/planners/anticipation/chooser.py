@@ -2,18 +2,23 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from functools import partial
 from typing import NamedTuple
+
+import numpy as np
 
 from courteous.domains.grounding.invariants.mutexes import Regime
 from courteous.domains.grounding.states import Condition, Goal, Plan, State, union
 from courteous.domains.scenarios.layout import Layout
 from courteous.domains.scenarios.tasks import Task
 from courteous.planners.anticipation.candidates import Candidate, Fence, Pool, Traffic
+from courteous.planners.anticipation.config import LONG_RUN, SCREENING
+from courteous.planners.anticipation.dead_ends import safest_plan
 from courteous.planners.anticipation.errands.catalogue import Errands
-from courteous.planners.anticipation.forecasts import Forecast, Stake
-from courteous.planners.anticipation.long_run import ANY_LAYOUT, LongRun, Parts, Table
+from courteous.planners.anticipation.forecasts import Forecast, Horizon, Stake, Terms, Value
+from courteous.planners.anticipation.long_run import ANY_LAYOUT, LongRun, StoredValue, layout_key
 from courteous.planners.anticipation.lookahead import Estimator, Lookahead
+from courteous.planners.anticipation.rollouts import Rollouts, TeamTasks
 from courteous.planners.anticipation.rule import Decision, Sampling, decide, sample
 from courteous.planners.anticipation.sampling import FocusedSampler
 from courteous.planners.anticipation.solvers import Solvers
@@ -32,7 +37,7 @@ EstimatorSource = Callable[[Layout, str], Estimator]
 class Policy(NamedTuple):
     planner: Planner
     team: tuple[str, ...]
-    horizon: float = 1.0
+    horizon: float | None = 1.0  # with none, each decision fits a long-run value
     sampling: SamplingSettings | Sampler = SamplingSettings()
     long_run: Mapping[str, LongRun] = {}  # by layout key. Where one applies, it takes the place of the horizon
     work_weight: float = 1.0  # what the plan's own cost counts for
@@ -67,7 +72,10 @@ class Chooser:
         self._estimators: dict[str, Estimator] = {}
         self.misfit: str | None = None
         """Why the estimators are set aside for lookahead, if they are."""
-        self._table = Memo(self._build_table, 64)
+        self.key: str | None = None
+        """Of the layout whose stored value applies here. By default that is this one."""
+        self._stored_value = Memo(self._build_stored_value, 64)
+        self.team_tasks = Memo(self._sample_tasks, 16)
         self._errands = Memo(self._build_errands, 8)
 
     @property
@@ -75,13 +83,12 @@ class Chooser:
         """The unproven plans and time-outs within all that lookahead has answered."""
         return sum(lookahead.inexact for lookahead in self.lookaheads.values())
 
-    @cached_property
-    def parts(self) -> Parts:
-        return Parts(self.layout, self.subjects)
-
     def long_run(self, policy: Policy) -> LongRun | None:
-        """The one that applies in this layout."""
-        return policy.long_run.get(self.parts.key, policy.long_run.get(ANY_LAYOUT)) if policy.long_run else None
+        """The stored one that applies in this layout."""
+        if not policy.long_run:
+            return None
+        self.key = self.key or layout_key(self.layout)
+        return policy.long_run.get(self.key, policy.long_run.get(ANY_LAYOUT))
 
     @property
     def looks_ahead(self) -> bool:
@@ -105,7 +112,7 @@ class Chooser:
         for robot in team if is_first else ():
             checkpoint(f"preparing the tasks of {robot}")
             if self.lookaheads[robot].coming.tasks:
-                self.lookaheads[robot].coming.survey(state)
+                self.lookaheads[robot].coming.warm_up(state)
 
     def budget(self, trace: Trace | None = None) -> Budget:
         """For a decision that starts now."""
@@ -167,7 +174,7 @@ class Chooser:
 
     def counted(self, robot: str, policy: Policy) -> tuple[str, ...]:
         """Whose future counts in this robot's choice."""
-        return policy.planner.counts(robot, policy.team) if policy.horizon > 0 or self.long_run(policy) else ()
+        return policy.planner.counts(robot, policy.team) if policy.horizon != 0 or self.long_run(policy) else ()
 
     def quick_pool(self, state: State, task: Task) -> Pool:
         """With the first plan that is found, if any, and ranked by cost alone."""
@@ -178,25 +185,15 @@ class Chooser:
         pool.add(solver.first_plan(start, task.goal), task.goal, Condition())
         return pool
 
-    def future(self, state: State, team: Sequence[str], budget: Budget | None = None) -> dict[str, float]:
+    def future(self, state: State, team: Sequence[str], budget: Budget | None = None) -> dict[str, float | None]:
+        """Each robot's future cost. It is None if some task has neither a plan nor a proof that there is none."""
         if not self.looks_ahead:
             return {robot: self.estimator(robot)([state])[0] for robot in team}
-        budget = (budget or self.budget()).part()
-        return {robot: self.lookaheads[robot].label(state, Effort.RANK, budget).value for robot in team}
-
-    def rough_future(self, robot: str, states: Sequence[State], budget: Budget) -> Sequence[float]:
-        if self.looks_ahead:
-            return list(self.lookaheads[robot].estimates(states, budget).values)
-        return self.estimator(robot)(states)
-
-    def worth(self, state: State, policy: Policy, budget: Budget) -> dict[str, float]:
-        """Each robot's part in a state's outlook, if its future counted."""
-        value = self.long_run(policy)
-        futures = self.future(state, policy.team, budget)
-        if value is None:
-            return {robot: policy.horizon * future for robot, future in futures.items()}
-        tables = {robot: self._table(id(value), (robot,), value=value)[1] for robot in policy.team}
-        return {robot: value.weights[robot] * future + tables[robot](state) for robot, future in futures.items()}
+        budget = budget or self.budget()
+        own = budget.part()
+        labels = {robot: self.lookaheads[robot].label(state, Effort.RANK, own) for robot in team}
+        budget.is_cut_short |= own.is_cut_short
+        return {robot: None if label.timeouts else label.value for robot, label in labels.items()}
 
     def _fence(self, start: State, kept: Sequence[Goal]) -> Fence:
         barred = self.layout.off_limits(start)
@@ -205,25 +202,40 @@ class Chooser:
         return Fence([goal for goal in kept if self.layout.grounding.meets(goal, start)], atoms, barred)
 
     def _sampling(self, pool: Pool, policy: Policy) -> Sampling:
+        errands = self.errands(pool.task.robot, pool.start)
+        safest = partial(safest_plan, errands=errands, lookahead=self.lookaheads[pool.task.robot])
         if isinstance(policy.sampling, SamplingSettings):
-            sampler = FocusedSampler(self.errands(pool.task.robot, pool.start), policy.sampling)
-            return Sampling(sampler, keeps_finalists_only=True)
-        return Sampling(policy.sampling, keeps_finalists_only=False)
+            return Sampling(FocusedSampler(errands, policy.sampling), safest, keeps_finalists_only=True)
+        return Sampling(policy.sampling, safest, keeps_finalists_only=False)
 
     def forecast(self, counted: tuple[str, ...], policy: Policy, budget: Budget) -> Forecast:
-        value = self.long_run(policy)
-        stakes = []
-        for robot in counted:
-            weight = (value.weights[robot] if value else policy.horizon) / policy.work_weight
-            stakes.append(Stake(weight, self.lookaheads[robot], None if self.looks_ahead else self.estimator(robot)))
-        table = self._table(id(value), counted, value=value)[1] if value else lambda _: 0.0
-        is_priced = self.layout.scenario.file.failure_cost is not None
+        stakes = {
+            robot: Stake(self.lookaheads[robot], None if self.looks_ahead else self.estimator(robot))
+            for robot in counted
+        }
         actions = len(self.layout.grounding.actions)
-        return Forecast(stakes, lambda state: table(state) / policy.work_weight, is_priced, budget, actions)
+        allowance = min(SCREENING.work + SCREENING.work_per_action * actions, SCREENING.most_work)
+        terms = Terms(self.layout.scenario.file.failure_cost is not None, policy.work_weight, allowance)
 
-    def _build_table(self, _identity: int, robots: Sequence[str], value: LongRun) -> tuple[LongRun, Table]:
-        """The value comes with it, so that no other takes its `id`."""
-        return value, Table(value, robots, self.parts)
+        stored = self.long_run(policy)
+        if stored:
+            return Forecast(stakes, self._stored_value(id(stored), counted, stored=stored)[1], terms, budget)
+        if policy.horizon is not None:
+            return Forecast(stakes, Horizon(np.full(len(counted), policy.horizon)), terms, budget)
+        tasks = self.team_tasks(policy.team)
+        next_task = Horizon(np.full(len(counted), tasks.share))
+        if not counted or not tasks.by_robot:
+            return Forecast(stakes, next_task, terms, budget)
+        for_fit = LONG_RUN.work_share * allowance
+        rollouts = Rollouts(tasks, self.solvers.parts, budget, for_fit)
+        return Forecast(stakes, next_task, terms._replace(allowance=allowance - for_fit), budget, rollouts)
+
+    def _build_stored_value(self, _identity: int, robots: Sequence[str], stored: LongRun) -> tuple[LongRun, Value]:
+        """The stored one comes with it, so that no other takes its `id`."""
+        return stored, StoredValue(stored, robots, self.solvers.parts, self.layout.grounding)
+
+    def _sample_tasks(self, team: Sequence[str]) -> TeamTasks:
+        return TeamTasks([self.solvers.coming[robot] for robot in team])
 
     def _build_errands(self, regime: Regime) -> Errands:
         return Errands(self.layout, self.subjects, self.layout.mutexes.groups(regime))

@@ -6,8 +6,9 @@ state are planned as well, from both, and correct the sample's estimate by their
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from courteous.planners.budget import Budget
 from courteous.planners.search.goals import Goals, PackedGoals
 from courteous.planners.search.searcher import Searcher, SearchTables, Survey
 from courteous.planners.search.solver import Solver
-from courteous.system.arrays import Bools, Floats, Ints, Lists, distinct, ints
+from courteous.system.arrays import Bools, Floats, Ints, Lists, distinct, ints, zeros
 from courteous.system.memo import Memo
 
 
@@ -50,26 +51,29 @@ class ComingTasks:
         self._robot = robot
         self._views = solver.views
         listed = layout.tasks[robot]
-        known, self.weights = _drawn(
+        known, self.weights = drawn(
             np.array([task.weight for task in listed]), FUTURE_COSTS.most_known_tasks, FUTURE_COSTS.most_known_tasks
         )
         self.tasks = [listed[number] for number in known.tolist()]
         self.goals = [task.goal for task in self.tasks]
-        self.sample, chances = _drawn(self.weights, FUTURE_COSTS.most_unsampled_tasks, FUTURE_COSTS.sample)
+        self.sample, chances = drawn(self.weights, FUTURE_COSTS.most_unsampled_tasks, FUTURE_COSTS.sample)
         """The numbers of the tasks that every state gets."""
         self.sample_weights = np.bincount(self.sample, chances, len(self.tasks)).astype(np.float64)
 
         self._packed: Memo[PackedGoals] = like._packed if like else Memo(_pack, FUTURE_COSTS.kept_forms)
         self._arrays = Memo(self._lay_out, FUTURE_COSTS.kept_forms)
+        self.start = Memo(self._find_start, FUTURE_COSTS.kept_starts)
         self._survey = Memo(self._find_survey, 4)  # a decision's anchor, and its best plan so far
-
-    def start(self, state: State) -> State:
-        return self._layout.outset(self._robot, state)
 
     def survey(self, state: State) -> Survey:
         """By relaxed plans for all tasks, and so with no search."""
         start = self.start(state)
         return self._survey(self._searcher(start), start, False)
+
+    def warm_up(self, state: State) -> None:
+        """Lays the tasks out, and runs each compiled loop that they need, with no search."""
+        self.survey(state)
+        self.followers([state], zeros(0), state, Budget())
 
     def plan_all(self, state: State, budget: Budget) -> TaskCosts:
         """Every task, from one state."""
@@ -92,6 +96,19 @@ class ComingTasks:
         asked.append(np.flatnonzero(corrections.any(axis=0)))
         return self._planned([*starts, anchor_start], asked, anchor_start, budget, weights + corrections, corrections)
 
+    def followers(self, states: Sequence[State], numbers: Ints, anchor: State, budget: Budget) -> list[list[State]]:
+        """For each state, what a quick plan for each of these tasks leaves. A task with no plan leaves it as it is."""
+        starts = list(map(self.start, states))
+        tasks = [self.tasks[number] for number in numbers.tolist()]
+        finish = self._layout.dynamics.finish
+        followers: list[list[State]] = [[] for _ in states]
+        for searcher, rows, survey in self._by_searcher(starts, self.start(anchor)):
+            asked = Lists(np.arange(len(rows) + 1) * len(numbers), np.tile(numbers, len(rows)))
+            ends = searcher.quick_ends([starts[row] for row in rows], self._arrays(searcher), asked, survey, budget)
+            for (row, task), end in zip(product(rows, tasks), ends, strict=True):
+                followers[row].append(states[row] if end is None else finish(task, end))
+        return followers
+
     @property
     def _is_sampled(self) -> bool:
         return len(self.tasks) > FUTURE_COSTS.most_unsampled_tasks
@@ -107,17 +124,25 @@ class ComingTasks:
     ) -> TaskCosts:
         costs = np.zeros((len(starts), len(self.tasks)))
         is_proven = np.ones(costs.shape, np.bool_)
-        by_searcher = defaultdict(list)
-        for row, start in enumerate(starts):
-            by_searcher[self._searcher(start)].append(row)
-        for searcher, rows in by_searcher.items():
+        for searcher, rows, survey in self._by_searcher(starts, anchor):
             own = [asked[row] for row in rows]
             tasks = Lists(np.cumsum([0, *map(len, own)]), np.concatenate(own))
-            survey = self._survey(searcher, anchor if searcher.fits(anchor) else starts[rows[0]], self._is_sampled)
             cells = ints(rows)[tasks.owners], tasks.items
             found = searcher.estimates([starts[row] for row in rows], self._arrays(searcher), tasks, survey, budget)
             costs[cells], is_proven[cells] = found
         return TaskCosts(starts, costs, is_proven, weights, anchor_weights)
+
+    def _find_start(self, state: State) -> State:
+        return self._layout.outset(self._robot, state)
+
+    def _by_searcher(self, starts: Sequence[State], anchor: State) -> Iterator[tuple[Searcher, list[int], Survey]]:
+        """Each searcher that some of the states need, with their places in the list."""
+        by_searcher = defaultdict(list)
+        for row, start in enumerate(starts):
+            by_searcher[self._searcher(start)].append(row)
+        for searcher, rows in by_searcher.items():
+            surveyed = anchor if searcher.fits(anchor) else starts[rows[0]]
+            yield searcher, rows, self._survey(searcher, surveyed, self._is_sampled)
 
     def _bearing_on(self, changed: int) -> Ints:
         subjects = self._usual.subjects
@@ -152,7 +177,7 @@ def _pack(tables: SearchTables, goals: Sequence[Goal]) -> PackedGoals:
     return tables.pack(goals)
 
 
-def _drawn(weights: Floats, most: int, size: int) -> tuple[Ints, Floats]:
+def drawn(weights: Floats, most: int, size: int) -> tuple[Ints, Floats]:
     """The numbers of all tasks or, if there are over `most`, of a sample of this size; with their chances.
 
     The sample is systematic and the same for every state, so that it favours none. The golden ratio keeps it out of
@@ -162,5 +187,5 @@ def _drawn(weights: Floats, most: int, size: int) -> tuple[Ints, Floats]:
         return np.arange(len(weights)), weights / (weights.sum() or 1.0)
     ends = np.cumsum(weights)
     points = (np.arange(size) + np.arange(size) * (5**0.5 - 1) / 2 % 1) / size
-    drawn, counts = np.unique(np.searchsorted(ends, points * ends[-1], side="right"), return_counts=True)
-    return drawn, counts / size
+    numbers, counts = np.unique(np.searchsorted(ends, points * ends[-1], side="right"), return_counts=True)
+    return numbers, counts / size

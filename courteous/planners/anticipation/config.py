@@ -12,6 +12,10 @@ class FocusedSampling(NamedTuple):
     shortlist: int = 16  # subjects that stay in play after the first round
     rescored: int = 16  # leads in each later round: so many that did best before, and so many that are new
     least_return: float = 0.3  # of its price, that a gamble must save
+    few_things: int = 5  # where no more can be moved, one search varies them all at once,
+    rearranging_work: int = 300_000  # with so much work,
+    nodes: tuple[int, int] = (1200, 2500)  # for at least and at most so many nodes
+    rearrangements: int = 150  # the cheapest so many ends that it gives
     finalists: int = 3  # candidates that get a close look, besides the myopic plan
 
 
@@ -33,12 +37,37 @@ class FutureCosts(NamedTuple):
     sample: int = 64  # and otherwise so many, with those that name what the errand moves
     most_bearing_tasks: int = 32  # that name one thing. The sample has enough of a thing with more
     kept_forms: int = 16  # of the tasks' goals: one for each searcher
+    kept_starts: int = 256  # since a decision asks about its best ends several times
     failed_proofs: int = 3  # once so many more have failed than succeeded, the plans at hand stand
     failure_factor: int = 10  # times the dearest task, so that a failure stands out in any mean
     levels: int = 8  # into which a long-run value divides a number. Stored values rest on this and the next
     small_count: int = 12  # up to this, a whole number has a level for each value
 
 
+class LongRunFit(NamedTuple):
+    """Of the value that each decision fits. The choices were made on exactly solved worlds."""
+
+    discount: float = 0.9  # for each task further on
+    trust: float = 0.9  # in all beyond the next task, since a courteous team would mend some of it for less
+    refits: int = 2  # of the weight on future costs, where those of the followers are known
+    ridge: float = 0.05  # in rows. It is small, since a condition is often met in one row only
+    sweeps: int = 3  # times the number of tasks that the discount looks ahead
+    most_unsampled_tasks: int = 32  # of the whole team. With no more than these, every row gets them all,
+    sample: int = 24  # and otherwise so many
+    hope: float = 3.0  # until the fit, an errand may be worth so many times what it saves the next task
+    ends: int = 12  # of the first round's, that become rows,
+    first_followers: int = 8  # with so many states that tasks lead to from there,
+    last_followers: int = 16  # and so many more for the finalists
+    least_visits: float = 0.07  # that a follower must expect from them to become a row
+    least_rows: int = 12  # where the work pays for fewer, the finalists get none
+    conditions_per_row: float = 1.8  # with more, the value looks less far ahead
+    batch: int = 8  # followers that are chosen together
+    work_share: float = 0.3  # of screening's allowance, which each of the two stages may spend
+    follower_share: float = 0.3  # of a stage's work, which its ends leave to followers
+    follower_work: int = 300  # what Python spends on one follower, in the units of searches
+
+
+LONG_RUN = LongRunFit()
 SAMPLING = FocusedSampling()
 SCREENING = Screening()
 FUTURE_COSTS = FutureCosts()

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from courteous.domains.grounding.states import State
 from courteous.planners.anticipation.coming_tasks import ComingTasks, TaskCosts
 from courteous.planners.anticipation.config import FUTURE_COSTS
-from courteous.planners.budget import Budget, Effort, OutOfTimeError
+from courteous.planners.budget import Budget, Effort
 from courteous.planners.outcomes import Outcome, Status, is_below
 from courteous.planners.search.solver import Solver
 from courteous.system.arrays import Bools, Floats
@@ -37,13 +36,14 @@ class Label(NamedTuple):
 class Estimates(NamedTuple):
     """With an entry for each state."""
 
-    values: Floats
+    values: Floats  # in which a task with no plan costs failure_cost
+    work: Floats  # in which it costs what the dearest task does
     risks: Floats
     has_unknown: Bools  # whether some task has neither a plan nor a proof that there is none
 
     @classmethod
     def without_failures(cls, values: Floats) -> "Estimates":
-        return cls(values, np.zeros(len(values)), np.zeros(len(values), np.bool_))
+        return cls(values, values, np.zeros(len(values)), np.zeros(len(values), np.bool_))
 
 
 class Lookahead:
@@ -64,11 +64,12 @@ class Lookahead:
         return self._weighed(self.coming.plan_sample(states, states[0] if anchor is None else anchor, budget))
 
     def compared(self, states: Sequence[State], budget: Budget, anchor: State) -> Estimates:
-        """The same with proofs, as far as the work allows, for the tasks that tell these few states apart the most."""
-        if not self._listed or not self._solver.in_process:
-            labels = [self.label(state, Effort.RANK, budget) for state in states]
-            values, _, timeouts, risks = np.array(labels).T
-            return Estimates(values, risks, timeouts > 0)
+        """The same with proofs, as far as the work allows, for the tasks that tell these few states apart the most.
+
+        A task that is still unknown from one state counts for none, unless the robot seems stranded there.
+        """
+        if not self._listed:
+            return Estimates.without_failures(np.zeros(len(states)))
         table = self.coming.plan_sample(states, anchor, budget)
         is_unknown = table.is_unknown.any(axis=0)
         known = np.where(np.isinf(table.costs), self._failure_cost, table.costs)[: len(states)]
@@ -76,7 +77,16 @@ class Lookahead:
         tasks = np.argsort(-stakes, kind="stable")[: np.count_nonzero(stakes > 1e-9 * known.max())]
         self._prove(table, tasks.tolist(), Effort.RANK, budget)
         self.inexact += int((~table.is_proven[:, tasks]).sum())
-        return self._weighed(table)
+
+        is_stranded = self._is_stranded(table)
+        is_left_out = table.is_unknown[~is_stranded].any(axis=0)
+        is_kept = ~is_left_out | is_stranded[:, None] & np.isinf(table.costs)
+        return self._weighed(table._replace(costs=np.where(is_kept, table.costs, 0.0)))
+
+    def risks(self, states: Sequence[State], budget: Budget, anchor: State) -> Floats:
+        """Those of `compared`, which quick plans mostly settle."""
+        estimates = self.estimates(states, budget, anchor)
+        return self.compared(states, budget, anchor).risks if estimates.has_unknown.any() else estimates.risks
 
     def label(self, state: State, effort: Effort, budget: Budget) -> Label:
         """With `Effort.RANK`, a sample may stand for the tasks."""
@@ -84,19 +94,25 @@ class Lookahead:
         self.inexact += label.unproven + label.timeouts
         return label
 
+    def _is_stranded(self, table: TaskCosts) -> Bools:
+        """For each row, whether most of the tasks that need any work have no plan."""
+        chances = self.coming.sample_weights
+        is_stranded: Bools = 2 * np.isinf(table.costs) @ chances > (table.costs > 0) @ chances
+        return is_stranded
+
     def _find_label(self, state: State, effort: Effort, budget: Budget) -> Label:
         coming = self.coming
         weights = coming.sample_weights if effort is Effort.RANK else coming.weights
         is_asked = weights[None] > 0
         table = TaskCosts([coming.start(state)], np.where(is_asked, math.inf, 0.0), ~is_asked, weights[None], None)
-        with suppress(OutOfTimeError):
+        with budget.share("lookahead", 1):
             if self._solver.in_process and effort is Effort.RANK:
                 table = coming.plan_sample([state], state, budget, corrects=False)
             elif self._solver.in_process:
                 table = coming.plan_all(state, budget)
             self._prove(table, np.argsort(np.isfinite(table.costs[0]), kind="stable").tolist(), effort, budget)
 
-        [value], [risk], _ = self._weighed(table)
+        [value], _, [risk], _ = self._weighed(table)
         timeouts = int(table.is_unknown.sum())
         proven = int(np.sum(table.is_proven & is_asked))
         return Label(float(f"{value:.14g}"), self._listed - proven - timeouts, timeouts, float(risk))
@@ -131,4 +147,5 @@ class Lookahead:
         dearest = np.where(fails, self._failure_cost, table.costs).max(axis=1, keepdims=True)
         charged = np.where(fails, np.where(table.is_proven, self._failure_cost, dearest), table.costs)
         has_unknown = np.asarray(table.is_unknown[: len(table.weights)].any(axis=1))
-        return Estimates(table.expected(charged), table.expected(1.0 * fails), has_unknown)
+        work = np.where(fails, self._failure_cost / FUTURE_COSTS.failure_factor, table.costs)
+        return Estimates(table.expected(charged), table.expected(work), table.expected(1.0 * fails), has_unknown)

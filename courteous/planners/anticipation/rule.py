@@ -1,18 +1,19 @@
 """The rule of anticipatory planning: of a task's plans, take the one with the least cost now plus future cost.
 
-It finds a plan, improves it, looks for errands, ranks the candidates, and proves last. When time is up, the best so
-far stands. The myopic plan is always a candidate, so the choice is never worse than that by the estimates.
+It rules out dead ends, finds a plan, improves it, looks for errands, ranks the candidates, and proves last. When time
+is up, the best so far stands. The myopic plan is always a candidate, so by the estimates the choice is never worse.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from courteous.domains.grounding.grounding import Grounding, InvalidPlanError
-from courteous.domains.grounding.states import Condition, Goal, union
+from courteous.domains.grounding.states import Condition, Goal, State, union
 from courteous.planners.anticipation.candidates import Candidate, Pool, ranked
 from courteous.planners.anticipation.config import SAMPLING
-from courteous.planners.budget import Effort
+from courteous.planners.anticipation.forecasts import Outlook
+from courteous.planners.budget import Effort, OutOfTimeError
 from courteous.planners.outcomes import Outcome, Status
 from courteous.planners.search.classical import verified
 from courteous.planners.search.reasons import explained
@@ -24,6 +25,8 @@ class Decision(NamedTuple):
     candidates: tuple[Candidate, ...] = ()  # best first; none unless solved
     myopic: Candidate | None = None
     reason: str | None = None  # why there is no plan
+    robots: tuple[str, ...] = ()  # whose future counted
+    outlooks: Mapping[State, Outlook] = {}  # by which the candidates were ranked, as far as time allowed
 
     @property
     def chosen(self) -> Candidate:
@@ -49,13 +52,22 @@ class Sampling(NamedTuple):
     """How a decision looks beyond the myopic plan."""
 
     sampler: Callable[[Pool], None]
+    safest_plan: Callable[[Pool], Candidate | None]
     keeps_finalists_only: bool  # else every plan that the sampler adds gets a close look
 
 
 def decide(pool: Pool, sampling: Sampling | None, subjects: Subjects, is_hasty: bool) -> Decision:
     """With no sampling, no future counts. A hasty decision proves nothing, and ranks by rough outlooks."""
     goal = pool.task.goal
+    try:
+        safest = sampling.safest_plan(pool) if sampling and not is_hasty else None
+    except OutOfTimeError:
+        pool.budget.is_cut_short = True
+        return Decision(Status.TIMEOUT, reason="no plan was yet known that leaves the robot able to go on")
+
     first = pool.solver.solve(pool.start, goal, Effort.RANK if is_hasty else Effort.IMPROVE, pool.budget)
+    if safest and not first.solved:
+        first = (safest.parent or safest).outcome
     myopic = pool.add(first, goal, Condition())
     if myopic is None:
         return _failure(pool, first, is_hasty)
@@ -71,7 +83,10 @@ def decide(pool: Pool, sampling: Sampling | None, subjects: Subjects, is_hasty: 
         candidates = _rank(pool, [*candidates, myopic], myopic) if sampling else _soonest([myopic, *clear_of_traffic])
     if sampling:
         candidates = _polished(pool, candidates)
-    return Decision(Status.SOLVED, tuple(candidates), myopic)
+    if safest and pool.budget.is_cut_short and not pool.forecast.is_known_safe(candidates[0].state):
+        candidates = _led_by(safest, candidates)
+    outlooks = {**pool.forecast.known, **pool.final_outlooks}
+    return Decision(Status.SOLVED, tuple(candidates), myopic, robots=pool.forecast.robots, outlooks=outlooks)
 
 
 def sample(pool: Pool, sampling: Sampling, myopic: Candidate, is_hasty: bool) -> list[Candidate]:
@@ -85,6 +100,12 @@ def sample(pool: Pool, sampling: Sampling, myopic: Candidate, is_hasty: bool) ->
     if pool.forecast.needs_close_look and sampling.keeps_finalists_only:
         candidates = [*candidates[: SAMPLING.finalists], myopic]
     return _rank(pool, candidates, myopic)
+
+
+def _led_by(safest: Candidate, candidates: Sequence[Candidate]) -> list[Candidate]:
+    alike = [candidate for candidate in candidates if candidate.state == safest.state]
+    others = [candidate for candidate in candidates if candidate.state != safest.state]
+    return [min([*alike, safest], key=lambda candidate: candidate.cost), *others]
 
 
 def _failure(pool: Pool, outcome: Outcome, is_hasty: bool) -> Decision:
@@ -130,16 +151,23 @@ def _polished(pool: Pool, candidates: list[Candidate]) -> list[Candidate]:
 def _rank(pool: Pool, candidates: Sequence[Candidate], safe: Candidate) -> list[Candidate]:
     """The cheapest for each state, by their close outlooks.
 
-    With no time for those the order stays, unless only they could tell whether `safe` is safer than the others.
+    With no time for those the rough ones decide, unless only they could tell whether `safe` is safer than the others.
     """
     states = list(dict.fromkeys(candidate.state for candidate in candidates))
     distinct = list(map(pool.best_for, states))
     if len(distinct) == 1:
         return distinct
     forecast = pool.forecast
+    pool.final_outlooks = {}
     with pool.budget.share("ranking", 0.6):
+        forecast.learn_from_finalists(states)
         is_clear = forecast.is_clear([candidate.cost + candidate.delay for candidate in distinct], states)
-        distinct = ranked(distinct, forecast.rough(states) if is_clear else forecast.close(states))
+        outlooks = forecast.rough(states) if is_clear else forecast.close(states)
+        pool.final_outlooks = dict(zip(states, outlooks, strict=True))
+        distinct = ranked(distinct, outlooks)
         pool.budget.note("ranking", f"{len(distinct)} candidates; the best costs {distinct[0].cost:.10g}")
         return distinct
-    return distinct if forecast.is_rough_safe else [pool.best_for(safe.state)]
+    if not forecast.is_rough_safe:
+        return [pool.best_for(safe.state)]
+    scored = [candidate for candidate in distinct if candidate.state in forecast.known]
+    return ranked(scored, [forecast.known[candidate.state] for candidate in scored]) or distinct

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from courteous.domains.grounding.states import Condition, bits, union
+from courteous.domains.grounding.states import Condition, State, bits, union
 from courteous.planners.anticipation.candidates import Candidate, Pool, total
 from courteous.planners.anticipation.config import SAMPLING
 from courteous.planners.anticipation.errands.catalogue import Errands
@@ -39,6 +39,11 @@ class FocusedSampler:
         if len(pool.task.goal.cases) > 1:
             self._try_other_cases(pool)
         _HillClimb(pool, self._errands, self._settings).run()
+
+    def first_leads(self, pool: Pool) -> list[Lead]:
+        """Those of the first round, unscored, with the most promising first."""
+        climb = _HillClimb(pool, self._errands, self._settings)
+        return climb.leads(climb.in_play)
 
     def _try_other_cases(self, pool: Pool) -> None:
         goal = pool.task.goal
@@ -74,9 +79,9 @@ class _HillClimb:
         self._like_things: dict[str, list[str]] = {}  # as in the latest round
         self._offered: dict[str, int] = {}  # the leads of each kind in that round, for the trace
 
-        self._in_play = {*self._subjects.about, ""} - pool.fence.subjects
+        self.in_play = {*self._subjects.about, ""} - pool.fence.subjects
         if pool.traffic:
-            self._in_play -= self._subjects.things(pool.traffic.busy) - self._touched
+            self.in_play -= self._subjects.things(pool.traffic.busy) - self._touched
 
     def run(self) -> None:
         pool = self._pool
@@ -85,8 +90,8 @@ class _HillClimb:
         may_gamble = True
         for number in range(1, self._settings.candidates + 1):
             if len(served) >= self._settings.errands:
-                self._in_play &= self._touched | served
-            offers = self._round(number, self._in_play - staked)
+                self.in_play &= self._touched | served
+            offers = self._round(number, self.in_play - staked)
             staked = set()
 
             room = max(0, min(SAMPLING.kept_leads, self._settings.candidates - len(pool)))
@@ -104,11 +109,11 @@ class _HillClimb:
 
             if number == 1:
                 self._shortlist(offers)
+            served |= self._subjects_of(offer.lead) - self._touched
             self._current = best
-            served |= {offer.lead.subject} - self._touched
 
     def _round(self, number: int, in_play: Collection[str]) -> list[_Offer]:
-        leads = self._leads(in_play)
+        leads = self.leads(in_play)
         offers = self._offers(self._likely(leads) if number > 1 else leads, share=1 / number**2)
         kinds = ", ".join(f"{kind} {count}" for kind, count in self._offered.items() if count)
         result = f"leads from {kinds or 'none'}; {len(leads)} may pay, and {len(offers)} save something"
@@ -124,15 +129,13 @@ class _HillClimb:
         ordered = sorted(offers, key=lambda offer: offer.price / 2 - offer.gain)
         subjects = list(dict.fromkeys(offer.lead.subject for offer in ordered))[: SAMPLING.shortlist]
         alike = (thing for subject in subjects for thing in self._like_things.get(subject, ()))
-        self._in_play &= {*subjects, *alike, *self._touched}
+        self.in_play &= {*subjects, *alike, *self._touched}
 
-    def _leads(self, in_play: Collection[str]) -> list[Lead]:
+    def leads(self, in_play: Collection[str]) -> list[Lead]:
         """The most promising first, since there may not be work enough to score them all."""
         pool = self._pool
         current = self._current
-        [outlook] = pool.forecast.rough([current.state])
-        # An errand cannot save more than there is to pay, unless it averts a failure.
-        ceiling = pool.ceiling if outlook.risk else min(pool.ceiling, current.cost + current.delay + outlook.later)
+        ceiling = min(pool.ceiling, current.cost + current.delay + pool.forecast.most_to_save(current.state))
         wants = pool.forecast.wants(current.state, 2 * self._subjects.atom_count)
 
         self._like_things = self._errands.like_things(pool, current.end, self._most_wanted(in_play, wants))
@@ -140,11 +143,12 @@ class _HillClimb:
         leads = [lead for lead in leads if lead.end != current.end or is_below(lead.cost, current.cost)]
         self._offered = {"replanning": len(leads)}
         if self._settings.errands:
+            this_round = Round(pool, self._errands, current, in_play, wants, not self._gains, (), ceiling)
             for name, kind in KINDS.items():
-                more = list(kind(Round(pool, self._errands, current, in_play, wants, not self._gains, tuple(leads))))
+                more = list(kind(this_round._replace(found=tuple(leads))))
                 self._offered[name] = len(more)
                 leads += more
-            leads = [lead for lead in leads if lead.cost <= ceiling]
+            leads = [lead for lead in leads if lead.cost <= ceiling and self._is_within_limit(lead)]
         else:
             leads = list(filter(self._only_moves, leads))
         leads = [lead for lead in leads if pool.allows(current, lead.end)]
@@ -177,18 +181,31 @@ class _HillClimb:
         """The leads that save anything, now or later, with the least total first."""
         pool = self._pool
         current = self._current
-        [now] = pool.forecast.rough([current.state])
+        forecast = pool.forecast
         states = (pool.layout.dynamics.finish(pool.task, lead.end) for lead in leads)
+        screened = list(zip(leads, forecast.screen(states, share), strict=False))
+        costs: dict[State, float] = {}
+        for lead, state in screened:
+            costs[state] = min(lead.cost, costs.get(state, math.inf))
+        forecast.learn_from_leads(costs)
+
+        [now] = forecast.rough([current.state])
         offers = []
-        for lead, (state, outlook) in zip(leads, pool.forecast.screen(states, share), strict=False):
+        for lead, state in screened:
+            outlook = forecast.known[state]
             gain = _gain(now, outlook)
             change = self._change(lead)
             self._gains[change] = max(gain, self._gains.get(change, gain))
-            pool.weighed[state] = min(lead.cost, pool.weighed.get(state, math.inf))
             if gain > 0 or (lead.cost < current.cost and gain > -math.inf):
                 offers.append((total(lead.cost, outlook), _Offer(lead, lead.cost - current.cost, gain)))
         offers.sort(key=lambda each: (each[0], each[1].price))
         return [offer for _, offer in offers]
+
+    def _subjects_of(self, lead: Lead) -> frozenset[str]:
+        return lead.others | {lead.subject}
+
+    def _is_within_limit(self, lead: Lead) -> bool:
+        return not lead.others or len(self._subjects_of(lead) - self._touched) <= self._settings.errands
 
     def _change(self, lead: Lead) -> int:
         changed = lead.end ^ self._current.end

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from courteous.domains.scenarios.layout import Layout
 from courteous.planners.anticipation.coming_tasks import ComingTasks
+from courteous.planners.anticipation.parts import Parts
 from courteous.planners.search.solver import Solver, solvers_for
 from courteous.planners.search.views import Analysis
 from courteous.planners.settings import SolverSettings
@@ -14,6 +15,7 @@ class Solvers(Mapping[str, Solver]):
         """The layout of `like` differs only in its numbers, so all that no cost bears on is shared with it."""
         self.layout = layout
         self.analysis: Analysis = Analysis(layout, like.analysis if like else None)
+        self.parts: Parts = like.parts if like else Parts(layout, self.analysis.subjects)
         self._solvers = solvers_for(self.analysis, settings, like)
         self.coming: Mapping[str, ComingTasks] = {
             robot: ComingTasks(layout, robot, solver, like.coming[robot] if like else None)

@@ -16,6 +16,8 @@ from courteous.planners.search.transforms.strips import NotStripsError
 from courteous.planners.search.views import Analysis
 from courteous.planners.settings import SolverSettings
 
+_MOST_IDLE_STATES = 100  # that `after` leads to. A counter would go on for ever
+
 
 class Finding(NamedTuple):
     robot: str
@@ -31,6 +33,7 @@ def check_layout(
     solvers = solvers_for(analysis, settings)
     yield from _idle_robots(layout)
     yield from _lasting_goals(analysis)
+    yield from _never_any_work(layout)
     for robot in layout.robots:
         start = layout.dynamics.begin(robot, layout.start)
         solvers[robot].warm_up(start)
@@ -49,6 +52,10 @@ def _idle_robots(layout: Layout) -> Iterator[Finding]:
         is_passed_over = fleet.shares_work and is_named and (fleet.actors >= 0).any() and not fleet.is_by([robot]).any()
         if is_passed_over or not len(fleet.actions(robot)):
             yield Finding(robot, "has no actions")
+        if not is_named and robot in layout.problem.vocabulary.types:
+            members = layout.problem.vocabulary.members(frozenset([robot]))
+            if members:
+                yield Finding(robot, f"is a type, and no robot; list each of {', '.join(members[:5])} under `robots`")
         if not layout.tasks[robot] and layout.scenario.file.robots[robot].tasks:
             yield Finding(robot, "has no tasks: its `each` lists find no objects")
 
@@ -65,6 +72,22 @@ def _unsolved(layout: Layout, solver: Solver, start: State, task: Task, budget: 
         yield Finding(task.robot, f"impossible{how}: {task.goal_text}", is_impossible=True)
     elif not outcome.solved:
         yield Finding(task.robot, f"no plan was found ({outcome.reason or outcome.status}): {task.goal_text}")
+
+
+def _never_any_work(layout: Layout) -> Iterator[Finding]:
+    """If every task is met at the start and in all that follows from doing nothing, no plan ever has an action."""
+    tasks = list(layout.tasks.all)
+    states = [layout.start]
+    for state in states:
+        for task in tasks:
+            start = layout.dynamics.begin(task.robot, state)
+            if not layout.grounding.meets(task.goal, start) or len(states) > _MOST_IDLE_STATES:
+                return
+            after = layout.dynamics.finish(task, start)
+            if after not in states:
+                states.append(after)
+    for task in tasks:
+        yield Finding(task.robot, f"is true at the start, and no task ever undoes it: {task.goal_text}")
 
 
 def _lasting_goals(analysis: Analysis) -> Iterator[Finding]:

@@ -1,10 +1,9 @@
 """Errands within a schedule: those that are worth the time that they add, and an idle robot's, which add none."""
 
 import math
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterator, Sequence
 
-from courteous.domains.grounding.states import Plan, union
+from courteous.domains.grounding.states import Plan, State, union
 from courteous.domains.scenarios.tasks import Task
 from courteous.planners.anticipation import Chooser, Policy
 from courteous.planners.anticipation.candidates import Traffic
@@ -28,15 +27,14 @@ class ScheduleErrands:
         self._budget = budget
         robots = dict.fromkeys(assignment.robot for assignment in agenda.assignments)
         counted = tuple(dict.fromkeys(each for robot in robots for each in chooser.counted(robot, policy)))
-        forecast = chooser.forecast(counted, policy, budget)
-        self._close = cache(lambda state: forecast.close([state])[0])
+        self._forecast = chooser.forecast(counted, policy, budget)
         self._pace = TICKS * self._time_per_cost(agenda)
         """Ticks for a unit of cost."""
         self._robots = len(robots)
 
     def within_jobs(self, agenda: Agenda) -> Iterator[Agenda]:
         """Better and better ones, by makespan plus the time that the future costs come to when shared out."""
-        is_risky = self._outlook(agenda).risk > 0
+        is_risky = self._forecast.close([self._closing_state(agenda)])[0].risk > 0
         first = 0 if is_risky else max(0, len(agenda.assignments) - ALLOCATION.jobs_with_errands)
         for place in range(first, len(agenda.assignments)):
             numbered = enumerate(agenda.assignments, 1)
@@ -45,7 +43,7 @@ class ScheduleErrands:
             for plan in self._other_plans(agenda, place, assignment):
                 changed = [*agenda.assignments[:place], assignment._replace(plan=plan), *with_plans[place + 1 :]]
                 other = self._builder.planned(changed, Effort.RANK, self._budget, agenda)
-                if other and self.total(other) < self.total(agenda):
+                if other and self.best([agenda, other]) is other:
                     agenda = other
                     yield agenda
 
@@ -56,7 +54,7 @@ class ScheduleErrands:
             if free >= agenda.timetable.makespan or not self._chooser.counted(robot, self._policy):
                 continue
             fitting = (each for each in self._errands(agenda, robot, free) if each.rank[:2] <= agenda.rank[:2])
-            best = min([agenda, *fitting], key=self.total)
+            best = self.best([agenda, *fitting])
             if best is not agenda:
                 agenda = best
                 yield agenda
@@ -99,13 +97,21 @@ class ScheduleErrands:
         )
         return (entered(candidate.plan) for candidate in found[: ALLOCATION.tried_candidates] if candidate.plan)
 
-    def total(self, agenda: Agenda) -> tuple[int, float, float, float]:
-        undone, makespan, cost = agenda.rank
-        risk, later = self._outlook(agenda)
-        return undone, risk, round(makespan + self._pace * later / self._robots), cost
+    def best(self, agendas: Sequence[Agenda]) -> Agenda:
+        """Of equally good ones, the first."""
+        if len(agendas) == 1:
+            return agendas[0]
+        states = list(map(self._closing_state, agendas))
+        self._forecast.learn_from_finalists(states)
+        totals = list(map(self._total, agendas, self._forecast.close(states)))
+        return agendas[totals.index(min(totals))]
 
-    def _outlook(self, agenda: Agenda) -> Outlook:
-        return self._close(self._layout.dynamics.finish(self._closing(agenda), agenda.state))
+    def _total(self, agenda: Agenda, outlook: Outlook) -> tuple[int, float, float, float]:
+        undone, makespan, cost = agenda.rank
+        return undone, outlook.risk, round(makespan + self._pace * outlook.later / self._robots), cost
+
+    def _closing_state(self, agenda: Agenda) -> State:
+        return self._layout.dynamics.finish(self._closing(agenda), agenda.state)
 
     def _closing(self, agenda: Agenda) -> Task:
         """What the next tasks find is taken to have had the `after` of each goal that still holds."""

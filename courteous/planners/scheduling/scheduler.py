@@ -194,7 +194,7 @@ class Scheduler:
             with budget.share("errands", 0.7):
                 better.extend(errands.within_jobs(planned))
             if better[-1] is not planned:
-                agenda = min(agenda, self._reordered(better[-1], budget), key=errands.total)
+                agenda = errands.best([agenda, self._reordered(better[-1], budget)])
         _note(budget, "errands", agenda)
         filled = [agenda]
         with budget.share("idle robots", 0.7):

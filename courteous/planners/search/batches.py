@@ -11,6 +11,7 @@ in an anchor state, and those in which the state differs from that one.
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from courteous.planners.search.best_first import SKIP, SearchConfig, Target, search
 from courteous.planners.search.config import BEST_FIRST
@@ -27,8 +28,8 @@ from courteous.planners.search.heuristics.ff import (
     rate_heads,
     restrict,
 )
-from courteous.planners.search.transitions import Model, holds, load
-from courteous.planners.search.workspace import EXHAUSTED, OUT_OF_TIME, Workspace, write_path
+from courteous.planners.search.transitions import Model, holds, load, take_last_legs, take_trip, unload
+from courteous.planners.search.workspace import EXHAUSTED, OUT_OF_TIME, Path, Workspace, write_path
 from courteous.system.arrays import Bools, Floats, Ints, Lists, zeros
 from courteous.system.kernels import inlined, is_late, kernel, listed, lowest_bit, mix, subroutine
 
@@ -49,10 +50,11 @@ class Records(NamedTuple):
 
     facts: Ints  # _KEY, _WORK, _ROUND and IS_SURE
     costs: Floats
+    paths: NDArray[np.int32]  # as `write_path` leaves them. One that does not fit is left empty
 
     @classmethod
-    def of(cls, size: int) -> "Records":
-        return cls(np.zeros((size, 4), np.int64), np.zeros(size))
+    def of(cls, size: int, width: int) -> "Records":
+        return cls(np.zeros((size, 4), np.int64), np.zeros(size), np.zeros((size, width), np.int32))
 
 
 class Batch(NamedTuple):
@@ -66,7 +68,8 @@ class Batch(NamedTuple):
     costs: Floats  # the answers, beside the items of `asked`; infinite with no plan under the ceiling
     is_proven: Bools
     cases: Ints  # the one that is met
-    paths: Ints  # with no rows, only costs are wanted
+    paths: Ints  # with no columns, only costs are wanted
+    latest_path: Ints  # working memory, as wide as those
 
 
 class Scratch(NamedTuple):
@@ -289,7 +292,7 @@ def solve(
                 _choose_all(scratch)  # since only all things together show that it is out of reach
                 _explore_in_play(model, scratch, space)
                 _rate_cases(model, scratch, goals, goal)
-            is_hasty = failures >= BEST_FIRST.most_failures and not len(batch.paths)
+            is_hasty = failures >= BEST_FIRST.most_failures and _is_remembered(records, batch)
             own = hasty if is_hasty else strategy
             if not _solve_goal(model, scratch, space, records, goals, own, batch, answer, whole_code, is_hasty):
                 return False
@@ -341,9 +344,6 @@ def _solve_goal(
         node, cost, is_sure = _solve_case(model, scratch, space, records, goals, strategy, batch, target, codes)
         if node == OUT_OF_TIME:
             return False
-        if cost < least and len(batch.paths) and not write_path(space.links, node, batch.paths[answer]):
-            cost = np.inf  # it is too long to hold
-            is_sure = False
         is_proven &= is_sure
         unproven += not is_sure
         if cost < np.inf:
@@ -351,6 +351,7 @@ def _solve_goal(
         if cost < least:
             least = cost
             batch.cases[answer] = case
+            _copy_path(batch.latest_path, batch.paths[answer])
 
     batch.costs[answer] = least if least < batch.ceiling else np.inf
     batch.is_proven[answer] = is_proven or least == 0
@@ -400,14 +401,18 @@ def _search_or_recall(
     key: int,
     is_wide: int,
 ) -> tuple[int, float, bool]:
-    """Like `search`, with an infinite cost for no plan. Only a wide one is sure, and a recalled one has no node."""
+    """Like `search`, with an infinite cost for no plan. Only a wide one is sure, and a recalled one has no node.
+
+    The plan is left in `batch.latest_path`, if that has any room.
+    """
     place = key & (len(records.costs) - 1)
     record = records.facts[place]
-    wants_path = len(batch.paths) > 0
-    if not wants_path and record[_KEY] == key:
+    is_remembered = _is_remembered(records, batch)
+    if is_remembered and record[_KEY] == key:
         if record[_ROUND] != batch.round:
             record[_ROUND] = batch.round
             space.work[0] += record[_WORK]
+        _copy_path(records.paths[place], batch.latest_path)
         return 0, records.costs[place], record[IS_SURE] == 1
 
     before = space.work[0]
@@ -420,10 +425,44 @@ def _search_or_recall(
         return OUT_OF_TIME, np.inf, False
     cost = cost if node >= 0 else np.inf
     is_sure &= is_wide == 1
-    if not wants_path:
+    if is_remembered:
         record[_KEY] = key
         record[_WORK] = space.work[0] - before
         record[_ROUND] = batch.round
         record[IS_SURE] = is_sure
         records.costs[place] = cost
+        records.paths[place, 0] = 0
+        if node >= 0:
+            write_path(space.links, node, records.paths[place])
+        _copy_path(records.paths[place], batch.latest_path)
+    elif node >= 0 and not write_path(space.links, node, batch.latest_path):
+        return node, np.inf, False  # it is too long to hold
     return node, cost, is_sure
+
+
+@inlined
+def _is_remembered(records: Records, batch: Batch) -> bool:
+    """A batch that wants whole plans, however long, is not."""
+    return bool(len(batch.latest_path) <= records.paths.shape[1])
+
+
+@inlined
+def _copy_path(source: Path, target: Path) -> None:
+    if len(target):
+        for place in range(source[0] + 1):
+            target[place] = source[place]
+
+
+@kernel
+def follow_paths(model: Model, goals: Goals, batch: Batch, state: Ints, ends: Ints) -> None:
+    """For each answer of a solved batch, writes the words of the state in which its plan ends, if it has one."""
+    for row in range(len(batch.states)):
+        for answer in range(batch.asked.starts[row], batch.asked.starts[row + 1]):
+            if batch.costs[answer] == np.inf:
+                continue
+            load(model, batch.states[row], state)
+            path = batch.paths[answer]
+            for trip in path[1 : path[0] + 1]:
+                take_trip(model, trip, state, state[:0])
+            take_last_legs(model, goals.stops[goals.legs[batch.cases[answer]]], state, state[:0])
+            unload(model, state, ends[answer])

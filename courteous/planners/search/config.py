@@ -56,7 +56,8 @@ class Sizes(NamedTuple):
     query_actions_times_atoms: int = 2 * 10**9  # each action holds a few bits for each atom, so this is about 1 GB
     nodes: int = 2**22  # of one search. Their pages are committed only as far as it reaches
     node_words: int = 2**24  # for all nodes' states, which is 128 MB
-    remembered_searches: int = 2**18  # 10 MB for each searcher, of which only the pages in use are committed
+    remembered_searches: int = 2**17  # 25 MB for each searcher, of which only the pages in use are committed
+    remembered_trips: int = 40  # of each one's plan
     cegar_cache_bytes: int = 48 * 2**20  # for each of the larger caches of one layout, roughly
     forms: int = 8  # of each kind. States differ in form only where a mutex breaks or a move is disabled
 

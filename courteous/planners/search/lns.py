@@ -12,11 +12,19 @@ import numpy as np
 from courteous.domains.grounding.states import atoms_at
 from courteous.planners.search.batches import Scratch
 from courteous.planners.search.best_first import cost_to_finish, gather, scatter
-from courteous.planners.search.config import BEST_FIRST, LNS
+from courteous.planners.search.config import BEST_FIRST
 from courteous.planners.search.encoding import Encoding
 from courteous.planners.search.goals import Goals
 from courteous.planners.search.heuristics.ff import COLUMNS, keep_column, restrict
-from courteous.planners.search.transitions import Model, bring_about, cost_in, is_applicable, load, take_trip, way_to
+from courteous.planners.search.transitions import (
+    Model,
+    cost_in,
+    is_applicable,
+    load,
+    take_trip,
+    unload,
+    way_to,
+)
 from courteous.planners.search.workspace import (
     SO_FAR,
     Workspace,
@@ -27,7 +35,7 @@ from courteous.planners.search.workspace import (
     slots_for,
     write_path,
 )
-from courteous.system.arrays import Floats, Ints, Lists, marked, zeros
+from courteous.system.arrays import Floats, Ints, Lists, ints, marked, zeros
 from courteous.system.kernels import (
     RowSet,
     inlined,
@@ -43,7 +51,7 @@ from courteous.system.kernels import (
 
 
 class Neighbourhoods(NamedTuple):
-    free: Lists  # by thing: the trips that move it or change it alone, and the core's trips that those need
+    free: Lists  # by thing: the trips that move it or change it alone, and the core's that those need. Then all trips
     kind: Ints  # by trip. Those of a kind do the same to things, as when a truck is loaded with more or less room
     alike: Lists  # by kind
     telling: Ints  # words of the atoms that tell two nodes apart. Numbers and doors do not, or each detour would
@@ -59,7 +67,8 @@ class Neighbourhoods(NamedTuple):
         telling = subjects.everything & ~subjects.numeric & ~by_travel
         words = encoding.words_of([telling, telling & ~reset])
         alike = Lists.grouped(int(kind.max(initial=-1)) + 1, kind, trips)
-        return cls(_free_trips(encoding, effects), kind, alike, words[0], words[1])
+        free = Lists.stacked([_free_trips(encoding, effects), Lists(ints([0, len(trips)]), trips)])
+        return cls(free, kind, alike, words[0], words[1])
 
 
 def _kinds(encoding: Encoding, effects: Lists) -> Ints:
@@ -96,6 +105,8 @@ class Request(NamedTuple):
     ceiling: float
     work: int  # once this is spent, no further thing is begun
     deadline: float
+    most_nodes: int  # that are expanded between two trips of the plan
+    most_ends: int  # for one thing
 
 
 class Ends(NamedTuple):
@@ -208,7 +219,7 @@ def _replan_thing(
         queued = waiting
         waiting = 0
         expanded = 0
-        while queued and expanded < LNS.nodes_per_layer and count + len(free) + len(following) < room:
+        while queued and expanded < request.most_nodes and count + len(free) + len(following) < room:
             node = queue.items[0]
             queued = pop(queue, queued)
             if not close(space, node):
@@ -271,7 +282,7 @@ def _finish(
     end = first
     while end < count and ends.codes[end] != code:
         end += 1
-    if end == first + LNS.ends_per_thing:
+    if end == first + request.most_ends:
         return count
 
     for case in range(len(goals.legs)):
@@ -285,15 +296,6 @@ def _finish(
             ends.cases[end] = case
             ends.codes[end] = code
             count = max(count, end + 1)
-            _unload(model, state, ends.words[end])
+            unload(model, state, ends.words[end])
             space.work[0] += len(sets.lasting)
     return count
-
-
-@inlined
-def _unload(model: Model, state: Ints, words: Ints) -> None:
-    """The inverse of `load`."""
-    for word in range(len(words)):
-        words[word] = state[word] & ~model.rules.derived[word]
-    for position in state[len(words) :]:
-        bring_about(words, 2 * model.roads.atom[position] + 1)

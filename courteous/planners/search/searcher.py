@@ -23,8 +23,6 @@ from courteous.planners.search.workspace import workspace
 from courteous.system.arrays import Bools, Floats, Ints, Lists, ints, marked, zeros
 from courteous.system.memo import Memo
 
-_NO_PATHS = np.empty((0, 0), np.int64)
-
 ESTIMATE = Strategy(
     narrow=SearchConfig(weight=1.0, period=RARELY, work=4_000, restarts=4),
     wide=SearchConfig(weight=5.0, period=4, work=300_000),
@@ -90,9 +88,10 @@ class Searcher:
         self._actions = tables.encoding.travel.actions.repriced(source)
         self._model = tables.encoding.model(source, routes)
         self._scratch = tables.scratch(self._model.rules.cost)
-        self._records = Records.of(SIZES.remembered_searches)
+        self._records = Records.of(SIZES.remembered_searches, SIZES.remembered_trips)
         self._log = zeros(BEST_FIRST.longest_plan)
         self._one_goal = Memo(self._pack_one, 16)  # a decision searches for its task's goal many times
+        self.trip_count = len(tables.encoding.travel.trips)
         self.is_exact = tables.encoding.travel.is_exact
         """Whether it can find every plan, and so prove anything."""
 
@@ -110,12 +109,14 @@ class Searcher:
         arrays = self._one_goal(goals[0]) if len(goals) == 1 else self.with_stops(self.tables.pack(goals))
         words = self._encoding.words_of([start])
         asked = Lists(ints([0, len(goals)]), np.arange(len(goals)))
-        paths = np.empty((len(goals), BEST_FIRST.longest_plan), np.int64)
         everything = np.ones(len(self._scratch.codes), np.bool_)
-        batch = self._solve(words, asked, words[0], everything, arrays, strategy, budget, ceiling, paths)
+        batch = self._solve(
+            words, asked, words[0], everything, arrays, strategy, budget, ceiling, BEST_FIRST.longest_plan
+        )
 
         outcomes = []
-        for cost, is_proven, case, path in zip(batch.costs, batch.is_proven.tolist(), batch.cases, paths, strict=True):
+        answers = zip(batch.costs, batch.is_proven.tolist(), batch.cases, batch.paths, strict=True)
+        for cost, is_proven, case, path in answers:
             plan = self._unfolded(words[0], path, arrays, case) if cost < math.inf else None
             if plan is not None:
                 outcomes.append(Outcome(Status.SOLVED, plan, float(cost), is_proven))
@@ -128,8 +129,20 @@ class Searcher:
     ) -> tuple[Floats, Bools]:
         """For each goal that is `asked` of each state: the cost of a plan or infinity, and whether it is proven."""
         words = self._encoding.words_of(states)
-        batch = self._solve(words, asked, anchor.words, anchor.in_play, goals, ESTIMATE, budget, math.inf, _NO_PATHS)
+        batch = self._solve(words, asked, anchor.words, anchor.in_play, goals, ESTIMATE, budget, math.inf, 0)
         return batch.costs, batch.is_proven
+
+    def quick_ends(
+        self, states: Sequence[State], goals: Goals, asked: Lists, anchor: Survey, budget: Budget
+    ) -> list[State | None]:
+        """Where the plans of `estimates` end. It is None for a goal with no plan, and a very long one does nothing."""
+        words = self._encoding.words_of(states)
+        width = SIZES.remembered_trips
+        batch = self._solve(words, asked, anchor.words, anchor.in_play, goals, ESTIMATE, budget, math.inf, width)
+        ends = np.empty((len(asked.items), self._encoding.words), np.int64)
+        batches.follow_paths(self._model, goals, batch, self._scratch.state, ends)
+        answers = zip(ends, batch.costs.tolist(), strict=True)
+        return [int.from_bytes(end, "little") if cost < math.inf else None for end, cost in answers]
 
     def survey(self, state: State, goals: Goals, weights: Floats) -> Survey:
         words = self._encoding.words_of([state])[0]
@@ -144,16 +157,49 @@ class Searcher:
         """The ends of `plan` with each thing's trips planned anew, for as many things as `work` pays for."""
         encoding = self._encoding
         things = things[: LNS.end_bytes // (8 * encoding.words * LNS.ends_per_thing) + 1]
-        trips = ints(self._trips(start, plan))
-        numbers = ints(map(encoding.subjects.numbers.__getitem__, things))
-        request = lns.Request(encoding.words_of([start])[0], trips, numbers, float(ceiling), work, budget.deadline)
-        size = len(things) * LNS.ends_per_thing
+        request = lns.Request(
+            start=encoding.words_of([start])[0],
+            plan=ints(self._trips(start, plan)),
+            things=ints(map(encoding.subjects.numbers.__getitem__, things)),
+            ceiling=float(ceiling),
+            work=work,
+            deadline=budget.deadline,
+            most_nodes=LNS.nodes_per_layer,
+            most_ends=LNS.ends_per_thing,
+        )
+        return self._ends(request, goal, budget)
+
+    def cheapest_ends(
+        self, start: State, goal: Goal, ceiling: float, nodes: int, most: int, budget: Budget
+    ) -> list[End]:
+        """By uniform-cost search of so many nodes, with every trip free. They are of no one thing."""
+        encoding = self._encoding
+        request = lns.Request(
+            start=encoding.words_of([start])[0],
+            plan=zeros(0),
+            things=ints([len(encoding.subjects.names)]),
+            ceiling=float(ceiling),
+            work=0,
+            deadline=budget.deadline,
+            most_nodes=nodes,
+            most_ends=most,
+        )
+        return self._ends(request, goal, budget)
+
+    def plan_for(self, start: State, goal: Goal, end: End) -> Plan:
+        """With its travel written out."""
+        plan = self._unfolded(self._encoding.words_of([start])[0], end.path, self._one_goal(goal), end.case)
+        return plan or ()
+
+    def _ends(self, request: lns.Request, goal: Goal, budget: Budget) -> list[End]:
+        encoding = self._encoding
+        size = len(request.things) * request.most_ends
         ends = lns.Ends(
             words=np.empty((size, encoding.words), np.int64),
             costs=np.empty(size),
             things=np.empty(size, np.int64),
             cases=np.empty(size, np.int64),
-            paths=np.empty((size, len(trips) + LNS.errand_trips), np.int64),
+            paths=np.empty((size, len(request.plan) + LNS.errand_trips), np.int64),
             codes=np.empty(size, np.int64),
         )
         space = workspace()
@@ -163,7 +209,7 @@ class Searcher:
         budget.spend(space.work[0])
         budget.check()
 
-        names = encoding.subjects.names
+        names = [*encoding.subjects.names, ""]
         found = zip(
             ends.things[:count].tolist(), ends.costs.tolist(), ends.words, ends.cases.tolist(), ends.paths, strict=False
         )
@@ -171,11 +217,6 @@ class Searcher:
             End(names[thing], cost, int.from_bytes(words, "little"), case, path)
             for thing, cost, words, case, path in found
         ]
-
-    def plan_for(self, start: State, goal: Goal, end: End) -> Plan:
-        """With its travel written out."""
-        plan = self._unfolded(self._encoding.words_of([start])[0], end.path, self._one_goal(goal), end.case)
-        return plan or ()
 
     def _pack_one(self, goal: Goal) -> Goals:
         return self.with_stops(self.tables.pack([goal]))
@@ -211,7 +252,7 @@ class Searcher:
         strategy: Strategy,
         budget: Budget,
         ceiling: float,
-        paths: Ints,
+        path_width: int,
     ) -> Batch:
         size = len(asked.items)
         batch = Batch(
@@ -225,7 +266,8 @@ class Searcher:
             costs=np.empty(size),
             is_proven=np.empty(size, np.bool_),
             cases=np.empty(size, np.int64),
-            paths=paths,
+            paths=np.empty((size, path_width), np.int64),
+            latest_path=np.empty(path_width, np.int64),
         )
         space = workspace()
         is_inexact = self._model.numerics.is_inexact

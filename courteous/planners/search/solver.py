@@ -64,10 +64,11 @@ class Solver:
                     budget.note(stage.name, best)
         return Outcome(Status.TIMEOUT) if budget.is_cut_short and best.status is Status.GAVE_UP else best
 
-    def first_plan(self, state: State, goal: Goal) -> Outcome:
+    def first_plan(self, state: State, goal: Goal, budget: Budget | None = None) -> Outcome:
         """As quickly as lookahead finds one, and in process whatever the settings."""
         searcher, goals = self.views.searcher(state, [goal])
-        return verified(searcher.plans(state, goals, ESTIMATE, Budget())[0], self._layout.grounding, state, goal)
+        [outcome] = searcher.plans(state, goals, ESTIMATE, budget or Budget())
+        return verified(outcome, self._layout.grounding, state, goal)
 
     def has_quick_plan(self, state: State, goal: Goal) -> bool:
         """Like `first_plan`, without the replay."""

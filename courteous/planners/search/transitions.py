@@ -137,6 +137,15 @@ def load(model: Model, words: Ints, state: Ints) -> None:
 
 
 @inlined
+def unload(model: Model, state: Ints, words: Ints) -> None:
+    """The inverse of `load`."""
+    for word in range(len(words)):
+        words[word] = state[word] & ~model.rules.derived[word]
+    for position in state[len(words) :]:
+        bring_about(words, 2 * model.roads.atom[position] + 1)
+
+
+@inlined
 def _update(model: Model, operator: int, state: Ints) -> bool:
     """Returns whether all its numbers are defined. It must come before the operator's changes to atoms."""
     numerics = model.numerics

@@ -23,6 +23,9 @@ PARENT, TRIP, IS_CLOSED = range(3)
 SO_FAR, TO_GO = range(2)
 
 
+Path = NDArray[np.int32] | Ints
+
+
 class Workspace(NamedTuple):
     words: Ints  # a row for each node
     slots: Slots
@@ -109,7 +112,7 @@ def close(space: Workspace, node: int) -> bool:
 
 
 @subroutine
-def write_path(links: NDArray[np.int32], node: int, path: Ints) -> bool:
+def write_path(links: NDArray[np.int32], node: int, path: Path) -> bool:
     """Leaves the number of trips to `node` in `path[0]`, and the trips after it. False if they do not fit."""
     length = 0
     ancestor = node

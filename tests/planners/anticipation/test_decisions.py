@@ -46,12 +46,13 @@ def test_every_state_that_is_scored_can_occur_and_the_myopic_plan_is_optimal(wor
         decision = chooser.choose(state, task, Policy(Planner.COURTEOUS, chooser.layout.robots, 3.0, sampler))
         assert (decision.myopic.cost, decision.myopic.optimal) == (min(ends.values()), True)
         assert pools[0].forecast.known.keys() <= ends.keys()
-        assert all(cost >= ends[end] for end, cost in pools[0].weighed.items())
-        scored += len(pools[0].weighed)
+        leads = FocusedSampler(chooser.errands(task.robot, pools[0].start), SamplingSettings()).first_leads(pools[0])
+        assert all(lead.cost >= ends[chooser.layout.dynamics.finish(task, lead.end)] for lead in leads)
+        scored += len(leads)
     assert scored > 10
 
 
-@pytest.mark.parametrize("world", ["flat", "nook", "galley"])
+@pytest.mark.parametrize("world", ["flat", "nook", "galley", "crates"])
 def test_the_sampler_finds_nearly_all_that_the_best_of_all_ends_saves(world):
     found = possible = 0
     for chooser, state, task, ends in along(world):
@@ -66,7 +67,7 @@ def test_the_sampler_finds_nearly_all_that_the_best_of_all_ends_saves(world):
 
 def test_an_errand_in_the_other_hand_costs_only_its_handling():
     result = plan_in(WORLDS / "nook", "housekeeper", "--goal", "(at mug counter)", "--horizon", 0.4)
-    assert "errand (at pen dresser): costs 20; expected to save butler 33.6, housekeeper 0" in result.stderr
+    assert "errand (at pen dresser): costs 20; expected to save 33.6 (butler 33.6, housekeeper 0)" in result.stderr
 
 
 def test_an_errand_may_be_an_investment_that_no_one_task_would_make(tmp_path):

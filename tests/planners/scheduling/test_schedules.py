@@ -35,11 +35,11 @@ def assembled(world):
     return assembly, assembly.choosers[assembly.scenario.layout_names("training")[0]]
 
 
-def scheduled(world, *tasks, termination="continue", planner="myopic"):
+def scheduled(world, *tasks, termination="continue", planner="myopic", horizon=None):
     assembly, chooser = assembled(world)
     jobs = [read_job(Source("task", task), chooser.layout, chooser.layout.robots) for task in tasks]
     return Scheduler(chooser, jobs, chooser.layout.start).schedule(
-        assembly.policy(Planner(planner)), Termination(termination), Budget()
+        assembly.policy(Planner(planner))._replace(horizon=horizon), Termination(termination), Budget()
     )
 
 
@@ -229,7 +229,7 @@ def test_one_task_is_planned_as_plan_plans_it(more, place, tmp_path):
 
 def test_an_idle_robot_runs_errands_that_fit():
     tasks = f"aide={CLEAN_PUMP}", "aide=(at monitor2 bed2)"
-    plain, courteous = (scheduled(WARD, *tasks, planner=planner) for planner in ("myopic", "courteous"))
+    plain, courteous = (scheduled(WARD, *tasks, planner=planner, horizon=1) for planner in ("myopic", "courteous"))
     assert courteous.schedule.makespan <= plain.schedule.makespan and not courteous.undone
     assert "disinfect" in [
         action.call[0] for each in courteous.schedule.options if each.task is None for action in each.plan

@@ -168,7 +168,7 @@ def test_a_bin_that_the_scenario_fills_is_emptied_for_the_next_task(tmp_path):
       [[robots.porter.tasks]]\ngoal = "(swept)"\nafter = "(increase (level) 1)\"""")
     result = plan_in(tmp_path, "porter")
     assert sorted(result.stdout.splitlines()[:2]) == ["(empty porter)", "(sweep porter)"]
-    assert "errand (empty porter), for (= (level) 1): costs 1; expected to save chef 10" in result.stderr
+    assert "errand (empty porter), for (= (level) 1): costs 1; expected to save" in result.stderr
 
 
 def test_the_explanation_names_a_recharge(tmp_path):

@@ -8,6 +8,7 @@ _MODULES = (  # of this folder, each with a function `leads`
     "appending",
     "refilling",
     "avoiding",
+    "rearranging",
 )
 
 KINDS: dict[str, ErrandKind] = {name: import_module(f"{__package__}.{name}").leads for name in _MODULES}

@@ -31,6 +31,7 @@ class Lead(NamedTuple):
     end: State
     goal: Goal  # the case of the task's goal that it meets
     plan: Callable[[], Plan]
+    others: frozenset[str] = frozenset()  # further subjects, if it is several errands in one
 
 
 class Round(NamedTuple):
@@ -43,6 +44,7 @@ class Round(NamedTuple):
     wants: Floats  # by fact, what its absence is expected to cost the coming tasks
     is_first: bool
     found: Sequence[Lead]  # by the kinds before this one
+    ceiling: float  # no lead that costs more can pay
 
     @property
     def changed(self) -> int:

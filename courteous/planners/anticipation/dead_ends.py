@@ -1,0 +1,41 @@
+"""A plan that leaves its robot able to go on, found before anything else in case the time runs out.
+
+A robot that ends its task too far from a charger is lost to all later tasks, which no saving makes up for.
+"""
+
+from courteous.domains.grounding.states import Condition
+from courteous.planners.anticipation.candidates import Candidate, Pool
+from courteous.planners.anticipation.errands.catalogue import Errands
+from courteous.planners.anticipation.errands.leads import follow
+from courteous.planners.anticipation.errands.refilling import refilled
+from courteous.planners.anticipation.lookahead import Lookahead
+
+
+def safest_plan(pool: Pool, errands: Errands, lookahead: Lookahead) -> Candidate | None:
+    """A quick plan, with a refill if that leaves fewer of the robot's own tasks without a plan.
+
+    It is None for a robot with nothing to refill.
+    """
+    if not errands.refills(pool.solver.actions):
+        return None
+    pool = pool.emptied()
+    goal = pool.task.goal
+    quick = pool.add(pool.solver.first_plan(pool.start, goal, pool.budget), goal, Condition())
+    if quick is None:
+        return None
+
+    safest = quick
+    [least] = lookahead.estimates([quick.state], pool.budget).risks
+    leads = sorted(refilled(pool, errands, quick), key=lambda lead: lead.cost) if least else []
+    for lead in leads:
+        candidate = follow(pool, errands, quick, lead)
+        if candidate is None:
+            continue
+        [risk] = lookahead.estimates([candidate.state], pool.budget, quick.state).risks
+        if risk < least:
+            safest = candidate
+            least = risk
+        if not least:
+            break
+    pool.budget.note("dead ends", "no refill helps" if safest is quick else "a refill averts one")
+    return safest
