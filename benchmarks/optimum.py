@@ -1,11 +1,13 @@
 """How much of the best possible planner's saving courteous planning makes, in worlds small enough to solve exactly.
 
-python benchmarks/optimum.py SCENARIO...
+python benchmarks/optimum.py FOLDER...
 
 Relative value iteration over all reachable states gives the policy with the least long-run cost, which knows the
-chances of the coming tasks and no more. It then does the same sequences as the product, untrained and after `tune`.
+chances of the coming tasks and no more. It then does the same sequences as the product, untuned and after `tune`.
 """
 
+import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -115,6 +117,14 @@ class Optimum:
         return dijkstra(backwards, indices=sink, return_predecessors=True)
 
 
+def unrestricted(world: Path, folder: Path) -> Path:
+    """A copy with `keep = 0`, since the optimum may undo any goal."""
+    copy = Path(shutil.copytree(world, folder / world.name))
+    file = copy / "scenario.toml"
+    file.write_text("keep = 0\n" + re.sub(r"(?m)^keep *=.*", "", file.read_text()))
+    return copy
+
+
 def means(scenario: str, folder: Path, *options: object) -> list[float]:
     command = ["evaluate", scenario, "--out", folder, "--planners", "myopic,courteous", "--sequences", SEQUENCES]
     subprocess.run([COURTEOUS, *map(str, [*command, "--tasks", TASKS, *options])], capture_output=True, check=True)
@@ -124,7 +134,7 @@ def means(scenario: str, folder: Path, *options: object) -> list[float]:
 if __name__ == "__main__":
     if len(sys.argv) < 2:
         sys.exit(__doc__)
-    print("| world | optimum saves | untrained | its share | after `tune` | its share | `tune` takes |")
+    print("| world | optimum saves | untuned | its share | after `tune` | its share | `tune` takes |")
     for name in sys.argv[1:]:
         world = Scenario.load(name)
         [layout_name] = world.problems
@@ -132,11 +142,14 @@ if __name__ == "__main__":
         sequences = (draw_tasks(optimum.layout, world.team(), TASKS, "test", 0, n) for n in range(SEQUENCES))
         least = sum(map(optimum.cost, sequences)) / SEQUENCES / TASKS
         with tempfile.TemporaryDirectory() as scratch:
+            name = str(unrestricted(Path(name), Path(scratch)))
             began = time.perf_counter()
             tuned = Path(scratch, "tuned")
             subprocess.run([COURTEOUS, "tune", name, "--out", tuned], capture_output=True, check=True)
             seconds = time.perf_counter() - began
-            myopic, untrained = means(name, Path(scratch, "untrained"))
-            trained = means(name, Path(scratch, "trained"), "--estimators", tuned)[1]
-        cells = [f"{1 - cost / myopic:.1%} | {(myopic - cost) / (myopic - least):.0%}" for cost in (untrained, trained)]
+            myopic, untuned = means(name, Path(scratch, "untuned"))
+            after_tuning = means(name, Path(scratch, "after_tuning"), "--estimators", tuned)[1]
+        cells = [
+            f"{1 - cost / myopic:.1%} | {(myopic - cost) / (myopic - least):.0%}" for cost in (untuned, after_tuning)
+        ]
         print(f"| {Path(name).name} | {1 - least / myopic:.1%} | {' | '.join(cells)} | {seconds:.0f} s |", flush=True)

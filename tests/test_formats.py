@@ -11,13 +11,15 @@ from courteous.estimators.store import Trained
 from courteous.evaluation.runs import Run
 from courteous.planners.anticipation.long_run import StoredValue
 from courteous.system.documents import read_document
-from tests.harness import SAMPLES, TRAY, WARD, plan_in, run
+from tests.harness import SAMPLES, TRAY, WARD, WORLDS, plan_in, run
 from tests.oracles import val
 
+THIRD = SAMPLES / "formats" / "3"  # only runs and long-run values changed
 
-@pytest.fixture(params=sorted((SAMPLES / "formats").iterdir()), ids=lambda folder: folder.name)
+
+@pytest.fixture(params=["1", "2"])
 def stored(request, tmp_path):
-    return shutil.copytree(request.param, tmp_path / "stored")
+    return shutil.copytree(SAMPLES / "formats" / request.param, tmp_path / "stored")
 
 
 def test_a_dataset_opens_whole_and_trains(stored):
@@ -54,6 +56,16 @@ def test_the_command_that_made_a_run_still_takes_its_folder(stored):
 def test_a_long_run_value_gives_the_same_plan():
     result = plan_in(TRAY, "cook", "--estimators", SAMPLES / "formats" / "2" / "tuned")
     assert "by the tuned long-run value" in result.stderr and "(carry cook bowl1 stove cart)" in result.stdout
+
+
+def test_a_value_with_corrections_gives_the_same_account():
+    result = plan_in(WORLDS / "crates", "picker", "--goal", "(stored oil gate)", "--estimators", THIRD / "tuned")
+    assert "chosen   28          6.44           19.1  53.54" in result.stderr
+
+
+def test_a_run_keeps_its_errands():
+    [errand, *_] = [errand for step in Run.read(THIRD / "run").steps for errand in step.errands]
+    assert (errand.change, errand.cost) == ("(at bowl1 sink)", 6)
 
 
 def test_a_saved_state_keeps_its_observations_and_its_pending_plan(stored):

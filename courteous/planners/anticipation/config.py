@@ -45,7 +45,7 @@ class FutureCosts(NamedTuple):
 
 
 class LongRunFit(NamedTuple):
-    """Of the value that each decision fits. The choices were made on exactly solved worlds."""
+    """Of the value that each decision fits."""
 
     discount: float = 0.9  # for each task further on
     trust: float = 0.9  # in all beyond the next task, since a courteous team would mend some of it for less

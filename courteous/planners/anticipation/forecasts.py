@@ -57,7 +57,7 @@ class Terms(NamedTuple):
 class Forecast:
     """Many states are screened by a rough outlook, and the best few are ranked by a close one.
 
-    With `rollouts`, the value is only a first guess, which `learn` replaces.
+    With `rollouts`, the value is only a first guess, which the two `learn_` methods replace.
     """
 
     def __init__(

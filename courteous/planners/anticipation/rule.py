@@ -83,8 +83,8 @@ def decide(pool: Pool, sampling: Sampling | None, subjects: Subjects, is_hasty: 
         candidates = _rank(pool, [*candidates, myopic], myopic) if sampling else _soonest([myopic, *clear_of_traffic])
     if sampling:
         candidates = _polished(pool, candidates)
-    if safest and pool.budget.is_cut_short and not pool.forecast.is_known_safe(candidates[0].state):
-        candidates = _led_by(safest, candidates)
+    if safest and not pool.forecast.is_known_safe(candidates[0].state):
+        candidates = _with_safest(pool, candidates, safest, myopic)
     outlooks = {**pool.forecast.known, **pool.final_outlooks}
     return Decision(Status.SOLVED, tuple(candidates), myopic, robots=pool.forecast.robots, outlooks=outlooks)
 
@@ -102,7 +102,13 @@ def sample(pool: Pool, sampling: Sampling, myopic: Candidate, is_hasty: bool) ->
     return _rank(pool, candidates, myopic)
 
 
-def _led_by(safest: Candidate, candidates: Sequence[Candidate]) -> list[Candidate]:
+def _with_safest(pool: Pool, candidates: list[Candidate], safest: Candidate, myopic: Candidate) -> list[Candidate]:
+    """Its refill is ranked with the others, since estimators may miss the need. With no time left, it leads."""
+    refilled = pool.add(safest.outcome, safest.goal, safest.errands, myopic) if safest.parent else None
+    if refilled and not pool.budget.is_cut_short:
+        candidates = _rank(pool, [*candidates, refilled], refilled)
+    if not pool.budget.is_cut_short:
+        return candidates
     alike = [candidate for candidate in candidates if candidate.state == safest.state]
     others = [candidate for candidate in candidates if candidate.state != safest.state]
     return [min([*alike, safest], key=lambda candidate: candidate.cost), *others]

@@ -10,10 +10,11 @@ import pytest
 
 from courteous import LivePlanner
 from courteous.api.requests import reply_to
-from courteous.planners.anticipation import Chooser
+from courteous.planners.anticipation import Chooser, Policy
 from courteous.planners.anticipation.sampling import FocusedSampler
 from courteous.planners.budget import Budget
 from courteous.planners.search.solver import Solver
+from courteous.planners.settings import Planner
 from tests.harness import TRAY, WARD, WORLDS, evaluate, first_layout, plan_in, run, variant
 
 SAW = WORLDS / "saw"
@@ -129,6 +130,12 @@ def test_a_short_limit_does_not_strand_a_robot(stage, monkeypatch, tmp_path):
     run_out_before(monkeypatch, *stage)
     proposal = planner.plan("rover", "(out)")
     assert (proposal.plan, proposal.cut_short) == (("(recharge)", "(leave)"), True)
+
+    monkeypatch.undo()
+    layout = first_layout(tmp_path)
+    blind = Chooser(layout, 1000, estimators=lambda *_: lambda states: [0.0] * len(states))
+    task = layout.tasks.for_goal("rover", layout.problem.goal)
+    assert blind.choose(layout.start, task, Policy(Planner.COURTEOUS, layout.robots, None)).chosen.cost == 2
 
 
 def run_out_before(monkeypatch, owner, name):
