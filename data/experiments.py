@@ -26,8 +26,8 @@ ITEMS = (18, 24, 30, 40, 54, 80)  # of the restaurant's
 # In the house, a thing's routine differs from layout to layout, so no table carries over. The home has too
 # little to save for tuning to tell from noise, so it stays untuned.
 TUNING = {
-    "restaurant": "--horizons 0.5,0.75,1,1.5,2 --rounds 3",
-    "house": "--horizons 1,2,3,5,7 --rounds 0",
+    "restaurant": "--horizons 0.5,0.75,1,1.5,2 --rounds 3 --sequences 12",
+    "house": "--horizons 1,2,3,5,7 --rounds 0 --sequences 12",
 }
 PAIR = "--planners myopic,courteous"
 

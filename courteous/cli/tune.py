@@ -16,7 +16,7 @@ from courteous.system.workers import Workers
 @options.planning_without_horizon
 @click.option("--horizons", type=options.Listed(options.Finite(0)), default=(), help="Fixed horizons to try as well.")
 @click.option("--rounds", type=click.IntRange(0), default=5, help="Of learning the long-run value; 0 for none.")
-@click.option("--sequences", type=options.COUNT, default=12, help="On which the rules are compared.")
+@click.option("--sequences", type=options.COUNT, default=10, help="On which the rules are compared.")
 @options.tasks
 @options.seed
 @options.workers

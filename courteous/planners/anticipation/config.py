@@ -58,6 +58,7 @@ class LongRunFit(NamedTuple):
     ends: int = 12  # of the first round's, that become rows,
     first_followers: int = 8  # with so many states that tasks lead to from there,
     last_followers: int = 16  # and so many more for the finalists
+    doubt: float = 0.4  # the share of a gap between outlooks that those may change, where no task is likely
     least_visits: float = 0.07  # that a follower must expect from them to become a row
     least_rows: int = 12  # where the work pays for fewer, the finalists get none
     conditions_per_row: float = 1.8  # with more, the value looks less far ahead

@@ -147,16 +147,22 @@ class Forecast:
 
     def is_clear(self, costs: Sequence[float], states: Sequence[State]) -> bool:
         """Whether one of some plans leads by more than a close look could change."""
-        outlooks = self.rough(states)
+        self.rough(states)
         if not self._searches or not self.is_rough_safe or not self._doubtful.isdisjoint(states):
             return False
-        totals = [(outlook.risk, cost + outlook.later) for cost, outlook in zip(costs, outlooks, strict=True)]
-        best = totals.index(min(totals))
-        return all(
-            risk > totals[best][0]
-            or total - totals[best][1] > SCREENING.doubt * abs(outlook.later - outlooks[best].later)
-            for number, ((risk, total), outlook) in enumerate(zip(totals, outlooks, strict=True))
-            if number != best
+        return self._has_leader(costs, states, SCREENING.doubt)
+
+    def may_be_misjudged(self, costs: Sequence[float], states: Sequence[State]) -> bool:
+        """Whether a further fit of the value could change which of some plans is best.
+
+        Where no task is likely, neither is any follower, and a few more rows change only a close race.
+        """
+        if not self._rollouts:
+            return False
+        return (
+            not self._is_fitted
+            or self._rollouts.has_likely_tasks
+            or not self._has_leader(costs, states, LONG_RUN.doubt)
         )
 
     def close(self, states: Sequence[State]) -> list[Outlook]:
@@ -189,6 +195,17 @@ class Forecast:
         if new:
             self._estimate(new)
         return np.array([self._futures[state] for state in states]).reshape(len(states), len(self._stakes))
+
+    def _has_leader(self, costs: Sequence[float], states: Sequence[State], doubt: float) -> bool:
+        """Whether the best plan stays so if each gap between outlooks is wrong by this share."""
+        outlooks = self.rough(states)
+        totals = [(outlook.risk, cost + outlook.later) for cost, outlook in zip(costs, outlooks, strict=True)]
+        best = totals.index(min(totals))
+        return all(
+            risk > totals[best][0] or total - totals[best][1] > doubt * abs(outlook.later - outlooks[best].later)
+            for number, ((risk, total), outlook) in enumerate(zip(totals, outlooks, strict=True))
+            if number != best
+        )
 
     def _anchored(self, states: Sequence[State]) -> State:
         """The first state that it was asked about, which is the myopic plan's."""

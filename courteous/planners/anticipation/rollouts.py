@@ -59,6 +59,7 @@ class Rollouts:
         """`allowance` is the work for each stage."""
         self._tasks = tasks
         self.share = tasks.share
+        self.has_likely_tasks = bool(tasks.chances.max() > LONG_RUN.least_visits)
         self._parts = parts
         self._budget = budget
         self._allowance = allowance

@@ -166,8 +166,10 @@ def _rank(pool: Pool, candidates: Sequence[Candidate], safe: Candidate) -> list[
     forecast = pool.forecast
     pool.final_outlooks = {}
     with pool.budget.share("ranking", 0.6):
-        forecast.learn_from_finalists(states)
-        is_clear = forecast.is_clear([candidate.cost + candidate.delay for candidate in distinct], states)
+        costs = [candidate.cost + candidate.delay for candidate in distinct]
+        if forecast.may_be_misjudged(costs, states):
+            forecast.learn_from_finalists(states)
+        is_clear = forecast.is_clear(costs, states)
         outlooks = forecast.rough(states) if is_clear else forecast.close(states)
         pool.final_outlooks = dict(zip(states, outlooks, strict=True))
         distinct = ranked(distinct, outlooks)
