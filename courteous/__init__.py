@@ -8,24 +8,30 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from courteous.api.engine import register_engine
-    from courteous.api.live import LivePlanner, Proposal
+    from courteous.api.live import LivePlanner
+    from courteous.api.results import Blocked, Dispatch, Proposal, Ready, Reason
     from courteous.planners.outcomes import Status
     from courteous.planners.settings import Planner, SamplingSettings, SolverSettings
     from courteous.system.errors import CourteousError, InputError, UnsupportedError
 
 __all__ = [
+    "Blocked",
     "CourteousError",
+    "Dispatch",
     "InputError",
     "LivePlanner",
     "Planner",
     "Proposal",
+    "Ready",
+    "Reason",
     "SamplingSettings",
     "SolverSettings",
     "Status",
     "UnsupportedError",
     "register_engine",
 ]
-_MODULES = ("system.errors", "planners.outcomes", "planners.settings", "api.live", "api.engine")  # lightest first
+# The lightest come first.
+_MODULES = ("system.errors", "planners.outcomes", "planners.settings", "api.results", "api.live", "api.engine")
 
 
 def __getattr__(name: str) -> object:

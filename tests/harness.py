@@ -27,6 +27,7 @@ WORLDS = SAMPLES / "worlds"
 TRAY, BISTRO, WARD = WORLDS / "tray", WORLDS / "bistro", ROOT / "examples" / "ward"
 PLANT = ROOT / "examples" / "plant"
 LABORATORY = ROOT / "examples" / "laboratory"
+LIBRARY = ROOT / "examples" / "library"
 
 
 def run(*arguments, code=0, stdin=None):

@@ -8,7 +8,7 @@ import courteous
 from tests.harness import ROOT, TRAY
 
 FOLDERS = ["system", "domains", "planners", "estimators", "evaluation", "api", "cli"]
-PARTS = ["search", "diagnosis", "anticipation", "scheduling"]
+PARTS = ["search", "diagnosis", "anticipation", "scheduling", "execution"]
 
 
 def nodes(folder):

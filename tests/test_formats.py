@@ -102,7 +102,7 @@ def test_a_state_a_network_and_a_long_run_value_with_fractions_mean_what_they_di
     planner = LivePlanner(plant, state_file=with_numbers / "state.json", estimators=with_numbers / "estimators")
     planner.done()
     assert planner.state[:2] == (f"(= (battery ada) {131 / 3})", "(= (battery bo) 52.125)")
-    assert planner._site.chooser.estimator("ada")([planner._state]) == pytest.approx([66.671826])
+    assert planner._site.chooser.estimator("ada")([planner._execution.state]) == pytest.approx([66.671826])
 
     tuned = LivePlanner(plant, estimators=with_numbers / "tuned")
     chooser = tuned._site.chooser

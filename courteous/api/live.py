@@ -1,55 +1,53 @@
-"""A planner that stays alive, and keeps track of the world and of each robot's plan."""
+"""A planner that stays alive, and keeps track of the world, the queue of tasks and each robot's plan."""
 
-import re
 import threading
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from courteous.api.execution_monitor import Prospect
+from courteous.api.arguments import checked
 from courteous.api.live_site import LiveSite
 from courteous.api.observations import Report
-from courteous.api.saved import Pending, Saved, StateFile
-from courteous.domains.grounding.states import State
+from courteous.api.results import Dispatch, Proposal, dispatch_of, proposal_of
+from courteous.api.saved import Saved, StateFile
+from courteous.api.upcoming import Upcoming, read_upcoming
 from courteous.domains.pddl.atoms import unspell
-from courteous.domains.pddl.syntax import Source, fold
-from courteous.domains.scenarios.keeping import one_task_later
 from courteous.domains.scenarios.scenario import Scenario
-from courteous.domains.scenarios.tasks import Task
+from courteous.domains.scenarios.times import Time, seconds
 from courteous.estimators.assembly import Assembly
-from courteous.planners.anticipation import Decision, Policy
+from courteous.planners.anticipation import Policy
 from courteous.planners.budget import Budget
-from courteous.planners.outcomes import Status
-from courteous.planners.scheduling.timed import TimedPlan
-from courteous.planners.settings import IDLE_WEIGHT, Planner, PlanningSettings, SamplingSettings, SolverSettings
+from courteous.planners.execution.allocation import job_for
+from courteous.planners.execution.dispatcher import Rules
+from courteous.planners.execution.execution import Execution
+from courteous.planners.execution.ledger import Obstacle, Pending
+from courteous.planners.execution.observing import having_observed
+from courteous.planners.execution.proposing import Request, replacing
+from courteous.planners.execution.upcoming import upcoming_in
+from courteous.planners.settings import (
+    DELAY_WEIGHT,
+    IDLE_WEIGHT,
+    Planner,
+    PlanningSettings,
+    SamplingSettings,
+    SolverSettings,
+)
 from courteous.system.errors import InputError
 from courteous.system.loading import loading
 
 
-@dataclass(frozen=True)
-class Proposal:
-    status: Status
-    plan: tuple[str, ...] = ()  # such as "(pick cook mug1 sink)"
-    cost: float | None = None
-    optimal: bool = False
-    extra: float = 0.0  # what it costs beyond the myopic plan
-    future: Mapping[str, float | None] | None = None  # each robot's expected next task cost after the plan, if known
-    waits_for: tuple[str, ...] = ()  # the robots whose plans must end before this one starts
-    broken: tuple[str, ...] = ()  # the robots whose plans cannot run any more
-    reason: str | None = None  # why there is no plan
-    times: Mapping[str, Any] | None = field(default=None, kw_only=True)  # for durative actions, as in `plan --json`
-    cut_short: bool = field(default=False, kw_only=True)  # whether the time limit ended some of the work
-
-
 class LivePlanner:
-    """Ask for a plan, run it, and report `done` or `failed`. A call that raises changes nothing.
+    """Submit tasks and run what `dispatch` gives, or ask for a plan and run that. Then report how it went.
+
+    A call that raises changes nothing.
 
     With `state_file`, every change is on disk before its call returns, and a new planner resumes from there.
     Calls from several threads take turns. Each report returns the robots whose plans cannot run any more.
     """
 
+    @checked
     def __init__(
         self,
         scenario: str | Path,
@@ -78,7 +76,7 @@ class LivePlanner:
         )
         self._policy = assembly.policy(planner)
         self._idle_policy = assembly.policy(Planner.COURTEOUS)
-        self._is_tuned = bool(self._policy.long_run or self._idle_policy.long_run)
+        self._takers = assembly.takers
         self._choosers = assembly.choosers
         self._lock = threading.RLock()
         self._file = StateFile(state_file) if state_file else None
@@ -87,10 +85,10 @@ class LivePlanner:
                 saved = self._file.read()
                 if layout not in (None, saved.layout):
                     raise InputError(f"{state_file} is about the layout {saved.layout}, not {layout}")
-                site, self._saved = LiveSite.resumed(self._choosers, saved, self._file.path, self._is_tuned)
+                site, self._saved = LiveSite.resumed(self._choosers, saved, self._file.path)
             else:
                 name = layout or self._scenario.layout_names("training")[0]
-                site, saved = LiveSite.opened(self._choosers, name, self._is_tuned)
+                site, saved = LiveSite.opened(self._choosers, name)
                 self._commit(saved)
         self._enter(site)
         self._warn(None)
@@ -108,7 +106,7 @@ class LivePlanner:
     @property
     def plans(self) -> dict[str, dict[str, Any]]:
         """Each robot's pending plan. After a crash, it tells whether a robot's last report arrived."""
-        keys = {"goal", "plan", "executed", "waits_for", "is_broken"}
+        keys = {"id", "goal", "plan", "errands", "executed", "waits_for", "is_broken", "task"}
         return {each.robot: each.model_dump(include=keys) for each in self._saved.plans}
 
     @property
@@ -117,78 +115,141 @@ class LivePlanner:
         plans = self._saved.plans
         return plans[-1].plan if plans else None
 
-    def plan(self, robot: str, goal: str, time_limit: float | None = None) -> Proposal:
-        """`goal` is any PDDL goal formula. The robot's pending plan is taken to have run no further than reported."""
-        budget = self._budget(time_limit)
-        with self._lock:
-            task = self._site.layout.tasks.for_goal(self._scenario.robot(robot), Source("goal", goal))
-            return self._propose(task, goal, self._policy, float("inf"), budget)
+    @property
+    def queue(self) -> list[dict[str, Any]]:
+        """The tasks that are neither done nor cancelled, in the order in which they are served."""
+        saved = self._saved
+        plans = {each.task: each.id for each in saved.plans}
+        return [
+            each.model_dump(include={"id", "goal", "robot", "deadline", "priority"})
+            | {"plan": plans.get(each.id), "reason": each.obstacle and each.obstacle.reason}
+            for each in saved.queue
+        ]
 
+    @checked
+    def submit(self, goal: str, robot: str | None = None, deadline: Time | None = None, priority: int = 0) -> int:
+        """Queues a task, and returns its id. A higher priority goes first, and then an earlier deadline."""
+        due = None if deadline is None else seconds(deadline)
+        with self._lock:
+            self._settle(self._execution.submitted(goal, self._robot(robot), due, priority))
+            return self._saved.last_task
+
+    @checked
+    def cancel(self, task: int) -> None:
+        """An action that runs for it is left to end. A task that is already done or cancelled stays so."""
+        with self._lock:
+            if not 0 < task <= self._saved.last_task:
+                raise InputError(f"there is no task {task}")
+            self._settle(self._execution.cancelled(task))
+
+    @checked
+    def dispatch(self, now: Time | None = None, time_limit: float | None = None) -> Dispatch:
+        """Plans what is due, and gives the actions that may run now. Each is given until it is reported.
+
+        `now` tells the time of day, by whose frequencies tasks are expected. `time_limit` is for each decision.
+        """
+        limit = self._time_limit(time_limit)
+        with self._lock:
+            rules = Rules(self._at(now, self._policy), self._takers)
+            dispatched = self._site.dispatcher.dispatch(self._execution, rules, limit)
+            self._settle(dispatched.execution)
+            return dispatch_of(dispatched)
+
+    @checked
+    def plan(
+        self,
+        robot: str | None,
+        goal: str,
+        time_limit: float | None = None,
+        upcoming: list[Upcoming] | None = None,
+        now: Time | None = None,
+    ) -> Proposal:
+        """`goal` is any PDDL goal formula. With no robot, it goes to the free one that would end it first.
+
+        The robot's pending plan is taken to have run no further than reported. `upcoming` has the tasks that are known
+        to come next, by default those of the queue.
+        """
+        budget = Budget(self._time_limit(time_limit))
+        with self._lock:
+            job = job_for(self._execution, goal, self._robot(robot), self._takers)
+            if robot is None:
+                free = {name: task for name, task in job.items() if not self._saved.plan_of(name)}
+                if not free:
+                    raise InputError(f"a plan is pending for {' and '.join(job)}; name a robot, or `submit` the task")
+                job = free
+            task = self._site.dispatcher.allocator.best_task(self._execution, job, budget)
+            if isinstance(task, Obstacle):
+                return Proposal(task.status, broken=self._execution.broken, reason=task.reason)
+            policy = self._knowing(upcoming, self._at(now, self._policy))
+            return self._propose(Request(task, goal, policy, DELAY_WEIGHT), budget)
+
+    @checked
     def prepare(
-        self, robot: str, budget: float, idle_weight: float = IDLE_WEIGHT, time_limit: float | None = None
+        self,
+        robot: str,
+        budget: float,
+        idle_weight: float = IDLE_WEIGHT,
+        time_limit: float | None = None,
+        upcoming: list[Upcoming] | None = None,
+        now: Time | None = None,
     ) -> Proposal:
         """Errands for an idle robot, which cost at most `budget`."""
         if not (budget >= 0 and idle_weight > 0):
             raise InputError("the budget cannot be negative, and the idle weight must be positive")
-        spending = self._budget(time_limit)
+        spending = Budget(self._time_limit(time_limit))
         with self._lock:
             task = self._site.layout.tasks.idle(self._scenario.robot(robot))
-            return self._propose(task, None, self._idle_policy.for_idle(idle_weight), budget, spending)
+            policy = self._knowing(upcoming, self._at(now, self._idle_policy.for_idle(idle_weight)))
+            return self._propose(Request(task, None, policy, DELAY_WEIGHT, budget), spending)
 
-    def progress(self, executed: int, robot: str | None = None) -> tuple[str, ...]:
+    @checked
+    def progress(self, executed: int, robot: str | None = None, plan: int | None = None) -> tuple[str, ...]:
         """So many of the plan's actions have run, counted from its start. To say so again changes nothing."""
         with self._lock:
-            pending, state = self._advanced(robot, executed)
-            return self._settle(state, [pending if each.robot == pending.robot else each for each in self._saved.plans])
+            execution = self._execution
+            pending = self._pending_of(robot, plan)
+            if pending:
+                return self._settle(execution.progressed(pending, executed))
+            return self._settle(execution.reported_late(plan, executed))
 
-    def done(self, robot: str | None = None) -> tuple[str, ...]:
+    @checked
+    def done(self, robot: str | None = None, plan: int | None = None) -> tuple[str, ...]:
         """The plan ran. If its goal is one of the robot's listed tasks, that task's `after` follows."""
         with self._lock:
-            pending = self._pending_of(robot)
-            monitor = self._site.monitor
-            kept = self._saved.kept
-            if pending.waits_for:
-                raise InputError(f"{pending.robot} waits for {', '.join(pending.waits_for)}, which must report first")
-            others = _without(self._saved.plans, pending.robot)
-            state, goals = monitor.done(pending, self._state, others)
-            task = monitor.task(pending)
-            if pending.goal:
-                kept = one_task_later(kept, goals, task.keep if task else 0)
-            return self._settle(state, others, kept=kept, completed=self.completed + 1)
+            pending = self._pending_of(robot, plan)
+            return self._settle(self._execution.done(pending) if pending else self._execution)
 
-    def failed(self, executed: int = 0, robot: str | None = None) -> tuple[str, ...]:
+    @checked
+    def failed(self, executed: int = 0, robot: str | None = None, plan: int | None = None) -> tuple[str, ...]:
         """The plan stopped after so many of its actions, or as many as were reported. The robot is where it stopped."""
         with self._lock:
-            pending, state = self._advanced(robot, executed)
-            others = _without(self._saved.plans, pending.robot)
-            return self._settle(self._site.monitor.stopped(pending, state, others), others)
+            execution = self._execution
+            pending = self._pending_of(robot, plan)
+            if pending:
+                return self._settle(execution.failed(pending, executed))
+            return self._settle(execution.reported_late(plan, executed))
 
+    @checked
     def observe(
         self,
-        true: Iterable[str] = (),
-        false: Iterable[str] = (),
+        true: str | list[str] = [],  # noqa: B006 (never changed)
+        false: str | list[str] = [],  # noqa: B006
         numbers: Mapping[str, float] | None = None,
         objects: Mapping[str, str] | None = None,
-        gone: Iterable[str] = (),
+        gone: str | list[str] = [],  # noqa: B006
     ) -> tuple[str, ...]:
         """Atoms such as `"(at mug1 sink)"`, static ones too; numbers by their terms; new objects with their types."""
-        true, false, gone = ([each] if isinstance(each, str) else list(each) for each in (true, false, gone))
+        true, false, gone = ([each] if isinstance(each, str) else each for each in (true, false, gone))
+        report = Report(true, false, numbers or {}, objects or {}, gone)
         with self._lock:
             earlier = self._site
-            before = set(self.state)
-            site, state = earlier.observed(self._state, Report(true, false, numbers or {}, objects or {}, gone))
-            after = set(site.layout.grounding.spell(state))
-
-            # What only follows for a robot, such as a free hand, is no sign of how far it has got.
-            named = re.split(r"[\s()]", fold(" ".join([*true, *false, *(numbers or ())])))
-            unseen = site.layout.fleet.members.difference(named)
-            added = {atom for atom in after - before if unseen.isdisjoint(unspell(atom))}
-            removed = {atom for atom in before - after if unseen.isdisjoint(unspell(atom))}
-            plans = [each.having_seen(added, removed) for each in self._saved.plans]
-            broken = self._settle(state, plans, site)
+            site, state = earlier.observed(self._execution.state, report)
+            execution = having_observed(self._execution, site.monitor, site.chooser.solvers.parts, state, report.names)
+            broken = self._settle(execution, site)
             self._warn(earlier)
             return broken
 
+    @checked
     def save(self, path: str | Path) -> None:
         """Atomically, and only over another saved state."""
         with self._lock:
@@ -197,11 +258,14 @@ class LivePlanner:
                 file.read()
             file.write(self._saved)
 
+    @checked
     def restore(self, path: str | Path) -> None:
-        """Go back to a saved state, with its layout and its pending plans."""
+        """Go back to a saved state, with its layout, its queue and its pending plans. No id is given out again."""
         with self._lock:
             file = StateFile(path)
-            site, saved = LiveSite.resumed(self._choosers, file.read(), file.path, self._is_tuned)
+            site, saved = LiveSite.resumed(self._choosers, file.read(), file.path)
+            ids = {key: max(getattr(saved, key), getattr(self._saved, key)) for key in ("last_plan", "last_task")}
+            saved = saved.but(**ids)
             if self._own_file(path):
                 self._file = file
                 self._saved = saved
@@ -211,16 +275,32 @@ class LivePlanner:
             self._warn(None)
 
     def _enter(self, site: LiveSite) -> None:
-        """Only here is the saved state parsed. From then on, it is written from `_state`."""
+        """Only here is the saved state parsed. From then on, it is written from `_execution`."""
+        state = site.layout.grounding.state(map(unspell, self._saved.state))
+        execution = Execution.of(site.monitor, state, self._saved.ledger)
         self._site = site
-        self._state = site.layout.grounding.state(map(unspell, self._saved.state))
+        self._execution = execution.settled() if self._saved.is_settled else execution
 
     def _own_file(self, path: str | Path) -> StateFile | None:
         return self._file if self._file and Path(path).resolve() == self._file.path.resolve() else None
 
-    def _budget(self, seconds: float | None) -> Budget:
+    def _time_limit(self, seconds: float | None) -> float:
         solver = self._choosers.solver
-        return Budget((solver if seconds is None else replace(solver, time_limit=seconds)).time_limit)
+        return (solver if seconds is None else replace(solver, time_limit=seconds)).time_limit
+
+    def _robot(self, name: str | None) -> str | None:
+        return None if name is None else self._scenario.robot(name)
+
+    def _at(self, now: Time | None, policy: Policy) -> Policy:
+        """For that time of day. By default, the clock tells it if the scenario's log has dates."""
+        log = self._scenario.log
+        time = (log and log.now()) if now is None else seconds(now)
+        return policy._replace(period=self._site.layout.tasks.period(time))
+
+    def _knowing(self, upcoming: list[Upcoming] | None, policy: Policy) -> Policy:
+        if upcoming is None:
+            return policy._replace(upcoming=upcoming_in(self._execution, self._site.dispatcher.allocator, {}))
+        return policy._replace(upcoming=read_upcoming(upcoming, self._site.layout))
 
     def _warn(self, earlier: LiveSite | None) -> None:
         misfit = self._site.chooser.misfit
@@ -230,8 +310,17 @@ class LivePlanner:
             if not earlier or note not in earlier.layout.grounding.notes:
                 warnings.warn(note, stacklevel=3)
 
-    def _pending_of(self, robot: str | None) -> Pending:
-        name = robot and self._scenario.robot(robot)
+    def _pending_of(self, robot: str | None, plan: int | None) -> Pending | None:
+        """The plan that a report is about. It is None for the id of one that has ended, as when a report is resent."""
+        name = self._robot(robot)
+        if plan is not None:
+            if not 0 < plan <= self._saved.last_plan:
+                raise InputError(f"there is no plan {plan}")
+            pending = next((each for each in self._saved.plans if each.id == plan), None)
+            if pending and name and name not in self._site.monitor.progress.crew(pending):
+                raise InputError(f"plan {plan} is that of {pending.robot}, and not of {name}")
+            return pending
+
         own = [each for each in self._saved.plans if name in (None, each.robot)]
         if not own:
             raise InputError(f"no plan is pending{f' for {name}' if name else ''}")
@@ -239,87 +328,25 @@ class LivePlanner:
             raise InputError(f"plans are pending for {' and '.join(each.robot for each in own)}; say which `robot`")
         return own[0]
 
-    def _advanced(self, robot: str | None, executed: int) -> tuple[Pending, State]:
-        pending = self._pending_of(robot)
-        if not 0 <= executed <= len(pending.plan):
-            raise InputError(f"the plan has {len(pending.plan)} actions, so {executed} cannot have run")
-        state = self._site.monitor.advanced(pending, self._state, executed)
-        return pending.model_copy(update={"executed": max(executed, pending.executed)}), state
+    def _propose(self, request: Request, budget: Budget) -> Proposal:
+        chooser = self._site.chooser
+        execution, proposed = replacing(chooser, self._execution, request, budget)
+        proposal = proposal_of(chooser, request, proposed, execution.broken, budget)
+        self._settle(execution)
+        return proposal
 
-    def _propose(self, task: Task, goal: str | None, policy: Policy, ceiling: float, budget: Budget) -> Proposal:
-        """Plans that were told to wait for this robot go on waiting for it, so that none waits in a circle."""
-        monitor = self._site.monitor
-        state = self._state
-        plans = self._saved.plans
-        before: list[Pending] = []
-        behind: list[Pending] = []
-        for each in plans:
-            if each.robot == task.robot:
-                state = monitor.stopped(each, state, _without(plans, task.robot))
-            else:
-                is_behind = {task.robot, *(other.robot for other in behind)}.intersection(each.waits_for)
-                (behind if is_behind else before).append(each)
-        prospect = monitor.prospect(state, before)
-        task, decision = self._decide(prospect, task, policy, ceiling, budget)
-        if not decision.candidates:
-            broken = self._settle(state, _without([*before, *behind], task.robot))
-            return Proposal(decision.status, broken=broken, reason=decision.reason, cut_short=budget.is_cut_short)
-        chosen = decision.chosen
-        grounding = self._site.layout.grounding
-        pending = monitor.pending(prospect, task, goal, chosen.plan)
-        future = self._site.chooser.future(chosen.state, policy.team, budget)
-        broken = self._settle(state, [*prospect.plans, pending, *behind])
-        times = TimedPlan.of(grounding, chosen.plan).record if grounding.problem.is_durative else None
-        return Proposal(
-            status=decision.status,
-            plan=pending.plan,
-            cost=chosen.cost,
-            optimal=chosen.optimal,
-            extra=decision.extra,
-            future=future,
-            waits_for=pending.waits_for,
-            broken=broken,
-            times=times,
-            cut_short=budget.is_cut_short,
-        )
-
-    def _decide(
-        self, prospect: Prospect, task: Task, policy: Policy, ceiling: float, budget: Budget
-    ) -> tuple[Task, Decision]:
-        """If the plan calls on a robot that `every_goal` excused, it is made again with that one bound too."""
-        site = self._site
-        used = {task.robot}
-        state = prospect.state
-        kept = site.kept_goals(self._saved.kept, prospect)
-        traffic = site.monitor.traffic(prospect, task)
-        while True:
-            own = site.layout.duties.excusing(task, state, used)
-            decision = site.chooser.choose(state, own, policy, budget, ceiling, traffic, kept)
-            used |= {name for action in decision.outcome.plan for name in action.call[1:]} & site.layout.fleet.members
-            if site.layout.duties.excusing(task, state, used).goal == own.goal:
-                return own, decision
-
-    def _settle(
-        self, state: State, plans: Sequence[Pending], site: LiveSite | None = None, **changes: object
-    ) -> tuple[str, ...]:
-        site = site or self._site
-        plans = site.monitor.prospect(state, plans).plans
-        spelt = tuple(site.layout.grounding.spell(state))
-        self._commit(self._saved.model_copy(update={"state": spelt, "plans": plans, "grounded": site.saved, **changes}))
-        self._site = site
-        self._state = state
-        return tuple(each.robot for each in plans if each.is_broken)
+    def _settle(self, execution: Execution, site: LiveSite | None = None) -> tuple[str, ...]:
+        """Makes it the present one, and returns the robots whose plans are broken."""
+        if execution is not self._execution:
+            site = site or self._site
+            is_same = site is self._site and execution.state == self._execution.state
+            state = self.state if is_same else tuple(site.layout.grounding.spell(execution.state))
+            self._commit(self._saved.but(**dict(execution.ledger), state=state, grounded=site.saved))
+            self._site = site
+            self._execution = execution
+        return execution.broken
 
     def _commit(self, saved: Saved) -> None:
         if self._file:
             self._file.write(saved)
         self._saved = saved
-
-
-def _without(plans: Sequence[Pending], robot: str) -> list[Pending]:
-    """The other robots' plans, which wait for this one no longer."""
-    return [
-        each.model_copy(update={"waits_for": tuple(name for name in each.waits_for if name != robot)})
-        for each in plans
-        if each.robot != robot
-    ]

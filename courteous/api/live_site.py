@@ -1,25 +1,22 @@
 """A live planner's ground world, of which a new form is made when objects, static facts or fixed numbers change."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from courteous.api.execution_monitor import ExecutionMonitor, Prospect
 from courteous.api.observations import Observation, Report, read_atoms
 from courteous.api.saved import Saved, SavedSite
 from courteous.api.snapshots import Snapshot
-from courteous.domains.grounding.states import Condition, Goal, State
+from courteous.domains.grounding.states import Condition, State
 from courteous.domains.pddl.atoms import Atom, is_reading, symbol
-from courteous.domains.pddl.formulas import read_goal
 from courteous.domains.pddl.model import Problem
-from courteous.domains.pddl.syntax import Source
-from courteous.domains.scenarios.keeping import Kept
 from courteous.domains.scenarios.layout import Layout
 from courteous.planners.anticipation import Chooser
 from courteous.planners.anticipation.choosers import Choosers
 from courteous.planners.anticipation.long_run import layout_key
 from courteous.planners.diagnosis.state_completion import StateCompletion
+from courteous.planners.execution.dispatcher import Dispatcher
+from courteous.planners.execution.monitor import ExecutionMonitor
 from courteous.system.errors import InputError
 from courteous.system.loading import loading
 
@@ -46,22 +43,23 @@ class LiveSite:
         is_fit_known = earlier is not None and earlier._checked.is_like(self._snapshot, layout.changeable)
         self._checked: Snapshot = earlier._checked if earlier and is_fit_known else self._snapshot
         """The site in which the estimators were last checked."""
-        self.chooser: Chooser = choosers.new(layout, earlier.chooser if earlier else None, is_fit_known)
-        if filed.key and filed.snapshot.is_like(self._snapshot, layout.changeable):
-            self.chooser.key = filed.key
+        is_as_filed = filed.key and filed.snapshot.is_like(self._snapshot, layout.changeable)
+        key = filed.key if is_as_filed else None
+        self.chooser: Chooser = choosers.new(layout, earlier.chooser if earlier else None, is_fit_known, key)
         self.monitor = ExecutionMonitor(layout, self.chooser.subjects.whereabouts)
+        self.dispatcher = Dispatcher(self.chooser)
         self.saved = SavedSite.of(self._snapshot)
 
     @classmethod
-    def opened(cls, choosers: Choosers, name: str, is_tuned: bool) -> tuple["LiveSite", Saved]:
+    def opened(cls, choosers: Choosers, name: str) -> tuple["LiveSite", Saved]:
         written = choosers.scenario.problem(name)
         layout = Layout(choosers.scenario, written, is_live=True)
-        site = cls(choosers, Filed.of(written, layout, is_tuned), layout)
+        site = cls(choosers, Filed.of(written, layout, choosers.is_tuned), layout)
         state = tuple(site.layout.grounding.spell(site.layout.start))
         return site, Saved(domain=written.domain, layout=name, written=site.saved, state=state)
 
     @classmethod
-    def resumed(cls, choosers: Choosers, saved: Saved, path: Path, is_tuned: bool) -> tuple["LiveSite", Saved]:
+    def resumed(cls, choosers: Choosers, saved: Saved, path: Path) -> tuple["LiveSite", Saved]:
         """It takes in any edit to the problem file since."""
         written = choosers.scenario.problem(saved.layout)
         layout = Layout(choosers.scenario, written, is_live=True)
@@ -69,7 +67,7 @@ class LiveSite:
         if saved.domain != written.domain:
             raise InputError(mismatch)
 
-        filed = Filed.of(written, layout, is_tuned)
+        filed = Filed.of(written, layout, choosers.is_tuned)
         file_now = filed.snapshot
         file_then = saved.written.snapshot if saved.written else file_now
         grounded = _grounded_form(saved, file_then, written, path)
@@ -105,7 +103,7 @@ class LiveSite:
             after = _completed(StateCompletion(wider), wider, known, observation)
         else:
             wider = layout
-            after = _completed(self.monitor.completion, wider, known, observation)
+            after = _completed(self.monitor.progress.completion, wider, known, observation)
 
         snapshot = known.changed(observation.true, observation.false)
         snapshot = _in_state(snapshot, wider.grounding.facts_in(after), layout).changed(gone=observation.gone)
@@ -115,18 +113,9 @@ class LiveSite:
         new_layout = wider if is_ready else _ground(layout, written, snapshot)
         return LiveSite(self._choosers, self._filed, new_layout, self), new_layout.start
 
-    def kept_goals(self, kept: Iterable[Kept[str]], prospect: Prospect) -> list[Goal]:
-        """Those of finished tasks, and of the tasks under way, which come before a new one."""
-        grounding = self.layout.grounding
-        goals = []
-        for text in dict.fromkeys([*(each.goal for each in kept), *prospect.kept]):
-            with suppress(InputError):  # it names what is gone
-                goals.append(grounding.goal(read_goal(Source("goal", text), grounding.problem.vocabulary)))
-        return goals
-
     def _brought_up_to_date(self, saved: Saved, state: State) -> Saved:
         """In the present format, and with the plans marked that cannot run from this state."""
-        plans = [plan if plan.course else self.monitor.with_course(plan, state) for plan in saved.plans]
+        plans = [plan if plan.course else self.monitor.progress.with_course(plan, state) for plan in saved.plans]
         plans = [plan for plan in plans if plan.robot in self.layout.robots]
         changes = {
             "state": tuple(self.layout.grounding.spell(state)),
@@ -134,6 +123,7 @@ class LiveSite:
             "written": SavedSite.of(self._filed.snapshot),
             "grounded": self.saved,
             "grounded_from": None,
+            "is_settled": saved.is_settled and saved.written == SavedSite.of(self._filed.snapshot),
         }
         return saved.model_copy(update=changes)
 

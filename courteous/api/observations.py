@@ -25,6 +25,11 @@ class Report(NamedTuple):
     objects: Mapping[str, str]
     gone: Sequence[str]
 
+    @property
+    def names(self) -> list[str]:
+        """The words of its atoms and terms."""
+        return re.split(r"[\s()]", fold(" ".join([*self.true, *self.false, *self.numbers])))
+
 
 class Observation(NamedTuple):
     true: frozenset[Atom]  # with the numbers as readings

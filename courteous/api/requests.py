@@ -6,9 +6,14 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
-from courteous.api.live import LivePlanner, Proposal
+from courteous.api.live import LivePlanner
+from courteous.api.results import Dispatch, Proposal
+from courteous.api.upcoming import Upcoming
 from courteous.planners.settings import IDLE_WEIGHT
 from courteous.system.errors import CourteousError
+from courteous.system.memo import Memo
+
+_REMEMBERED = 4096  # replies, of which the older half is forgotten when there are more
 
 
 class _Request(BaseModel):
@@ -19,36 +24,60 @@ class _Request(BaseModel):
     id: str | int | None = None
 
 
-class _Plan(_Request):
-    op: Literal["plan"]
-    robot: str
+class _Submit(_Request):
+    op: Literal["submit"]
     goal: str
+    robot: str | None = None
+    deadline: float | str | None = None
+    priority: int = 0
+
+
+class _Cancel(_Request):
+    op: Literal["cancel"]
+    task: int
+
+
+class _Deciding(_Request):
     time_limit: float | None = None
+    now: float | str | None = None
 
 
-class _Prepare(_Request):
+class _Dispatch(_Deciding):
+    op: Literal["dispatch"]
+
+
+class _Plan(_Deciding):
+    op: Literal["plan"]
+    robot: str | None = None
+    goal: str
+    upcoming: list[Upcoming] | None = None
+
+
+class _Prepare(_Deciding):
     op: Literal["prepare"]
     robot: str
     budget: float
     idle_weight: float = IDLE_WEIGHT
-    time_limit: float | None = None
+    upcoming: list[Upcoming] | None = None
 
 
-class _Done(_Request):
-    op: Literal["done"]
+class _Report(_Request):
     robot: str | None = None
+    plan: int | None = None
 
 
-class _Failed(_Request):
+class _Done(_Report):
+    op: Literal["done"]
+
+
+class _Failed(_Report):
     op: Literal["failed"]
     executed: int = 0
-    robot: str | None = None
 
 
-class _Progress(_Request):
+class _Progress(_Report):
     op: Literal["progress"]
     executed: int
-    robot: str | None = None
 
 
 class _Observe(_Request):
@@ -73,33 +102,46 @@ class _Identified(BaseModel):
     id: str | int | None = None
 
 
-_Any = _Plan | _Prepare | _Done | _Failed | _Progress | _Observe | _File | _Bare
+_Any = _Submit | _Cancel | _Dispatch | _Plan | _Prepare | _Done | _Failed | _Progress | _Observe | _File | _Bare
 _REQUESTS: TypeAdapter[_Any] = TypeAdapter(Annotated[_Any, Field(discriminator="op")])
 
 
-def reply_to(planner: LivePlanner, line: str) -> str:
-    """One line of JSON, whatever `line` is. It repeats the request's `id`."""
-    reply: dict[str, Any] = {}
-    try:
-        reply |= _Identified.model_validate_json(line).model_dump(exclude_none=True)
-        reply |= {"ok": True, **_carry_out(planner, _REQUESTS.validate_json(line))}
-    except ValidationError as error:
-        first = error.errors()[0]
-        reply |= {"ok": False, "error": ": ".join([*map(str, first["loc"]), first["msg"]])}
-    except (CourteousError, OSError) as error:
-        reply |= {"ok": False, "error": str(error)}
-    return json.dumps(reply)
+class Server:
+    """A request that comes again with the same `id` and content gets its first reply again, and does nothing."""
+
+    def __init__(self, planner: LivePlanner) -> None:
+        self._planner = planner
+        self._first_reply = Memo(self._reply, _REMEMBERED)
+
+    def reply_to(self, line: str) -> str:
+        """One line of JSON, whatever `line` is. It repeats the request's `id`."""
+        heading: dict[str, Any] = {}
+        try:
+            heading = _Identified.model_validate_json(line).model_dump(exclude_none=True)
+            request = _REQUESTS.validate_json(line)
+        except ValidationError as error:
+            first = error.errors()[0]
+            return json.dumps(heading | {"ok": False, "error": ": ".join([*map(str, first["loc"]), first["msg"]])})
+        content = json.dumps(request.model_dump(), sort_keys=True)
+        return (self._reply if request.id is None else self._first_reply)(content, request=request)
+
+    def _reply(self, _content: str, request: _Any) -> str:
+        heading = request.model_dump(include={"id"}, exclude_none=True)
+        try:
+            return json.dumps(heading | {"ok": True} | _carry_out(self._planner, request))
+        except (CourteousError, OSError) as error:
+            return json.dumps(heading | {"ok": False, "error": str(error)})
 
 
 def _carry_out(planner: LivePlanner, request: _Any) -> dict[str, Any]:
     if request.op == "state":
-        return {
-            "state": planner.state,
-            "pending": planner.pending,
-            "plans": planner.plans,
-            "completed": planner.completed,
-        }
+        return {key: getattr(planner, key) for key in ("state", "pending", "plans", "queue", "completed")}
     result = getattr(planner, request.op)(**request.model_dump(exclude={"id", "op"}))
     if isinstance(result, Proposal):
-        return asdict(result)
-    return {"completed": planner.completed} | ({} if result is None else {"broken": result})
+        # `id` is the request's own, if it has one.
+        fields = asdict(result) | {"plan_id": result.id}
+        return fields if request.id is None else fields | {"id": request.id}
+    if isinstance(result, Dispatch):
+        return asdict(result) | {"completed": planner.completed}
+    key = "task" if request.op == "submit" else "broken"
+    return {"completed": planner.completed} | ({} if result is None else {key: result})

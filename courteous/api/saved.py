@@ -3,38 +3,17 @@
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, NonNegativeInt, ValidationError, model_validator
+from pydantic import ValidationError, model_validator
 
 from courteous.api.snapshots import Snapshot
 from courteous.domains.pddl.atoms import spell, unspell
-from courteous.domains.scenarios.keeping import Kept
+from courteous.planners.execution.ledger import Atoms, Ledger, Record
 from courteous.system.documents import damaged, stamped, unstamped
 from courteous.system.errors import InputError
 from courteous.system.files import replace_if_unchanged
 
-Atoms = tuple[str, ...]
 
-
-class _Record(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-
-class Pending(_Record):
-    robot: str
-    goal: str | None  # None for an idle robot's plan
-    plan: tuple[str, ...]
-    executed: NonNegativeInt = 0
-    waits_for: tuple[str, ...] = ()
-    is_broken: bool = False
-    course: tuple[tuple[Atoms, Atoms], ...] = ()  # what each action was planned to make true, and false
-    seen: tuple[Atoms, Atoms] = ((), ())  # what was observed to have become true, and false, since it was planned
-
-    def having_seen(self, true: set[str], false: set[str]) -> "Pending":
-        sides = set(self.seen[0]) - false | true, set(self.seen[1]) - true | false
-        return self.model_copy(update={"seen": tuple(tuple(sorted(side)) for side in sides)})
-
-
-class SavedSite(_Record):
+class SavedSite(Record):
     objects: dict[str, tuple[str, ...]]
     facts: Atoms
 
@@ -50,21 +29,29 @@ class SavedSite(_Record):
         )
 
 
-class Saved(_Record):
+class Saved(Ledger):
+    """The ledger, with the site and its state."""
+
     domain: str
     layout: str
     written: SavedSite | None = None  # as the problem file had it; version 1 does not say
     grounded: SavedSite | None = None  # as it was when last observed to leave the layout
     grounded_from: Atoms | None = None  # version 1 has this instead, without objects and numbers
     state: Atoms
-    plans: tuple[Pending, ...] = ()  # in an order in which they could run
-    kept: tuple[Kept[str], ...] = ()
-    completed: NonNegativeInt = 0
 
     @model_validator(mode="before")
     @classmethod
-    def _from_version_1(cls, content: Any) -> Any:
-        return {**content, "plans": [content["pending"]]} if content.get("pending") else content
+    def _from_earlier_versions(cls, content: Any) -> Any:
+        """Version 1 has a single plan, and the plans of versions 1 and 2 have no ids."""
+        plans = [content["pending"]] if content.get("pending") else content.get("plans")
+        if "last_plan" in content or not isinstance(plans, list) or not all(isinstance(each, dict) for each in plans):
+            return content
+        numbered = [{**plan, "id": number} for number, plan in enumerate(plans, 1)]
+        return {**content, "plans": numbered, "last_plan": len(plans)}
+
+    @property
+    def ledger(self) -> Ledger:
+        return Ledger.model_construct(**{key: getattr(self, key) for key in Ledger.model_fields})
 
     @property
     def content(self) -> bytes:
@@ -79,7 +66,10 @@ class StateFile:
         self._seen: bytes | None = None
 
     def read(self) -> Saved:
-        content = self.path.read_bytes()
+        try:
+            content = self.path.read_bytes()
+        except OSError as error:
+            raise InputError(f"{self.path}: cannot be read: {error.strerror}") from None
         try:
             saved = Saved.model_validate(unstamped("state", content, self.path))
         except ValidationError as error:

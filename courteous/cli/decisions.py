@@ -11,13 +11,15 @@ from courteous.domains.grounding.states import Condition, union
 from courteous.domains.grounding.writer import spell_formula, spell_plan, write_problem
 from courteous.domains.pddl.model import Problem
 from courteous.domains.pddl.syntax import Source
+from courteous.domains.scenarios.jobs import read_jobs
 from courteous.domains.scenarios.scenario import Scenario
 from courteous.domains.scenarios.tasks import Task
+from courteous.domains.scenarios.times import seconds
 from courteous.estimators.assembly import Assembly
 from courteous.planners.anticipation import Decision, Policy
 from courteous.planners.budget import Budget
 from courteous.planners.scheduling.timed import TimedPlan
-from courteous.planners.settings import PlanningSettings
+from courteous.planners.settings import Planner, PlanningSettings
 from courteous.system.files import write_new_files
 
 
@@ -36,6 +38,11 @@ class Situation:
         if self.chooser.misfit:
             tell(f"note: {self.chooser.misfit}")
 
+    def policy(self, planner: Planner, upcoming: Path | None, now: str | None) -> Policy:
+        known = read_jobs(Source.read(upcoming), self.layout) if upcoming else []
+        period = self.layout.tasks.period(None if now is None else seconds(now))
+        return self.assembly.policy(planner)._replace(upcoming=known, period=period)
+
     def explain(self, decision: Decision, policy: Policy, budget: Budget) -> dict[str, float | None]:
         """Tells why the chosen plan won, and returns the future costs that it leaves."""
         if decision.myopic is None:
@@ -44,7 +51,7 @@ class Situation:
             tell(line)
         if budget.is_cut_short:
             tell("note: the time limit cut the search short, and this is the best so far")
-        return self.chooser.future(decision.chosen.state, policy.team, budget)
+        return self.chooser.future(decision.chosen.state, policy.team, budget, policy.period)
 
     def export(self, decision: Decision, task: Task, folder: Path) -> None:
         """Each goal fixes all that the plan changes for good, so another planner's plan ends the same way."""

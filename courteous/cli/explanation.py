@@ -6,6 +6,7 @@ from courteous.cli.display import table
 from courteous.planners.anticipation import Chooser, Decision, Policy
 from courteous.planners.anticipation.accounts import Item, difference, itemised
 from courteous.planners.anticipation.candidates import Candidate
+from courteous.planners.anticipation.config import KNOWN_TASKS
 from courteous.system.numerals import addend
 
 
@@ -41,6 +42,9 @@ def _rule(chooser: Chooser, policy: Policy) -> str:
         rule = f"by the long-run value, from {source}"
     else:
         rule = f"at horizon {policy.horizon:.3g}, by {source}"
+    known = min(len(policy.upcoming), KNOWN_TASKS.most)
+    if known:
+        rule = f"by the {'next task' if known == 1 else f'next {known} tasks'}, and after that {rule}"
     return rule if policy.work_weight == 1 else f"{rule}; later costs count {1 / policy.work_weight:.3g} times"
 
 

@@ -92,6 +92,16 @@ horizon = click.option(
 )
 estimators = click.option("--estimators", type=FOLDER, help="What `courteous tune` or `train` wrote.")
 lookahead = click.option("--lookahead", is_flag=True, help="Find future costs by solving, even if estimators exist.")
+upcoming = click.option(
+    "--upcoming",
+    type=FILE,
+    help="The tasks that are known to come next: ROBOT=GOAL or GOAL on each line, or a CSV log.",
+)
+now = click.option(
+    "--now",
+    metavar="TIME",
+    help="Expect the tasks that the scenario's log has at this time of day.  [default: any time]",
+)
 idle_weight = click.option(
     "--idle-weight", type=Finite(0, min_open=True), default=IDLE_WEIGHT, help="What idle work counts for, beside tasks."
 )

@@ -30,6 +30,8 @@ from courteous.system.loading import LoadingTimeoutError, free_of_limits
 @click.option("--goal", help="A PDDL formula to use in place of PROBLEM's goal.")
 @click.option("--planner", type=options.choice(Planner), help="[default: courteous with a scenario, else myopic]")
 @options.planning
+@options.upcoming
+@options.now
 @click.option("--export", type=options.FOLDER, help="Write each candidate there, as a PDDL problem with its plan.")
 @options.as_json
 @options.verbose
@@ -41,6 +43,8 @@ def plan(
     goal: str | None,
     planner: str | None,
     planning: PlanningSettings,
+    upcoming: Path | None,
+    now: str | None,
     export: Path | None,
     as_json: bool,
     trace: Trace | None,
@@ -55,7 +59,8 @@ def plan(
       courteous plan mine/domain.pddl mine/layouts/test-01.pddl \\
         --scenario restaurant --robot cleaner --goal "(not (dirty mug1))"
     """
-    needs_scenario = robot or export or planning != PlanningSettings(sampling=planning.sampling, solver=planning.solver)
+    bare_settings = PlanningSettings(sampling=planning.sampling, solver=planning.solver)
+    needs_scenario = robot or export or upcoming or now or planning != bare_settings
     if not scenario_name and (needs_scenario or planner not in (None, Planner.MYOPIC)):
         raise click.UsageError("these options are about future tasks, so they need --scenario")
     budget = Budget(planning.solver.time_limit, trace)
@@ -76,7 +81,7 @@ def plan(
         show_result(bare.grounding, outcome, {}, int(outcome.solved), budget, as_json)
         return
 
-    policy = situation.assembly.policy(Planner(planner or Planner.COURTEOUS))
+    policy = situation.policy(Planner(planner or Planner.COURTEOUS), upcoming, now)
     decision = situation.chooser.choose(situation.layout.start, task, policy, budget)
     future = situation.explain(decision, policy, budget)
     if export:

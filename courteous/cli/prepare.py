@@ -20,6 +20,8 @@ from courteous.planners.settings import Planner, PlanningSettings
 @click.option("--budget", type=options.Finite(0), required=True, help="The most that its plan may cost.")
 @options.idle_weight
 @options.planning
+@options.upcoming
+@options.now
 @options.as_json
 @options.verbose
 def prepare(
@@ -30,6 +32,8 @@ def prepare(
     budget: float,
     idle_weight: float,
     planning: PlanningSettings,
+    upcoming: Path | None,
+    now: str | None,
     as_json: bool,
     trace: Trace | None,
 ) -> None:
@@ -49,7 +53,7 @@ def prepare(
         domain = Source.read(domain_path)
         problem = read_problem(domain, Source.read(problem_path))
         situation = Situation(scenario_name, domain, problem, robot, planning)
-    policy = situation.assembly.policy(Planner.COURTEOUS).for_idle(idle_weight)
+    policy = situation.policy(Planner.COURTEOUS, upcoming, now).for_idle(idle_weight)
     decision = situation.chooser.prepare(situation.layout.start, situation.robot, policy, budget, spending)
     future = situation.explain(decision, policy, spending)
     show_result(situation.layout.grounding, decision.outcome, future, len(decision.candidates), spending, as_json)

@@ -32,20 +32,22 @@ def serve(
 ) -> None:
     """Answer requests, one line of JSON each, on standard input and output.
 
-    A request's "op" is plan, prepare, progress, done, failed, observe, state, save or restore.
+    A request's "op" is submit, cancel, dispatch, plan, prepare, progress, done, failed, observe, state, save or
+    restore.
 
     \b
     Example:
       echo '{"op": "plan", "robot": "cleaner", "goal": "(not (dirty mug1))"}' | courteous serve restaurant
     """
     from courteous.api.live import LivePlanner
-    from courteous.api.requests import reply_to
+    from courteous.api.requests import Server
     from courteous.system.files import locked_file
 
     with locked_file(state_file) if state_file else nullcontext():
         live = LivePlanner(scenario_name, layout, planner=planner, state_file=state_file, **vars(planning))
+        server = Server(live)
         gc.freeze()  # or each full collection would go through all that was loaded, in the middle of a decision
         tell("ready")
         for line in sys.stdin.buffer:
             if request := line.decode("utf-8-sig", "replace").strip():
-                click.echo(reply_to(live, request))
+                click.echo(server.reply_to(request))

@@ -29,12 +29,13 @@ class Assembly(NamedTuple):
         folder = None if settings.lookahead else settings.estimators or scenario.shipped_estimators
         estimators = Estimators.read(folder, scenario, team) if folder else None
         networks = estimators if estimators and estimators.trained else None
-        return cls(settings, team, estimators, Choosers(scenario, settings.solver, team, networks))
+        is_tuned = estimators is not None and any(each.long_run for each in estimators.tuned.values())
+        return cls(settings, team, estimators, Choosers(scenario, settings.solver, team, networks, is_tuned))
 
     @classmethod
     def for_schedule(cls, scenario: Scenario, settings: PlanningSettings) -> "Assembly":
         """A schedule's tasks are given, so its scenario need not list any. There is then no future to count."""
-        if any(entry.tasks for entry in scenario.file.robots.values()):
+        if scenario.busy_robots:
             return cls.of(scenario, settings)
         return cls(settings, (), None, Choosers(scenario, settings.solver, ()))
 
@@ -51,6 +52,11 @@ class Assembly(NamedTuple):
     @property
     def scenario(self) -> Scenario:
         return self.choosers.scenario
+
+    @property
+    def takers(self) -> tuple[str, ...]:
+        """The robots that a dispatcher may give work to: all, unless the settings name the team."""
+        return self.team if self.settings.robots else tuple(self.scenario.file.robots)
 
     def policy(self, planner: Planner, tuned: Tuned | None = None) -> Policy:
         """With the horizon that is given, or else as `tuned`, which by default is what is stored for this team."""

@@ -12,6 +12,7 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import Field, TypeAdapter, ValidationError
 
 from courteous.domains.scenarios.layout import Layout
+from courteous.domains.scenarios.scenario import Scenario
 from courteous.estimators.config import WALKS
 from courteous.estimators.scenes import Scene
 from courteous.estimators.walks import Sample, Walk, Walker
@@ -91,6 +92,15 @@ def robots_in(folder: Path) -> list[str]:
     return robots
 
 
+def _fingerprint(folder: Path, scenario: Scenario, robot: str) -> Mapping[str, str]:
+    """A dataset that is under way keeps its own, in the form of the release that began it."""
+    manifest = folder / robot / "dataset.json"
+    stored = read_document("dataset", manifest).get("fingerprint") if manifest.exists() else None
+    if isinstance(stored, dict) and not scenario.differences(stored, robot):
+        return stored
+    return scenario.fingerprint(robot)
+
+
 def write_datasets(folder: Path, walker: Walker, states: int, workers: Workers, advance: Callable[[int], None]) -> None:
     """Label `states` distinct states for each of the walker's robots, or all that walks find if that is fewer.
 
@@ -109,7 +119,10 @@ def write_datasets(folder: Path, walker: Walker, states: int, workers: Workers, 
         "solver": walker.choosers.solver.record,
         "failure_cost": walker.choosers.failure_cost,
     }
-    claims = [(folder / r, "dataset", {"fingerprint": scenario.fingerprint(r), **settings}) for r in walker.robots]
+    claims = [
+        (folder / robot, "dataset", {"fingerprint": _fingerprint(folder, scenario, robot), **settings})
+        for robot in walker.robots
+    ]
     for claim in claims:
         check_claim(*claim)
     with ExitStack() as stack:

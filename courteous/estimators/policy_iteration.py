@@ -69,12 +69,13 @@ class _Iteration:
         self._rng = Random(f"policy iteration {settings.seed}")
         self._discount = discount(settings.tasks)
 
-        self._sample = chooser.team_tasks(self._team)
+        self._sample = chooser.expected(None).team_tasks(self._team)
+        self._mean_share = 1 / max(1, int(np.count_nonzero(self._sample.shares)))
         self._tasks = [coming.tasks[number] for coming, own in self._sample.by_robot for number in own.tolist()]
         self._actors = ints(self._team.index(task.robot) for task in self._tasks)
         self._points = Points(chooser.solvers.parts, chooser.layout.start)
-        self._fit = ValueFit(self._points, self._sample.chances, self._sample.share, self._discount)
-        self._policy = Policy(Planner.COURTEOUS, self._team, POLICY_ITERATION.hope * self._sample.share, is_hasty=True)
+        self._fit = ValueFit(self._points, self._sample.chances, self._sample.shares, self._discount)
+        self._policy = Policy(Planner.COURTEOUS, self._team, POLICY_ITERATION.hope * self._mean_share, is_hasty=True)
         self._options: dict[int, list[_Options]] = {}  # by row's point, and by task
         self._futures = np.empty((0, len(self._team)))  # by point
         self._length = settings.tasks
@@ -100,7 +101,7 @@ class _Iteration:
 
     def horizon(self) -> float:
         lifetime = self._fit.lifetime(self._values(self._value, ints(self._fit.rows)))
-        return self._sample.share * lifetime
+        return self._mean_share * lifetime
 
     def stored_form(self) -> LongRun:
         """Discounted once, since a decision weighs what comes after it."""
@@ -159,7 +160,7 @@ class _Iteration:
         for point in points:
             future = self._futures[point]
             myopic = ints(options.points[0] for options in self._options[point])
-            self._fit.rows[point] = Row(future, self._sample.share * future, myopic)
+            self._fit.rows[point] = Row(future, self._sample.shares * future, myopic)
 
     def _options_for(self, state: State, task: Task, budget: Budget) -> _Options:
         """A task with no plan leaves the state as it is."""
@@ -205,4 +206,4 @@ class _Iteration:
                 extra_costs.append(options.extra_costs[best])
             future = self._futures[point]
             errands = np.bincount(self._actors, self._sample.chances * extra_costs, len(self._team))
-            self._fit.rows[point] = Row(future, self._sample.share * future + errands, ints(followers))
+            self._fit.rows[point] = Row(future, self._sample.shares * future + errands, ints(followers))

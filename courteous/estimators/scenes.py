@@ -50,7 +50,8 @@ class Scene(NamedTuple):
 
 
 def _words(scenario: Scenario, robot: str) -> set[str]:
-    entry = scenario.file.robots[robot]
-    texts = [entry.given or "", *(task.goal for task in entry.tasks)]
-    texts += [" ".join(names) for task in entry.tasks for names in task.each.values() if isinstance(names, list)]
+    entries = scenario.entries(robot)
+    texts = [scenario.file.robots[robot].given or "", *(task.goal for task in entries)]
+    texts += [row.goal.text for row in (scenario.log.tasks if scenario.log and not entries else ())]
+    texts += [" ".join(names) for task in entries for names in task.each.values() if isinstance(names, list)]
     return set(re.findall(r"[^\s()]+", fold(" ".join(texts))))

@@ -104,8 +104,9 @@ class Estimators:
         tuned_for = learnt.fingerprints if learnt else {}
         for robot in () if trained else team:
             _check(tuned_for.get(robot, {}), scenario, robot, f"{folder} was tuned for another %s; tune again")
-        # What was tuned for other tasks says nothing of estimators that were since trained anew.
-        values = learnt.values if learnt and tuned_for == {robot: scenario.fingerprint(robot) for robot in team} else {}
+        # No check of fit can judge a long-run value, so it serves only the very demand that it was tuned for.
+        is_current = all(_is_tuned_for(tuned_for.get(robot, {}), scenario, robot) for robot in team)
+        values = learnt.values if learnt and is_current else {}
         horizons = _read_teams(folder / _HORIZONS, dict[Planner, NonNegativeFloat]).get(_team_key(team), {})
         return cls(trained, {planner: Tuned(each, values.get(planner, {})) for planner, each in horizons.items()})
 
@@ -147,7 +148,9 @@ def tuning_in(
         for robot, network in networks.items():
             if not estimator_path(folder, robot).exists():
                 network.write(estimator_path(folder, robot))
-        fingerprints = {robot: scenario.fingerprint(robot) for robot in team}
+        fingerprints = {
+            robot: scenario.fingerprint(robot) | {"frequencies": scenario.frequencies(robot)} for robot in team
+        }
         learnt = _Learnt(fingerprints=fingerprints, values={p: dict(each.long_run) for p, each in tuned.items()})
         horizons = {planner: each.horizon for planner, each in tuned.items()}
         for (path, kind), entry in zip(kinds.items(), (horizons, learnt), strict=True):
@@ -159,8 +162,13 @@ def tuning_in(
         yield shelf, store
 
 
+def _is_tuned_for(stored: Mapping[str, str], scenario: Scenario, robot: str) -> bool:
+    frequencies = stored.get("frequencies", stored.get("tasks"))
+    return not scenario.differences(stored, robot) and frequencies == scenario.frequencies(robot)
+
+
 def _check(stored: Mapping[str, str], scenario: Scenario, robot: str, message: str) -> None:
-    if keys := [key for key, value in scenario.fingerprint(robot).items() if stored.get(key) != value]:
+    if keys := scenario.differences(stored, robot):
         what = f"robot, {stored.get('robot')}" if "robot" in keys else _DIFFERENCES.get(keys[0], f"`{keys[0]}`")
         raise InputError(f"{what.join(message.rsplit('%s', 1))}, or use lookahead")
 

@@ -91,6 +91,37 @@ class Chart:
             axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
         return self._image.getvalue()
 
+    def responses(self, runs: Mapping[str, Sequence[Step]]) -> bytes:
+        """A dot for each task of a day, and a cross for each missed deadline."""
+        with self._axes(3.2, "arrival", "response time") as axes:
+            for planner, steps in runs.items():
+                done = [step for step in steps if step.response is not None]
+                arrivals = [step.arrival or 0.0 for step in done]
+                responses = [step.response or 0.0 for step in done]
+                axes.plot(arrivals, responses, ".", label=planner, color=_colour(planner))
+            late = [step for steps in runs.values() for step in steps if step.is_late and step.response is not None]
+            if late:
+                points = [step.arrival or 0.0 for step in late], [step.response or 0.0 for step in late]
+                axes.plot(*points, "x", label="missed its deadline", color="#b3261e", markersize=8)
+            axes.set_ylim(bottom=0)
+            axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
+        return self._image.getvalue()
+
+    def timeline(self, steps: Sequence[Step], robots: Sequence[str], until: float) -> bytes:
+        """A day is too long for a bar to have a label, so bars have the colour of their kind."""
+        kinds = {"task": "#0072b2", "late task": "#b3261e", "errands": "#b8d8a8"}
+        with self._axes(0.9 + 0.35 * len(robots), "time since the first task arrived", "") as axes:
+            for step in steps:
+                kind = "errands" if step.kind == "prepare" else "late task" if step.is_late else "task"
+                span = step.start or 0.0, (step.end or 0.0) - (step.start or 0.0)
+                axes.broken_barh([span], (robots.index(step.robot) - 0.35, 0.7), color=kinds[kind], linewidth=0.2)
+            axes.set_yticks(range(len(robots)), robots)
+            axes.set_xlim(0, max(until, 1e-3))
+            axes.set_ylim(len(robots) - 0.5, -0.5)
+            keys = [Patch(color=colour) for colour in kinds.values()]
+            axes.legend(keys, list(kinds), loc="center left", bbox_to_anchor=(1, 0.5))
+        return self._image.getvalue()
+
     def gantt(self, bars: Sequence[Bar], until: float = 0.0, tasks: Sequence[str] = ()) -> bytes:
         """`tasks` name the colours, in a legend, unless there are so many that colours repeat."""
         if len(tasks) > _SHADES:

@@ -29,15 +29,19 @@ def as_html(run: Run, sequence: int = 0) -> str:
     if sequence >= run.settings["sequences"]:
         raise InputError(f"the run has only the sequences 0 to {run.settings['sequences'] - 1}")
     compared = _first_and_last_planner(runs, sequence)
-    gantts = _gantts(chart, compared) if summary.is_concurrent else {}
+    gantts = _gantts(chart, compared, summary.is_day) if summary.is_concurrent or summary.is_day else {}
+    if summary.is_day:
+        charts = {"Response times": chart.responses({name: own[sequence] for name, own in runs.items()})}
+    else:
+        charts = {"Cost along the sequence": chart.costs_along(runs), "Cost per robot": chart.costs_per_robot(summary)}
     return _template().render(
         settings=run.settings,
         headline=headline(summary),
         misfits=run.misfits,
         planners=planner_rows(summary),
         savings=saving_rows(summary),
-        along=chart.costs_along(runs),
-        per_robot=chart.costs_per_robot(summary),
+        charts=charts,
+        is_day=summary.is_day,
         gantts=gantts,
         sequence=sequence,
         compared=list(compared),
@@ -51,12 +55,15 @@ def _first_and_last_planner(runs: Mapping[str, Sequence[Sequence[Step]]], sequen
     return {name: runs[name][sequence] for name in (planners[0], planners[-1])}
 
 
-def _gantts(chart: Chart, compared: Mapping[str, Sequence[Step]]) -> dict[str, bytes]:
+def _gantts(chart: Chart, compared: Mapping[str, Sequence[Step]], is_day: bool) -> dict[str, bytes]:
     """A chart for each planner, all on the same time axis."""
     until = 0.0
     for steps in compared.values():
         for step in steps:
             until = max(until, step.end or 0.0)
+    if is_day:
+        robots = sorted({step.robot for steps in compared.values() for step in steps})
+        return {name: chart.timeline(steps, robots, until) for name, steps in compared.items()}
     return {name: chart.gantt(_bars(steps), until) for name, steps in compared.items()}
 
 
@@ -87,7 +94,7 @@ def _rows(compared: Mapping[str, Sequence[Step]]) -> list[list[_Cell]]:
     """The same task side by side. In a concurrent run, planners may come to it at different points."""
     columns = [dict(_cells(steps)) for steps in compared.values()]
     rows = []
-    for turn in columns[-1]:
+    for turn in sorted(columns[-1], key=lambda turn: columns[-1][turn].step.arrival or 0.0):
         rows.append([column[turn] for column in columns])
     return rows
 

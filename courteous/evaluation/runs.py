@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -53,15 +53,20 @@ class Run(NamedTuple):
         return summarise(self.steps)
 
 
-def arms_for(policies: Sequence[Policy], idle: Idle, concurrent: bool, delay_weight: float) -> list[Arm]:
+def arms_for(
+    policies: Sequence[Policy], idle: Idle, concurrent: bool, delay_weight: float, known: int = 0, is_day: bool = False
+) -> list[Arm]:
     """Each policy, and what it is to be compared with."""
-    arms = [Arm(policy.planner.value, policy, Idle(), concurrent, delay_weight) for policy in policies]
+    arms = [
+        Arm(policy.planner.value, policy, Idle(weight=idle.weight), concurrent or is_day, delay_weight, known)
+        for policy in policies
+    ]
     if idle.robots:
         courteous = next((policy for policy in policies if policy.planner is Planner.COURTEOUS), None)
-        if courteous is None or concurrent:
+        if courteous is None or concurrent or is_day:
             raise InputError("idle robots need the courteous planner, and a run in turns")
-        arms.append(Arm("prepared", courteous, idle))
-    return arms + [Arm(arm.name + TURNS, arm.policy) for arm in arms if concurrent]
+        arms.append(Arm("prepared", courteous, idle, known=known))
+    return arms + [Arm(arm.name + TURNS, arm.policy, known=known) for arm in arms if concurrent and not is_day]
 
 
 def write_run(
@@ -82,13 +87,14 @@ def write_run(
             trace(Entry(*news))
 
     choosers = trials.choosers.resuming(folder / "run.json")
+    choosers = replace(choosers, is_live=any(arm.concurrent for arm in trials.arms))
     trials = replace(trials, choosers=choosers)
     settings = {
         "scenario": choosers.scenario.identity,
         "domain": choosers.scenario.problem(trials.layout_name(0)).domain,
         "team": trials.team,
         "planners": {arm.name: _describe(arm) for arm in trials.arms},
-        "concurrent": any(arm.concurrent for arm in trials.arms),
+        "concurrent": any(arm.name.endswith(TURNS) for arm in trials.arms),
         "estimators": estimators,
         "sequences": sequences,
         "tasks": trials.tasks,
@@ -96,25 +102,48 @@ def write_run(
         "solver": choosers.solver.record,
         "failure_cost": choosers.failure_cost,
     }
+    settings |= {"log": trials.log.identity} if trials.log else {}
+    settings |= {"fail": dict(trials.failures)} if trials.failures else {}
+    work = _Work(trials, is_by_arm=bool(trials.log))
+    numbers = range(sequences * work.parts_per_sequence)
 
-    def run_sequences(due: Sequence[int]) -> Generator[tuple[int, list[Step]], None, None]:
-        advance((sequences - len(due)) * len(trials.arms) * trials.tasks)
-        by_layout = sorted(due, key=trials.layout_name)
-        with closing(workers.map(trials, by_layout, in_order=False, listen=listen)) as results:
-            for by_arm in results:
-                steps = list(chain.from_iterable(by_arm))
-                yield steps[0].sequence, steps
+    def run_parts(due: Sequence[int]) -> Generator[tuple[int, list[Step]], None, None]:
+        advance((len(numbers) - len(due)) * len(trials.arms) * trials.tasks // work.parts_per_sequence)
+        by_layout = sorted(due, key=lambda part: (trials.layout_name(part // work.parts_per_sequence), work.rank(part)))
+        with closing(workers.map(work, by_layout, in_order=False, listen=listen)) as results:
+            yield from results
 
-    parts = _Sequences(folder / _PARTS)
+    parts = _Parts(folder / _PARTS)
     with claimed(folder, "run", settings, _PARTS):
         if not (folder / _STEPS).exists():
-            _gather(folder, list(chain.from_iterable(resumed(range(sequences), parts, run_sequences))))
-        parts.clear(range(sequences))
+            _gather(folder, list(chain.from_iterable(resumed(numbers, parts, run_parts))))
+        parts.clear(numbers)
     return Run.read(folder)
 
 
-class _Sequences:
-    """The store of a run that is under way, with a file for each finished sequence."""
+@dataclass(frozen=True)
+class _Work:
+    """Called with a part's number, it runs that part: a sequence or, since a day is long, one planner's day."""
+
+    trials: Trials
+    is_by_arm: bool
+
+    @property
+    def parts_per_sequence(self) -> int:
+        return len(self.trials.arms) if self.is_by_arm else 1
+
+    def rank(self, part: int) -> int:
+        """The later planners take longest, so they start first."""
+        return -(part % self.parts_per_sequence)
+
+    def __call__(self, part: int) -> tuple[int, list[Step]]:
+        sequence, place = divmod(part, self.parts_per_sequence)
+        arms = self.trials.arms[place : place + 1] if self.is_by_arm else self.trials.arms
+        return part, [step for arm in arms for step in self.trials.steps(sequence, arm)]
+
+
+class _Parts:
+    """The store of a run that is under way, with a file for each finished part."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -158,4 +187,6 @@ def _describe(arm: Arm) -> dict[str, object]:
         else {}
     )
     described |= {"delay_weight": arm.delay_weight} if arm.concurrent else {}
+    described |= {"idle_weight": arm.idle.weight} if arm.concurrent else {}
+    described |= {"known": arm.known} if arm.known and not arm.concurrent else {}
     return described | ({"idle": arm.idle._asdict()} if arm.idle.robots else {})

@@ -48,6 +48,20 @@ class Step(BaseModel):
     end: float | None = None
     waiting: float | None = None
     working: dict[str, float] | None = None  # in a concurrent run, how long each robot acts
+    task: int | None = None  # in a concurrent run, its place in the sequence or in the day
+    starts: list[float] | None = None  # and when each action of the plan started
+    failed_actions: int = 0
+    arrival: float | None = None  # these four are for a day from a log, whose first task arrives at 0
+    response: float | None = None  # from its arrival until its goal held for good
+    deadline: float | None = None
+    priority: int = 0
+
+    @property
+    def is_late(self) -> bool:
+        """Whether it missed its deadline."""
+        if self.deadline is None or self.arrival is None:
+            return False
+        return self.response is None or self.arrival + self.response > self.deadline
 
 
 def spell_steps(steps: Iterable[Step]) -> str:

@@ -1,9 +1,9 @@
 """Statistics of a run. Planners get the same sequences, so each saving is judged on pairs of sequences."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
-from math import fsum, sqrt
+from math import ceil, fsum, sqrt
 from statistics import fmean, median, stdev
 
 from pydantic import BaseModel, ConfigDict
@@ -15,13 +15,32 @@ from courteous.planners.outcomes import Status
 TURNS = " in turns"
 """Ends the name of a planner that takes turns, within a concurrent run."""
 SHARED_WORK = "work on tasks that both solved"
+RESPONSE = "response time"
+ALL_WORK = "work with idle work"
 
 _MEASURES: Mapping[str, Callable[[Sequence[Step]], float]] = {
     "cost": lambda steps: fsum(step.cost for step in steps if step.kind == "task"),
     "cost with idle work": lambda steps: fsum(step.cost for step in steps),
     SHARED_WORK: lambda steps: fsum(step.cost for step in steps),
     "makespan": lambda steps: max(step.end or 0.0 for step in steps),
+    RESPONSE: lambda steps: fmean([step.response or 0.0 for step in steps] or [0.0]),
+    ALL_WORK: lambda steps: _work(steps),
 }
+
+
+class Service(BaseModel):
+    """How a day's tasks were served. Sums are given as means over the sequences."""
+
+    model_config = ConfigDict(frozen=True)
+
+    mean_response: float | None  # of the tasks that were done
+    response_95: float | None  # 95% of those took no longer
+    slowest_response: float | None
+    deadlines: int
+    missed_deadlines: int
+    task_work: float  # the time for which robots acted in tasks' plans
+    idle_work: float  # and in errands of their own
+    failed_actions: int
 
 
 class Figures(BaseModel):
@@ -43,6 +62,8 @@ class Figures(BaseModel):
     makespan: float  # the mean over sequences
     waiting: float  # the same, summed over the robots
     bound: float | None  # the same, of the busiest robot's working time, where robots work at the same time
+    waiting_share: float | None = None  # there, of the time in which plans were under way
+    service: Service | None = None  # for a day from a log
 
 
 class Saving(BaseModel):
@@ -68,6 +89,10 @@ class Summary(BaseModel):
         return any(figures.failures for figures in self.planners.values())
 
     @property
+    def is_day(self) -> bool:
+        return any(figures.service for figures in self.planners.values())
+
+    @property
     def is_concurrent(self) -> bool:
         return any(name.endswith(TURNS) for name in self.planners)
 
@@ -86,7 +111,7 @@ def summarise(steps: Sequence[Step]) -> Summary:
     savings = []
     for planner, against, measure in _comparisons(figures):
         pair = (runs[planner], runs[against])
-        if measure == SHARED_WORK:
+        if measure in (SHARED_WORK, RESPONSE):
             pair = (list(map(_both_solved, *pair)), list(map(_both_solved, *pair[::-1])))
         ours, theirs = (list(map(_MEASURES[measure], sequences)) for sequences in pair)
         saving, margin = paired_saving(ours, theirs)
@@ -108,14 +133,18 @@ def paired_saving(ours: Sequence[float], theirs: Sequence[float]) -> tuple[float
 
 
 def by_turn(steps: Sequence[Step]) -> dict[tuple[str, int], Step]:
-    """A sequence's tasks by robot and number, under which all planners have the same task, even if concurrent."""
+    """A sequence's tasks by robot and number, under which all planners have the same task, even if concurrent.
+
+    In a day, planners may give a task to different robots, so its number in the day stands alone.
+    """
     turns: Counter[str] = Counter()
-    tasks = {}
-    for step in steps:
-        if step.kind == "task":
-            turns[step.robot] += 1
-            tasks[step.robot, turns[step.robot]] = step
-    return tasks
+    keys = {}
+    tasks = [step for step in steps if step.kind == "task"]
+    for step in sorted(tasks, key=lambda step: step.task or 0):
+        owner = step.robot if step.arrival is None else ""
+        turns[owner] += 1
+        keys[step.step] = owner, turns[owner]
+    return {keys[step.step]: step for step in tasks}
 
 
 def _both_solved(ours: Sequence[Step], theirs: Sequence[Step]) -> list[Step]:
@@ -126,6 +155,10 @@ def _both_solved(ours: Sequence[Step], theirs: Sequence[Step]) -> list[Step]:
 def _comparisons(figures: Mapping[str, Figures]) -> Iterator[tuple[str, str, str]]:
     names = [name for name in figures if not name.endswith(TURNS)]
     for against, planner in combinations(names, 2):
+        if figures[planner].service:
+            yield planner, against, RESPONSE
+            yield planner, against, ALL_WORK
+            continue
         yield planner, against, "cost"
         if figures[planner].failures or figures[against].failures:
             yield planner, against, SHARED_WORK
@@ -162,7 +195,32 @@ def _figures(sequences: Sequence[Sequence[Step]]) -> Figures:
         makespan=fmean(map(_MEASURES["makespan"], sequences)),
         waiting=fsum(step.waiting or 0.0 for step in steps) / len(sequences),
         bound=None if any(step.working is None for step in tasks) else fmean(map(_busiest, sequences)),
+        waiting_share=None if any(step.working is None for step in tasks) else _waiting_share(steps),
+        service=_service(steps, len(sequences)) if tasks[0].arrival is not None else None,
     )
+
+
+def _service(steps: Sequence[Step], sequences: int) -> Service:
+    responses = sorted(step.response for step in steps if step.response is not None)
+    return Service(
+        mean_response=fmean(responses) if responses else None,
+        response_95=responses[ceil(0.95 * len(responses)) - 1] if responses else None,
+        slowest_response=max(responses, default=None),
+        deadlines=sum(step.deadline is not None for step in steps),
+        missed_deadlines=sum(step.is_late for step in steps),
+        task_work=_work(step for step in steps if step.kind == "task") / sequences,
+        idle_work=_work(step for step in steps if step.kind == "prepare") / sequences,
+        failed_actions=sum(step.failed_actions for step in steps),
+    )
+
+
+def _work(steps: Iterable[Step]) -> float:
+    return fsum(time for step in steps for time in (step.working or {}).values())
+
+
+def _waiting_share(steps: Sequence[Step]) -> float:
+    under_way = fsum((step.end or 0.0) - (step.start or 0.0) for step in steps)
+    return fsum(step.waiting or 0.0 for step in steps) / under_way if under_way else 0.0
 
 
 def _cost_per_robot(tasks: Sequence[Step]) -> dict[str, float]:

@@ -2,9 +2,9 @@
 
 import csv
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from courteous.evaluation.summary import SHARED_WORK, TURNS, Saving, Summary
+from courteous.evaluation.summary import ALL_WORK, RESPONSE, SHARED_WORK, TURNS, Saving, Summary
 from courteous.system.numerals import amount
 
 Rows = list[list[str]]
@@ -26,7 +26,8 @@ def percentage(saving: float | None, margin: float | None) -> str:
 
 
 def planner_rows(summary: Summary) -> Rows:
-    cells_by_planner = [_planner_cells(name, summary) for name in summary.planners]
+    cells_of = _day_cells if summary.is_day else _planner_cells
+    cells_by_planner = [cells_of(name, summary) for name in summary.planners]
     headings = [heading for heading, _ in cells_by_planner[-1]]
     rows = [headings]
     for cells in cells_by_planner:
@@ -47,6 +48,8 @@ def _planner_cells(name: str, summary: Summary) -> list[tuple[str, str]]:
     if summary.is_concurrent:
         cells.append(("makespan", amount(figures.makespan)))
         cells.append(("waiting", amount(figures.waiting)))
+    if any(other.waiting_share is not None for other in all_figures):
+        cells.append(("its share", "" if figures.waiting_share is None else f"{figures.waiting_share:.1%}"))
     if figures.bound:
         excess = figures.makespan / figures.bound - 1
         cells.append(("bound", amount(figures.bound)))
@@ -69,6 +72,29 @@ def _planner_cells(name: str, summary: Summary) -> list[tuple[str, str]]:
     cells.append(("mean decision", _milliseconds(figures.mean_seconds)))
     cells.append(("slowest decision", _milliseconds(figures.slowest_seconds)))
     return cells
+
+
+def _day_cells(name: str, summary: Summary) -> list[tuple[str, str]]:
+    figures = summary.planners[name]
+    service = figures.service
+    assert service
+    responses = {
+        "mean response": service.mean_response,
+        "95% within": service.response_95,
+        "slowest": service.slowest_response,
+    }
+    return [
+        ("planner", name),
+        *((heading, "n/a" if time is None else amount(time)) for heading, time in responses.items()),
+        ("missed deadlines", f"{service.missed_deadlines} of {service.deadlines}"),
+        ("not done", str(figures.failures)),
+        ("task work", amount(service.task_work)),
+        ("idle work", amount(service.idle_work)),
+        ("waiting", amount(figures.waiting)),
+        ("failed actions", str(service.failed_actions)),
+        ("mean decision", _milliseconds(figures.mean_seconds)),
+        ("slowest decision", _milliseconds(figures.slowest_seconds)),
+    ]
 
 
 def _milliseconds(seconds: float) -> str:
@@ -94,6 +120,8 @@ def headline(summary: Summary) -> str:
     theirs = summary.planners[baseline]
     savings = _savings_by_measure(summary, planner, baseline)
 
+    if summary.is_day:
+        return _day_headline(summary, planner, baseline, savings)
     fails = f"{planner.capitalize()} planning fails {ours.failure_rate:.1%} of the tasks"
     if SHARED_WORK in savings:
         work = savings[SHARED_WORK]
@@ -109,6 +137,25 @@ def headline(summary: Summary) -> str:
     return "Task sequences"
 
 
+def _day_headline(summary: Summary, planner: str, baseline: str, savings: Mapping[str, Saving]) -> str:
+    """Quicker responses are bought with work, so the two are always given together."""
+    if RESPONSE not in savings:
+        return f"A day with the {planner} dispatcher"
+    response = _beside(savings[RESPONSE], "shorter", "longer")
+    work = _beside(savings[ALL_WORK], "less", "more")
+    text = f"The {planner} dispatcher's mean response is {response} than the {baseline} one's, for {work} work"
+    if summary.has_failures:
+        left = [summary.planners[name].failures for name in (planner, baseline)]
+        text += f"; they leave {left[0]} and {left[1]} tasks undone, which that mean leaves out"
+    return text
+
+
+def _beside(saving: Saving, below: str, above: str) -> str:
+    if not saving.saving:
+        return f"no {above}" if saving.ours <= saving.theirs else above
+    return f"{percentage(abs(saving.saving), saving.margin)} {below if saving.saving > 0 else above}"
+
+
 def _savings_by_measure(summary: Summary, planner: str, baseline: str) -> dict[str, Saving]:
     savings = {}
     for saving in summary.savings:
@@ -121,7 +168,8 @@ def as_csv(summary: Summary) -> str:
     """A row for each planner. Users' names appear only after words of ours, so no cell can be a formula."""
     rows = {}
     for name, figures in summary.planners.items():
-        row = {"planner": name, **figures.model_dump(exclude={"cost_per_robot"})}
+        row = {"planner": name, **figures.model_dump(exclude={"cost_per_robot", "service"})}
+        row |= figures.service.model_dump() if figures.service else {}
         for robot, cost in figures.cost_per_robot.items():
             row[f"cost of {robot}"] = cost
         rows[name] = row

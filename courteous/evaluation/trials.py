@@ -1,29 +1,31 @@
-"""Runs one task sequence under one policy: in turns, perhaps with idle robots, or with all robots at once."""
+"""Runs one task sequence under each policy: in turns, perhaps with idle robots, or through the dispatcher."""
 
 import math
 import time
-from collections import Counter, deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
-from statistics import fmean
 from typing import NamedTuple
 
 from courteous.domains.grounding.states import Condition, Goal, Plan, State, plain_number
+from courteous.domains.scenarios.jobs import logged_job
 from courteous.domains.scenarios.keeping import Kept, delivered, one_task_later
+from courteous.domains.scenarios.layout import Layout
+from courteous.domains.scenarios.logs import Log
 from courteous.domains.scenarios.scenario import Split
 from courteous.domains.scenarios.sequences import draw_tasks
 from courteous.domains.scenarios.tasks import Task
+from courteous.evaluation.records import Arrival, Records, changes
+from courteous.evaluation.simulation import Failures, Simulation
 from courteous.evaluation.steps import Errand, Step
 from courteous.planners.anticipation import Chooser, Decision, Policy
 from courteous.planners.anticipation.accounts import itemised
-from courteous.planners.anticipation.candidates import Traffic
 from courteous.planners.anticipation.choosers import Choosers
-from courteous.planners.scheduling.dispatcher import Dispatcher
-from courteous.planners.settings import DELAY_WEIGHT, IDLE_WEIGHT, Planner
+from courteous.planners.budget import Trace
+from courteous.planners.execution.dispatcher import Rules
+from courteous.planners.settings import DELAY_WEIGHT, IDLE_WEIGHT
+from courteous.system.errors import InputError, suggestion
 from courteous.system.workers import report
-
-_PASSES = 3  # how many tasks of its helpers a robot lets go before its own
 
 
 class Idle(NamedTuple):
@@ -42,6 +44,7 @@ class Arm(NamedTuple):
     idle: Idle = Idle()
     concurrent: bool = False
     delay_weight: float = DELAY_WEIGHT
+    known: int = 0  # in turns, so many of the coming tasks
 
 
 @dataclass(frozen=True)
@@ -55,16 +58,52 @@ class Trials:
     tasks: int
     seed: int
     is_traced: bool = False  # each stage of each decision is reported, as well as each task that ends
+    log: Log | None = None  # the day that every sequence replays, in place of drawn tasks
+    failures: Mapping[str, float] = field(default_factory=dict)  # the chance for each action, by its name
+    takers: tuple[str, ...] = ()  # the robots that a dispatcher may give work to; by default, the team
 
     def layout_name(self, sequence: int) -> str:
         names = self.choosers.scenario.layout_names(self.split)
         return names[sequence % len(names)]
 
     def __call__(self, sequence: int) -> list[list[Step]]:
-        chooser = self.choosers[self.layout_name(sequence)]
-        tasks = draw_tasks(chooser.layout, self.team, self.tasks, self.split, self.seed, sequence)
-        trials = [_Trial(chooser, arm, self.layout_name(sequence), sequence, self.is_traced) for arm in self.arms]
-        return [trial.concurrently(tasks) if trial.arm.concurrent else trial.in_turns(tasks) for trial in trials]
+        return [self.steps(sequence, arm) for arm in self.arms]
+
+    def steps(self, sequence: int, arm: Arm) -> list[Step]:
+        problem = self.layout_name(sequence)
+        chooser = self.choosers[problem]
+        trace = (lambda entry: report(tuple(entry))) if self.is_traced else None
+        tasks = [] if self.log else draw_tasks(chooser.layout, self.team, self.tasks, self.split, self.seed, sequence)
+        if not arm.concurrent:
+            return _Turns(chooser, arm, problem, sequence, trace).run(tasks)
+
+        _check_names(self.failures, chooser.layout)
+        rules = Rules(arm.policy, self.takers or self.team, arm.delay_weight, arm.idle.weight)
+        failures = Failures(self.failures, seed=f"{self.split} {self.seed} {sequence}")
+        records = Records(chooser, is_day=bool(self.log), planner=arm.name, problem=problem, sequence=sequence)
+        simulation = Simulation(chooser, rules, failures, records, trace)
+        if self.log:
+            return simulation.run(*_day(self.log, chooser.layout))
+        return simulation.run([Arrival(task.goal_text, task.robot) for task in tasks], origin=None)
+
+
+def _check_names(actions: Iterable[str], layout: Layout) -> None:
+    known = [schema.name for schema in layout.problem.schemas]
+    for name in actions:
+        if name not in known:
+            raise InputError(f"the domain has no action '{name}' that could fail{suggestion(name, known)}")
+
+
+def _day(log: Log, layout: Layout) -> tuple[list[Arrival], float | None]:
+    """Its tasks, and the time of the first, from which theirs count. A task with no time is there from the start."""
+    origin = min((row.time for row in log.tasks if row.time is not None), default=None)
+    arrivals = []
+    for row in log.by_time:
+        logged_job(row, layout)  # to name a bad row by its line, before any work is done
+        time = 0.0 if row.time is None else row.time - (origin or 0.0)
+        deadline = None if row.deadline is None else row.deadline - (origin or 0.0)
+        arrivals.append(Arrival(row.goal.text, layout.scenario.robot_in(row), time, deadline, row.priority))
+    return arrivals, origin
 
 
 class _TimedDecision(NamedTuple):
@@ -73,85 +112,37 @@ class _TimedDecision(NamedTuple):
     inexact: int  # as in `Step`
 
 
-class _Trial:
-    def __init__(self, chooser: Chooser, arm: Arm, problem: str, sequence: int, is_traced: bool) -> None:
+class _Turns:
+    def __init__(self, chooser: Chooser, arm: Arm, problem: str, sequence: int, trace: Trace | None) -> None:
         self._chooser = chooser
         self._layout = chooser.layout
         self.arm = arm
         self._problem = problem
         self._sequence = sequence
-        self._trace = (lambda entry: report(tuple(entry))) if is_traced else None
+        self._trace = trace
         self._state = chooser.layout.start
         self._steps: list[Step] = []
         self._kept: tuple[Kept[Goal], ...] = ()
         self._latest: Goal | None = None  # that of the task before, if it was solved
 
-    def in_turns(self, tasks: Sequence[Task]) -> list[Step]:
+    def run(self, tasks: Sequence[Task]) -> list[Step]:
         idle = self.arm.idle
         idle_policy = self.arm.policy.for_idle(idle.weight)
+        jobs = [{task.robot: task} for task in tasks]
+        known = self.arm.known
         now = 0.0
-        for task in tasks:
+        for number, task in enumerate(tasks):
             for robot in idle.robots:
-                self._prepare(robot, idle_policy, idle.budget)
-            plan = self._do(task)
+                self._prepare(robot, idle_policy._replace(upcoming=jobs[number:][:known]), idle.budget)
+            plan = self._do(task, self.arm.policy._replace(upcoming=jobs[number + 1 :][:known]))
             start = now
             now += sum(map(self._layout.duration, plan or ()))
-            self._time(start, now, 0)
+            self._steps[-1] = self._steps[-1].model_copy(update={"start": start, "end": now, "waiting": 0.0})
         return self._steps
 
-    def concurrently(self, tasks: Sequence[Task]) -> list[Step]:
-        """Whichever robot is free first plans its next task, from the state that all earlier plans will leave.
-
-        Where delays count, a courteous robot that would call on a colleague first lets that one plan its own next
-        task, whose errands may remove the need; and one that has done all its tasks runs errands for the others.
-        """
-        queues: dict[str, deque[Task]] = {}
-        for task in tasks:
-            queues.setdefault(task.robot, deque()).append(task)
-        dispatcher = Dispatcher(self._layout)
-        policy = self.arm.policy
-        passes: Counter[str] = Counter()
-        weight = 0.0 if policy.planner is Planner.MYOPIC else self.arm.delay_weight
-        while waiting := {robot: queue for robot, queue in queues.items() if queue}:
-            robot = min(waiting, key=dispatcher.free_at)
-            now = dispatcher.advance(waiting)
-            if weight and policy.planner is Planner.COURTEOUS:
-                for finished in queues:
-                    if finished not in waiting and dispatcher.free_at(finished) <= now:
-                        self._fill(dispatcher, finished, now, waiting)
-                helpers = self._helpers(waiting[robot][0], waiting) if passes[robot] < _PASSES else []
-                if helpers:
-                    passes[robot] += 1
-                    robot = min(helpers, key=dispatcher.free_at)
-
-            task = queues[robot].popleft()
-            passes[robot] = 0
-            before = self._state
-            plan = self._do(task, dispatcher.traffic(task, before, weight) if weight else None)
-            self._time(*dispatcher.commit(task, before, plan))
-        return self._steps
-
-    def _helpers(self, task: Task, robots: Iterable[str]) -> list[str]:
-        """Those of these others that its cheapest plan would call on now."""
-        plan = self._chooser.choose(self._state, task, Policy(Planner.MYOPIC, (), is_hasty=True)).outcome.plan
-        actors = set(map(self._layout.fleet.actor, plan))
-        return [robot for robot in robots if robot != task.robot and robot in actors]
-
-    def _fill(self, dispatcher: Dispatcher, robot: str, now: int, waiting: Mapping[str, Sequence[Task]]) -> None:
-        """The errands must be likely to end before the last task starts."""
-        typical = fmean(step.cost for step in self._steps if step.kind == "task")
-        ceiling = typical * (max(map(len, waiting.values())) - 1)
-        if not ceiling:
-            return
-        before = self._state
-        policy = self.arm.policy._replace(team=tuple(waiting)).for_idle(self.arm.idle.weight)
-        plan = self._prepare(robot, policy, ceiling)
-        if plan:
-            self._time(*dispatcher.commit(self._layout.tasks.idle(robot), before, plan, now))
-
-    def _do(self, task: Task, traffic: Traffic | None = None) -> Plan | None:
+    def _do(self, task: Task, policy: Policy) -> Plan | None:
         """Decides, records the step, and moves on. A task with no plan leaves the state as it was."""
-        choose = partial(self._chooser.choose, self._state, task, self.arm.policy, traffic=traffic)
+        choose = partial(self._chooser.choose, self._state, task, policy)
         timed = self._decide(choose, f"{task.robot}, {task.goal_text}")
         report(None)
         self._record(task.robot, task, timed)
@@ -168,14 +159,11 @@ class _Trial:
         places = delivered(self._layout, task, chosen.end, chosen.state, self._chooser.subjects.whereabouts)
         return [self._latest, *(Goal((Condition(atom),)) for atom in places)]
 
-    def _prepare(self, robot: str, policy: Policy, ceiling: float) -> Plan | None:
-        """The same for an idle robot. In a concurrent run, a turn with nothing to do leaves no record."""
+    def _prepare(self, robot: str, policy: Policy, ceiling: float) -> None:
+        """The same for an idle robot."""
         timed = self._decide(partial(self._chooser.prepare, self._state, robot, policy, ceiling), f"{robot}, idle")
-        outcome = timed.decision.outcome
-        if not outcome.solved or (self.arm.concurrent and not outcome.plan):
-            return None
-        self._record(robot, None, timed)
-        return outcome.plan
+        if timed.decision.outcome.solved:
+            self._record(robot, None, timed)
 
     def _decide(self, decide: Callable[..., Decision], subject: str) -> _TimedDecision:
         inexact_before = self._chooser.inexact
@@ -193,10 +181,7 @@ class _Trial:
         if outcome.solved:
             self._state = decision.chosen.state
 
-        grounding = self._layout.grounding
-        changed = (before ^ self._state) | grounding.numeric
-        old = set(grounding.spell(before & changed))
-        new = set(grounding.spell(self._state & changed))
+        added, removed = changes(self._layout.grounding, before, self._state)
         step = Step(
             planner=self.arm.name,
             problem=self._problem,
@@ -212,8 +197,8 @@ class _Trial:
             optimal=outcome.optimal,
             seconds=round(timed.seconds, 6),
             extra=plain_number(decision.extra),
-            added=sorted(new - old),
-            removed=sorted(old - new),
+            added=sorted(added),
+            removed=sorted(removed),
             inexact=timed.inexact,
             misfit=self._chooser.misfit,
             errands=[Errand(**item._asdict()) for item in itemised(self._chooser, decision)],
@@ -226,7 +211,3 @@ class _Trial:
         if self._latest is None or not grounding.meets(self._latest, before):
             return False
         return decision.undoes(grounding, self._latest)
-
-    def _time(self, start: float, end: float, waiting: float, working: dict[str, float] | None = None) -> None:
-        times = {"start": start, "end": end, "waiting": float(waiting), "working": working}
-        self._steps[-1] = self._steps[-1].model_copy(update=times)

@@ -62,6 +62,11 @@ class Outcome(NamedTuple):
     def proven(self) -> bool:
         return self.optimal or self.status is Status.UNSOLVABLE
 
+    @property
+    def why(self) -> str:
+        """There is no plan."""
+        return self.reason or _FAILURES[self.status][1]
+
     def improved_by(self, other: "Outcome") -> "Outcome":
         """`other` is from a search for cheaper plans, so its proof that there are none makes this one optimal."""
         if other.status is Status.GAVE_UP and not self.solved:

@@ -16,7 +16,7 @@ def test_each_robots_courteous_plan_is_valid_from_where_the_last_one_ended():
     domain = (LABORATORY / "domain.pddl").read_text()
     for robot in layout.robots:
         goal = rng.choice(layout.tasks[robot]).goal_text
-        problem = write_problem(layout.grounding, "task", planner._state, [goal])
+        problem = write_problem(layout.grounding, "task", planner._execution.state, [goal])
         proposal = planner.plan(robot, goal)
         assert not proposal.plan or val(domain, problem, "\n".join(proposal.plan)) == pytest.approx(proposal.cost)
         planner.done()

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Collection
+from dataclasses import replace
 
 from courteous.domains.grounding.actions import ActionTable
 from courteous.domains.grounding.grounding import Grounding
@@ -11,15 +12,25 @@ from courteous.domains.grounding.relaxation import reachable
 from courteous.domains.grounding.states import EVERY_ATOM, atoms_where, fact_table, union
 from courteous.domains.grounding.writer import spell_formula
 from courteous.domains.pddl.atoms import spell
-from courteous.domains.pddl.model import Formula, Literal, Problem, conjuncts, literals
+from courteous.domains.pddl.formulas import read_goal
+from courteous.domains.pddl.model import Formula, Junction, Literal, Problem, conjuncts, literals
+from courteous.domains.pddl.syntax import fold
 from courteous.domains.scenarios.fleet import first_among
+from courteous.domains.scenarios.logs import Log
+from courteous.domains.scenarios.templates import templates
+from courteous.system.errors import InputError, suggestion
 
 _ROBOT_WORDS = ("robot", "agent", "bot", "rover", "drone", "truck", "vehicle", "worker")
 
 
-def draft_scenario(problem: Problem, domain_path: str, problem_path: str) -> str:
-    """The parts of the problem's goal become the tasks, so the draft runs as it is."""
-    guesses = _Guesses(problem)
+def draft_scenario(
+    problem: Problem, domain_path: str, problem_path: str, log: Log | None = None, log_path: str | None = None
+) -> str:
+    """The tasks are those of the log, or else the parts of the problem's goal, so the draft runs as it is."""
+    if log:
+        logged = dict.fromkeys(read_goal(row.goal, problem.vocabulary) for row in log.tasks)
+        problem = replace(problem, goal=Junction(True, tuple(logged)))
+    guesses = _Guesses(problem, _logged_robots(log, problem) if log else ())
     placement = guesses.placement()
     hands = guesses.hands()
     actors, tasks = guesses.tasks()
@@ -41,6 +52,9 @@ def draft_scenario(problem: Problem, domain_path: str, problem_path: str) -> str
         "keep = 1",
         '# errands_on = "(not (private ?thing))"  # errands touch only the things that meet this',
     ]
+    if log and log_path:
+        lines += _from_log(log, log_path, problem)
+        tasks = {robot: [] for robot in tasks}
     hints = [
         '# each = { "?x" = "a-type", "?y" = ["this", "that"] }  # one task for each combination',
         "# weight = 1                                           # how often it comes",
@@ -55,8 +69,31 @@ def draft_scenario(problem: Problem, domain_path: str, problem_path: str) -> str
     return "\n".join(lines) + "\n"
 
 
+def _from_log(log: Log, path: str, problem: Problem) -> list[str]:
+    lines = ["# How often each task comes, and when.", f"log = {_toml(path)}"]
+    for template in templates((row.goal for row in log.tasks), problem.vocabulary):
+        lines += ["", f"[[tasks]]  # {template.size} of the log's {len(log.tasks)}", f"goal = {_toml(template.goal)}"]
+        if template.each:
+            ranges = (f"{_toml(variable)} = {_toml(values)}" for variable, values in template.each.items())
+            lines.append(f"each = {{ {', '.join(ranges)} }}")
+        lines.append('# after = "(and)"  # what the world does next, such as use up what was brought')
+    return lines
+
+
+def _logged_robots(log: Log, problem: Problem) -> list[str]:
+    """If the log's names are not objects, the domain has no object for its robots, and they stand as they are."""
+    rows = [row for row in log.tasks if row.robot]
+    objects = problem.vocabulary.objects
+    robots = list(dict.fromkeys(fold(row.robot or "") for row in rows))
+    for row in rows if objects.keys() & robots else ():
+        name = fold(row.robot or "")
+        if name not in objects:
+            raise InputError(f"{row.where}: {problem.origin} has no object '{name}'{suggestion(name, objects)}")
+    return robots
+
+
 class _Guesses:
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, known_robots: Collection[str] = ()) -> None:
         self._problem = problem
         self._grounding = Grounding(problem)
         mutexes = Mutexes(self._grounding)
@@ -66,6 +103,7 @@ class _Guesses:
         named = {name for atom in self._asked for name in atom[1:]}
         movers = [name for group in self._positions for name in sorted(self._owners(group)) if name not in named]
         self._robots = list(dict.fromkeys([*self._sounding(), *movers])) or self._leading(named)
+        self._robots += [robot for robot in known_robots if robot not in self._robots]
 
     def reset(self) -> list[str]:
         """Only robots' positions can go back on their own: any other atom may stand for a load or a level."""

@@ -6,9 +6,10 @@ from courteous.domains.grounding.effects import Effect, apply_effect, ground_eff
 from courteous.domains.grounding.grounding import Grounding
 from courteous.domains.grounding.states import State, atoms_at, bits
 from courteous.domains.pddl.atoms import Atom, symbol
+from courteous.domains.scenarios.distribution import TaskDistribution
 from courteous.domains.scenarios.fleet import Fleet
 from courteous.domains.scenarios.formulas import ScenarioFormulas
-from courteous.domains.scenarios.tasks import Task, TaskDistribution
+from courteous.domains.scenarios.tasks import Task
 
 
 class Dynamics:

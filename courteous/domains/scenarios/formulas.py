@@ -29,9 +29,13 @@ class ScenarioFormulas:
         self.given = {robot: self._read_given(robot) for robot in file.robots}
         lists = TaskLists(scenario, problem)
         self.tasks = {robot: lists.of(robot) for robot in file.robots}
+        self.shared = lists.shared()
+        self.logged = lists.logged()
+        self.robot_weights = {robot: entry.weight for robot, entry in file.robots.items()}
         self.every_goal = self._read_every_goal()
 
         effects = [*self.given.values(), *(task.after for tasks in self.tasks.values() for task in tasks)]
+        effects += [shared.task.after for shared in self.shared]
         self.outside = list(dict.fromkeys(change for changes in effects for change in changes))
         """All changes that may happen besides actions."""
         self.changeable = changeable_symbols(problem, self.outside)
@@ -50,7 +54,7 @@ class ScenarioFormulas:
             return False
         if any(symbol(atom) not in self.changeable for atom in problem.init ^ self._problem.init):
             return False
-        words = re.findall(r"[^\s()\"']+", fold(self._scenario.source.text))
+        words = re.findall(r"[^\s()\"']+", fold(self._scenario.text))
         return changed_functions(problem, self._problem).isdisjoint(words)
 
     def _read_given(self, robot: str) -> tuple[Change, ...]:

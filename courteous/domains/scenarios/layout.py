@@ -11,13 +11,13 @@ from courteous.domains.grounding.states import Action, Goal, State, atoms_at
 from courteous.domains.pddl.atoms import Atom, symbol
 from courteous.domains.pddl.model import Problem
 from courteous.domains.pddl.syntax import Source
+from courteous.domains.scenarios.distribution import TaskDistribution
 from courteous.domains.scenarios.duties import Duties
 from courteous.domains.scenarios.dynamics import Dynamics
 from courteous.domains.scenarios.fleet import Fleet
 from courteous.domains.scenarios.formulas import PLACE, THING, ScenarioFormulas
 from courteous.domains.scenarios.scenario import Scenario
 from courteous.domains.scenarios.schema import RobotEntry, ScenarioFile
-from courteous.domains.scenarios.tasks import TaskDistribution
 from courteous.system.arrays import Lists
 from courteous.system.loading import loading
 
@@ -57,7 +57,8 @@ class Layout:
 
         twin = like if like and self.differs_only_in_numbers(like) else None
         self.fleet = Fleet(scenario, self.grounding)
-        self.tasks: TaskDistribution = TaskDistribution(self._formulas, self.grounding, twin.tasks if twin else None)
+        like_tasks = twin.tasks if twin else None
+        self.tasks: TaskDistribution = TaskDistribution(self._formulas, self.grounding, self.fleet, like_tasks)
         self.dynamics = Dynamics(self._formulas, self.grounding, self.fleet, self.tasks, home_facts)
         self.mutexes: Mutexes = twin.mutexes if twin else Mutexes(self.grounding)
         self.places: Mapping[str, int] = twin.places if twin else self._places()

@@ -10,7 +10,8 @@ from courteous.domains.pddl.formulas import NUMBER
 from courteous.domains.pddl.model import Problem
 from courteous.domains.pddl.reader import read_problem
 from courteous.domains.pddl.syntax import Source, fold, parse, show
-from courteous.domains.scenarios.schema import Key, ScenarioFile, fault_at, line_of, read_scenario_file
+from courteous.domains.scenarios.logs import Log, LoggedTask, read_log
+from courteous.domains.scenarios.schema import Key, ScenarioFile, TaskEntry, fault_at, line_of, read_scenario_file
 from courteous.domains.worlds import SEEDS, WORLDS, layout_text
 from courteous.system.documents import digest
 from courteous.system.errors import InputError, suggestion
@@ -45,6 +46,7 @@ class Scenario:
     domain: Source
     problems: Mapping[str, Source]  # by name, as the scenario spells it
     shipped_estimators: Path | None = None
+    log: Log | None = None
 
     @classmethod
     def load(cls, name: str | Path) -> "Scenario":
@@ -69,7 +71,14 @@ class Scenario:
         keys = ("problem", "validation_problem", "test_problem")
         if bundled:
             return cls(source, file, domain, _Generated(bundled.name), bundled / "estimators")
-        return cls(source, file, domain, {name: read(key, name) for key in keys for name in getattr(file, key)})
+        problems = {name: read(key, name) for key in keys for name in getattr(file, key)}
+        return cls(source, file, domain, problems, log=read_log(read("log", file.log)) if file.log else None)
+
+    @cached_property
+    def text(self) -> str:
+        """All that it says of tasks, in which to look for a name."""
+        logged = dict.fromkeys(row.goal.text for row in (self.log.tasks if self.log else ()))
+        return "\n".join([self.source.text, *logged])
 
     def layout_names(self, split: Split) -> list[str]:
         listed = {"validation": self.file.validation_problem, "test": self.file.test_problem}
@@ -103,33 +112,73 @@ class Scenario:
             raise InputError(f"{self.source.name} has no robot '{name}'{hint}")
         return fold(name)
 
+    def robot_in(self, row: LoggedTask) -> str | None:
+        try:
+            return self.robot(row.robot) if row.robot else None
+        except InputError as error:
+            raise InputError(f"{row.where}: {error}") from None
+
+    def takers(self, number: int, problem: Problem) -> list[str]:
+        """The robots that may take the shared task of this number."""
+        robots = self.file.robots
+        chosen: set[str] = set()
+        for name in map(fold, self.file.tasks[number].robots):
+            members = problem.vocabulary.members(frozenset([name])) if name not in robots else [name]
+            if not robots.keys() & members:
+                hint = suggestion(name, [*robots, *problem.vocabulary.types])
+                raise self.fault(("tasks", number, "robots"), f"'{name}' is no robot here, and no type of one{hint}")
+            chosen.update(members)
+        return [robot for robot in robots if robot in chosen or not chosen]
+
+    def entries(self, robot: str) -> list[TaskEntry]:
+        """Its own, and the shared ones that it may take."""
+        shared = zip(self.file.tasks, self._takers, strict=True)
+        return [*self.file.robots[robot].tasks, *(entry for entry, robots in shared if robot in robots)]
+
+    @cached_property
+    def _takers(self) -> list[list[str]]:
+        return [self.takers(number, self.problem(self.file.problem[0])) for number in range(len(self.file.tasks))]
+
+    @cached_property
+    def busy_robots(self) -> tuple[str, ...]:
+        """Those that have tasks, in a list or in the log."""
+        logged = set(map(self.robot_in, self.log.tasks)) if self.log else set()
+        return tuple(robot for robot in self.file.robots if self.entries(robot) or logged & {robot, None})
+
     def team(self, names: Iterable[str] = ()) -> tuple[str, ...]:
         """The named robots in the scenario's order; by default, all that have tasks."""
         chosen = {self.robot(name) for name in names}
-        if idle := sorted(name for name in chosen if not self.file.robots[name].tasks):
+        if idle := sorted(chosen.difference(self.busy_robots)):
             raise InputError(f"{self.source.name} gives {idle[0]} no tasks")
-        team = tuple(n for n, entry in self.file.robots.items() if (n in chosen if chosen else entry.tasks))
+        team = tuple(robot for robot in self.busy_robots if robot in chosen or not chosen)
         if not team:
             raise InputError(f"{self.source.name} gives no robot a task")
         return team
 
     def fingerprint(self, robot: str) -> dict[str, str]:
-        """What a robot's future cost means, part by part. Layouts, colleagues and spelling play no part."""
-        entry = self.file.robots[robot]
-        tasks = [
-            [_plain(task.goal), _plain(task.after), task.weight, fold(str(sorted(task.each.items())))]
-            + ([_plain(task.where)] if task.where else [])
-            for task in entry.tasks
-        ]
+        """What a robot's future cost means, part by part. Layouts, colleagues, weights and spelling play no part."""
         return {
             "domain": digest(show(parse(self.domain))),
             "robot": robot,
-            "tasks": digest(sorted(tasks)),
-            "given": digest(_plain(entry.given)),
+            "tasks": _digest_of(entry.model_copy(update={"weight": 1.0}) for entry in self.entries(robot)),
+            "given": digest(_plain(self.file.robots[robot].given)),
             "every_goal": digest(_plain(self.file.every_goal)),
             "reset": digest(sorted(map(fold, self.file.reset))),
             "actors": self.file.actors,
         }
+
+    def differences(self, stored: Mapping[str, str], robot: str) -> list[str]:
+        """The parts in which a stored fingerprint differs. Earlier releases wrote the weights into `tasks`."""
+        present = self.fingerprint(robot)
+        if stored.get("tasks") == _digest_of(self.entries(robot)):
+            present["tasks"] = stored["tasks"]
+        return [key for key, value in present.items() if stored.get(key) != value]
+
+    def frequencies(self, robot: str) -> str:
+        """A fingerprint of a robot's tasks with all that says how often they come."""
+        weighted = _digest_of(self.entries(robot))
+        weight = self.file.robots[robot].weight
+        return digest([weighted, weight, self.log and self.log.identity]) if self.log or weight != 1 else weighted
 
     @cached_property
     def identity(self) -> str:
@@ -138,7 +187,18 @@ class Scenario:
         content = self.file.model_dump(exclude_defaults=True, exclude={"keep"})
         if self.file.keep and "keep" in self.file.model_fields_set:  # as stored runs and datasets have it
             content["keep"] = self.file.keep
+        if self.log:
+            content["log"] = self.log.identity
         return digest([content, *map(_plain, texts)])
+
+
+def _digest_of(entries: Iterable[TaskEntry]) -> str:
+    tasks = [
+        [_plain(task.goal), _plain(task.after), task.weight, fold(str(sorted(task.each.items())))]
+        + ([_plain(task.where)] if task.where else [])
+        for task in entries
+    ]
+    return digest(sorted(tasks))
 
 
 def _plain(pddl: str | None) -> str:

@@ -32,8 +32,13 @@ class TaskEntry(_Table):
     keep: NonNegativeInt | None = None
 
 
+class SharedTaskEntry(TaskEntry):
+    robots: _OneOrMore = []  # names of robots or of types; by default, all
+
+
 class RobotEntry(_Table):
     given: str | None = None
+    weight: _Positive = 1.0
     tasks: list[TaskEntry] = []
 
 
@@ -50,6 +55,8 @@ class ScenarioFile(_Table):
     keep: NonNegativeInt = 1
     errands_on: str | None = None
     durations: dict[str, _Positive] = {}
+    log: str | None = None
+    tasks: list[SharedTaskEntry] = []
     robots: Annotated[dict[str, RobotEntry], Field(min_length=1)]
 
 
@@ -73,9 +80,11 @@ def read_scenario_file(source: Source) -> ScenarioFile:
         key = first["loc"]
         if first["type"] == "extra_forbidden":
             tables: dict[int, type[BaseModel]] = {1: ScenarioFile, 3: RobotEntry}  # by the depth of their keys
-            table = tables.get(len(key), TaskEntry)
+            table = SharedTaskEntry if key[0] == "tasks" else tables.get(len(key), TaskEntry)
             message = f"unknown key '{key[-1]}'{suggestion(str(key[-1]), table.model_fields)}"
-            if key[-1] in ScenarioFile.model_fields:
+            if key[-1] == "robots" and table is TaskEntry:
+                message = "the key 'robots' belongs to a shared task, which stands under [[tasks]]"
+            elif key[-1] in ScenarioFile.model_fields:
                 message = f"the key '{key[-1]}' belongs at the top of the file, above every [table]"
         elif first["type"] == "missing":
             message = f"the key '{key[-1]}' is missing"
@@ -98,7 +107,8 @@ def line_of(source: Source, key: Key) -> int:
     previous = ""
     for part in key:
         name, skips = (previous, part) if isinstance(part, int) else (re.escape(fold(part)), 0)
-        matches = re.compile(rf"""(?<![\w-]){name}["']?[ \t]*[=.\]]""").finditer(text, position)
+        dot = "" if previous and not (isinstance(part, int) and key[0] == "tasks") else "."  # `tasks`, not a robot's
+        matches = re.compile(rf"""(?<![\w{dot}-]){name}["']?[ \t]*[=.\]]""").finditer(text, position)
         starts = [match.start() for match, _ in zip(matches, range(skips + 1), strict=False)]
         position = starts[-1] if starts else position
         previous = name

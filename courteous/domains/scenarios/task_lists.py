@@ -1,8 +1,8 @@
-"""A robot's entries in a scenario, spelt out for one problem: a task for each combination that `where` allows."""
+"""A scenario's entries, spelt out for one problem: a task for each combination that `where` allows."""
 
 import math
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import product
 from typing import NamedTuple
 
@@ -25,6 +25,17 @@ class WrittenTask(NamedTuple):
     keep: int
 
 
+class SharedTask(NamedTuple):
+    task: WrittenTask
+    robots: Sequence[str]  # that may take it
+
+
+class LogRow(NamedTuple):
+    task: WrittenTask
+    robot: str | None
+    time: float | None
+
+
 class TaskLists:
     """Call `check_filters` last, once it is known what the tasks' own `after` can change."""
 
@@ -38,17 +49,37 @@ class TaskLists:
     def of(self, robot: str) -> list[WrittenTask]:
         tasks: list[WrittenTask] = []
         for number, entry in enumerate(self._scenario.file.robots[robot].tasks):
-            key = ("robots", robot, "tasks", number)
-            goal_source = self._scenario.quote(entry.goal, *key, "goal")
-            after_source = self._scenario.quote(entry.after or "", *key, "after")
-            keep = self._scenario.file.keep if entry.keep is None else entry.keep
-            for binding in self._bindings(entry, key, room=MAX_TASKS - len(tasks)):
-                goal = _filled(goal_source, binding)
-                after = _filled(after_source, binding)
-                if self._names_what_is_gone(goal, after):
-                    continue
-                changes = self._read_after(after) if entry.after else ()
-                tasks.append(WrittenTask(goal, after.text if entry.after else None, entry.weight, changes, keep))
+            tasks += self._spelt_out(entry, ("robots", robot, "tasks", number), robot, room=MAX_TASKS - len(tasks))
+        return tasks
+
+    def shared(self) -> list[SharedTask]:
+        tasks: list[SharedTask] = []
+        for number, entry in enumerate(self._scenario.file.tasks):
+            robots = self._scenario.takers(number, self._problem)
+            written = self._spelt_out(entry, ("tasks", number), "the site", room=MAX_TASKS - len(tasks))
+            tasks += [SharedTask(task, robots) for task in written]
+        return tasks
+
+    def logged(self) -> list[LogRow]:
+        scenario = self._scenario
+        return [
+            LogRow(WrittenTask(row.goal, None, 1.0, (), scenario.file.keep), scenario.robot_in(row), row.time)
+            for row in (scenario.log.tasks if scenario.log else ())
+            if not self._names_what_is_gone(row.goal)
+        ]
+
+    def _spelt_out(self, entry: TaskEntry, key: Key, owner: str, room: int) -> list[WrittenTask]:
+        goal_source = self._scenario.quote(entry.goal, *key, "goal")
+        after_source = self._scenario.quote(entry.after or "", *key, "after")
+        keep = self._scenario.file.keep if entry.keep is None else entry.keep
+        tasks = []
+        for binding in self._bindings(entry, key, owner, room):
+            goal = _filled(goal_source, binding)
+            after = _filled(after_source, binding)
+            if self._names_what_is_gone(goal, after):
+                continue
+            changes = self._read_after(after) if entry.after else ()
+            tasks.append(WrittenTask(goal, after.text if entry.after else None, entry.weight, changes, keep))
         return tasks
 
     def _read_after(self, source: Source) -> tuple[Change, ...]:
@@ -66,17 +97,17 @@ class TaskLists:
                 message = f"`where` takes only static facts and equality, and '{name.lstrip('=')}' is not static"
                 raise self._scenario.fault(key, message)
 
-    def _bindings(self, entry: TaskEntry, key: Key, room: int) -> list[dict[str, str]]:
+    def _bindings(self, entry: TaskEntry, key: Key, owner: str, room: int) -> list[dict[str, str]]:
         ranges = self._ranges(entry, (*key, "each"))
         count = math.prod(map(len, ranges.values()))
         limit = MAX_GROUND_SIZE if entry.where else MAX_TASKS
         if count > limit:
-            raise self._scenario.fault(key, f"{key[1]} has {count:,} tasks or more, past the limit of {limit:,}")
+            raise self._scenario.fault(key, f"{owner} has {count:,} tasks or more, past the limit of {limit:,}")
         where = self._where(entry, ranges, (*key, "where"))
         combinations = (dict(zip(ranges, values, strict=True)) for values in product(*ranges.values()))
         bindings = [binding for binding in combinations if not entry.where or self._problem.satisfies(where, binding)]
         if len(bindings) > room:
-            raise self._scenario.fault(key, f"{key[1]} has more tasks than the limit of {MAX_TASKS:,}")
+            raise self._scenario.fault(key, f"{owner} has more tasks than the limit of {MAX_TASKS:,}")
         return bindings
 
     def _where(self, entry: TaskEntry, variables: Iterable[str], key: Key) -> Formula:

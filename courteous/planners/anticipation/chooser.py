@@ -9,23 +9,30 @@ import numpy as np
 
 from courteous.domains.grounding.invariants.mutexes import Regime
 from courteous.domains.grounding.states import Condition, Goal, Plan, State, union
+from courteous.domains.scenarios.jobs import Job
 from courteous.domains.scenarios.layout import Layout
 from courteous.domains.scenarios.tasks import Task
 from courteous.planners.anticipation.candidates import Candidate, Fence, Pool, Traffic
-from courteous.planners.anticipation.config import LONG_RUN, SCREENING
-from courteous.planners.anticipation.dead_ends import safest_plan
+from courteous.planners.anticipation.coming_tasks import ComingTasks, Follower
+from courteous.planners.anticipation.config import KNOWN_TASKS, LONG_RUN, SCREENING
+from courteous.planners.anticipation.dead_ends import safest_plan, with_refill
 from courteous.planners.anticipation.errands.catalogue import Errands
-from courteous.planners.anticipation.forecasts import Forecast, Horizon, Stake, Terms, Value
+from courteous.planners.anticipation.expectations import Expectations
+from courteous.planners.anticipation.expected_forecast import ExpectedForecast, Stake
+from courteous.planners.anticipation.forecasts import Forecast, Terms
+from courteous.planners.anticipation.known_forecast import KnownForecast, KnownTask
 from courteous.planners.anticipation.long_run import ANY_LAYOUT, LongRun, StoredValue, layout_key
-from courteous.planners.anticipation.lookahead import Estimator, Lookahead
-from courteous.planners.anticipation.rollouts import Rollouts, TeamTasks
+from courteous.planners.anticipation.lookahead import Estimator
+from courteous.planners.anticipation.rollouts import Rollouts
 from courteous.planners.anticipation.rule import Decision, Sampling, decide, sample
 from courteous.planners.anticipation.sampling import FocusedSampler
 from courteous.planners.anticipation.solvers import Solvers
+from courteous.planners.anticipation.values import Horizon, Value
 from courteous.planners.budget import Budget, Effort, Trace
 from courteous.planners.outcomes import Outcome
 from courteous.planners.search.solver import Solver
 from courteous.planners.settings import Planner, SamplingSettings, SolverSettings
+from courteous.system.arrays import ints, zeros
 from courteous.system.loading import checkpoint
 from courteous.system.memo import Memo
 
@@ -42,6 +49,9 @@ class Policy(NamedTuple):
     long_run: Mapping[str, LongRun] = {}  # by layout key. Where one applies, it takes the place of the horizon
     work_weight: float = 1.0  # what the plan's own cost counts for
     is_hasty: bool = False  # for simulations: nothing is proven, and candidates are ranked by their rough outlooks
+    upcoming: Sequence[Job] = ()  # the tasks that are known to come next, in their order
+    period: int | None = None  # of the day, by whose frequencies further tasks are expected
+    avoids_dead_ends: bool = False  # even if no robot's future counts
 
     def for_idle(self, weight: float) -> "Policy":
         return self._replace(work_weight=weight)
@@ -57,25 +67,27 @@ class Chooser:
         solver: SolverSettings = SolverSettings(),
         estimators: EstimatorSource | None = None,
         solvers: Solvers | None = None,
+        key: str | None = None,
     ) -> None:
-        """Future costs come from lookahead unless `estimators` are given. `solvers` are the layout's, if at hand."""
+        """Future costs come from lookahead unless `estimators` are given. `solvers` are the layout's, if at hand.
+
+        `key` is that of the layout whose stored value applies here, if that is not this one.
+        """
         self.layout = layout
         self.failure_cost = failure_cost
-        self._settings = solver
+        self.time_limit = solver.time_limit
         self.solvers = solvers or Solvers(layout, solver)
         self.subjects = self.solvers.analysis.subjects
-        self.lookaheads: Mapping[str, Lookahead] = {
-            robot: Lookahead(coming, len(layout.tasks[robot]), self.solvers[robot], failure_cost)
-            for robot, coming in self.solvers.coming.items()
-        }
+        self._whole_day = Expectations(self.solvers, None, failure_cost)
+        self._in_period = Memo(self._expect, 4)
+        self.lookaheads = self._whole_day.lookaheads
         self._source = estimators
         self._estimators: dict[str, Estimator] = {}
         self.misfit: str | None = None
         """Why the estimators are set aside for lookahead, if they are."""
-        self.key: str | None = None
-        """Of the layout whose stored value applies here. By default that is this one."""
+        self._key = key
         self._stored_value = Memo(self._build_stored_value, 64)
-        self.team_tasks = Memo(self._sample_tasks, 16)
+        self._known_alone = Memo(self._lay_out_alone, 64)
         self._errands = Memo(self._build_errands, 8)
 
     @property
@@ -87,8 +99,11 @@ class Chooser:
         """The stored one that applies in this layout."""
         if not policy.long_run:
             return None
-        self.key = self.key or layout_key(self.layout)
-        return policy.long_run.get(self.key, policy.long_run.get(ANY_LAYOUT))
+        self._key = self._key or layout_key(self.layout)
+        return policy.long_run.get(self._key, policy.long_run.get(ANY_LAYOUT))
+
+    def expected(self, period: int | None) -> Expectations:
+        return self._whole_day if period is None else self._in_period(period)
 
     @property
     def looks_ahead(self) -> bool:
@@ -116,7 +131,7 @@ class Chooser:
 
     def budget(self, trace: Trace | None = None) -> Budget:
         """For a decision that starts now."""
-        return Budget(self._settings.time_limit, trace)
+        return Budget(self.time_limit, trace)
 
     def errands(self, robot: str, state: State) -> Errands:
         return self._errands(self.layout.mutexes.regime(state))
@@ -138,10 +153,15 @@ class Chooser:
         budget = budget or self.budget()
         start = self.layout.dynamics.begin(task.robot, state)
         counted = self.counted(task.robot, policy)
-        forecast = self.forecast(counted, policy, budget)
+        forecast: Forecast = self.forecast(counted, policy, budget)
+        if counted and policy.upcoming:
+            forecast = self._knowing(state, task, forecast, policy, budget)
         solver = self.solvers[task.robot]
         pool = Pool(self.layout, solver, task, start, forecast, budget, ceiling, traffic, self._fence(start, kept))
-        return decide(pool, self._sampling(pool, policy) if counted else None, self.subjects, policy.is_hasty)
+        decision = decide(pool, self._sampling(pool, policy) if counted else None, self.subjects, policy.is_hasty)
+        if policy.avoids_dead_ends and decision.candidates and not counted:
+            return with_refill(decision, pool, self.errands(task.robot, start), self.lookaheads[task.robot])
+        return decision
 
     def prepare(
         self,
@@ -185,13 +205,21 @@ class Chooser:
         pool.add(solver.first_plan(start, task.goal), task.goal, Condition())
         return pool
 
-    def future(self, state: State, team: Sequence[str], budget: Budget | None = None) -> dict[str, float | None]:
+    def quick_cost(self, state: State, task: Task) -> float:
+        """That of the first plan that is found. It is infinite if none is."""
+        [[(_, cost)]] = self._alone(task).followers([state], zeros(1), state, Budget())
+        return cost
+
+    def future(
+        self, state: State, team: Sequence[str], budget: Budget | None = None, period: int | None = None
+    ) -> dict[str, float | None]:
         """Each robot's future cost. It is None if some task has neither a plan nor a proof that there is none."""
         if not self.looks_ahead:
             return {robot: self.estimator(robot)([state])[0] for robot in team}
         budget = budget or self.budget()
         own = budget.part()
-        labels = {robot: self.lookaheads[robot].label(state, Effort.RANK, own) for robot in team}
+        lookaheads = self.expected(period).lookaheads
+        labels = {robot: lookaheads[robot].label(state, Effort.RANK, own) for robot in team}
         budget.is_cut_short |= own.is_cut_short
         return {robot: None if label.timeouts else label.value for robot, label in labels.items()}
 
@@ -208,34 +236,66 @@ class Chooser:
             return Sampling(FocusedSampler(errands, policy.sampling), safest, keeps_finalists_only=True)
         return Sampling(policy.sampling, safest, keeps_finalists_only=False)
 
-    def forecast(self, counted: tuple[str, ...], policy: Policy, budget: Budget) -> Forecast:
+    def forecast(self, counted: tuple[str, ...], policy: Policy, budget: Budget) -> ExpectedForecast:
+        expected = self.expected(policy.period)
         stakes = {
-            robot: Stake(self.lookaheads[robot], None if self.looks_ahead else self.estimator(robot))
+            robot: Stake(expected.lookaheads[robot], None if self.looks_ahead else self.estimator(robot))
             for robot in counted
         }
-        actions = len(self.layout.grounding.actions)
-        allowance = min(SCREENING.work + SCREENING.work_per_action * actions, SCREENING.most_work)
-        terms = Terms(self.layout.scenario.file.failure_cost is not None, policy.work_weight, allowance)
-
+        terms = self._terms(policy)
         stored = self.long_run(policy)
         if stored:
-            return Forecast(stakes, self._stored_value(id(stored), counted, stored=stored)[1], terms, budget)
+            return ExpectedForecast(stakes, self._stored_value(id(stored), counted, stored=stored)[1], terms, budget)
+
+        team_shares = expected.mix.shares(policy.team)
+        shares = team_shares[ints(map(policy.team.index, counted))]
         if policy.horizon is not None:
-            return Forecast(stakes, Horizon(np.full(len(counted), policy.horizon)), terms, budget)
-        tasks = self.team_tasks(policy.team)
-        next_task = Horizon(np.full(len(counted), tasks.share))
-        if not counted or not tasks.by_robot:
-            return Forecast(stakes, next_task, terms, budget)
-        for_fit = LONG_RUN.work_share * allowance
-        rollouts = Rollouts(tasks, self.solvers.parts, budget, for_fit)
-        return Forecast(stakes, next_task, terms._replace(allowance=allowance - for_fit), budget, rollouts)
+            weights = policy.horizon * (shares * np.count_nonzero(team_shares))
+            return ExpectedForecast(stakes, Horizon(weights), terms, budget)
+        if not counted or not team_shares.any():
+            return ExpectedForecast(stakes, Horizon(shares), terms, budget)
+        for_fit = LONG_RUN.work_share * terms.allowance
+        rollouts = Rollouts(expected.team_tasks(policy.team), shares, self.solvers.parts, budget, for_fit)
+        terms = terms._replace(allowance=terms.allowance - for_fit)
+        return ExpectedForecast(stakes, Horizon(shares), terms, budget, rollouts)
+
+    def _terms(self, policy: Policy) -> Terms:
+        actions = len(self.layout.grounding.actions)
+        allowance = min(SCREENING.work + SCREENING.work_per_action * actions, SCREENING.most_work)
+        return Terms(self.layout.scenario.file.failure_cost is not None, policy.work_weight, allowance)
+
+    def _knowing(self, state: State, task: Task, forecast: Forecast, policy: Policy, budget: Budget) -> Forecast:
+        """With the upcoming tasks before the expected ones. Each goes to the robot that could now do it for least."""
+        step = partial(self._step, policy, budget)
+        for job in reversed(policy.upcoming[: KNOWN_TASKS.most]):
+            own = min(job.values(), key=partial(self.quick_cost, state)) if len(job) > 1 else next(iter(job.values()))
+            is_counted = policy.planner is Planner.COURTEOUS or own.robot == task.robot
+            known = KnownTask(self._alone(own), is_counted, self.failure_cost)
+            forecast = KnownForecast(known, forecast, step, self._terms(policy), budget)
+        return forecast
+
+    def _step(self, policy: Policy, budget: Budget, state: State, task: Task, forecast: Forecast) -> Follower:
+        start = self.layout.outset(task.robot, state)
+        solver = self.solvers[task.robot]
+        pool = Pool(self.layout, solver, task, start, forecast, budget, fence=self._fence(start, ()))
+        if pool.add(solver.first_plan(start, task.goal, budget), task.goal, Condition()) is None:
+            return state, math.inf
+        self._sampling(pool, policy).sampler(pool)
+        best = pool.ranked()[0]
+        return best.state, best.cost
+
+    def _alone(self, task: Task) -> ComingTasks:
+        return self._known_alone(task.robot, task.formula, task.duties, task=task)
+
+    def _lay_out_alone(self, *_key: object, task: Task) -> ComingTasks:
+        return ComingTasks(self.layout, [task], np.array([task.weight]), self.solvers[task.robot])
+
+    def _expect(self, period: int) -> Expectations:
+        return Expectations(self.solvers, period, self.failure_cost)
 
     def _build_stored_value(self, _identity: int, robots: Sequence[str], stored: LongRun) -> tuple[LongRun, Value]:
         """The stored one comes with it, so that no other takes its `id`."""
         return stored, StoredValue(stored, robots, self.solvers.parts, self.layout.grounding)
-
-    def _sample_tasks(self, team: Sequence[str]) -> TeamTasks:
-        return TeamTasks([self.solvers.coming[robot] for robot in team])
 
     def _build_errands(self, regime: Regime) -> Errands:
         return Errands(self.layout, self.subjects, self.layout.mutexes.groups(regime))

@@ -35,6 +35,8 @@ class Choosers:
     solver: SolverSettings
     team: tuple[str, ...]
     estimators: Learnt | None = None
+    is_tuned: bool = False  # whether some planner has a stored long-run value
+    is_live: bool = False  # whether robots may be left in any state
     _failure_cost: float | None = None  # found with the first chooser that is made, unless it is given
     _token: uuid.UUID = field(default_factory=uuid.uuid4, init=False)  # the same in every copy that is sent
 
@@ -56,20 +58,25 @@ class Choosers:
             _latest.key = None
             _latest.chooser = None
             with loading():
-                _latest.chooser = self.new(Layout.named(self.scenario, layout))
+                _latest.chooser = self.new(Layout(self.scenario, self.scenario.problem(layout), is_live=self.is_live))
             _latest.key = self._token, layout
         chooser: Chooser = _latest.chooser
         return chooser
 
     @loading()
-    def new(self, layout: Layout, earlier: Chooser | None = None, is_fit_known: bool = False) -> Chooser:
-        """`earlier` is for another form of the same site. What it found of the estimators' fit may still be known."""
+    def new(
+        self, layout: Layout, earlier: Chooser | None = None, is_fit_known: bool = False, key: str | None = None
+    ) -> Chooser:
+        """`earlier` is for another form of the same site. What it found of the estimators' fit may still be known.
+
+        `key` is as for `Chooser`.
+        """
         is_twin = earlier is not None and layout.differs_only_in_numbers(earlier.layout)
         solvers = Solvers(layout, self.solver, earlier.solvers if earlier and is_twin else None)
         if self._failure_cost is None:
             self._failure_cost = self._default_failure_cost(solvers)
 
-        chooser = Chooser(layout, self._failure_cost, self.solver, self.estimators, solvers)
+        chooser = Chooser(layout, self._failure_cost, self.solver, self.estimators, solvers, key)
         chooser.prepare_views(layout.start, self.team, is_first=earlier is None)
         checkpoint("checking the estimators")
         if earlier and is_fit_known:

@@ -5,6 +5,7 @@ own tasks, or count that many times over. So the tasks that name the things in w
 state are planned as well, from both, and correct the sample's estimate by their true weights.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -15,6 +16,7 @@ import numpy as np
 
 from courteous.domains.grounding.states import Goal, State
 from courteous.domains.scenarios.layout import Layout
+from courteous.domains.scenarios.tasks import Task
 from courteous.planners.anticipation.config import FUTURE_COSTS
 from courteous.planners.budget import Budget
 from courteous.planners.search.goals import Goals, PackedGoals
@@ -22,6 +24,9 @@ from courteous.planners.search.searcher import Searcher, SearchTables, Survey
 from courteous.planners.search.solver import Solver
 from courteous.system.arrays import Bools, Floats, Ints, Lists, distinct, ints, zeros
 from courteous.system.memo import Memo
+
+Follower = tuple[State, float]
+"""The state that a task leaves, and the cost of its plan, which is infinite if there is none."""
 
 
 class TaskCosts(NamedTuple):
@@ -45,16 +50,17 @@ class TaskCosts(NamedTuple):
 
 
 class ComingTasks:
-    def __init__(self, layout: Layout, robot: str, solver: Solver, like: "ComingTasks | None" = None) -> None:
-        """`like` has the same tasks at other costs."""
+    def __init__(
+        self, layout: Layout, listed: Sequence[Task], weights: Floats, solver: Solver, like: "ComingTasks | None" = None
+    ) -> None:
+        """The tasks are all of one robot. `like` has the same ones, at other costs or with other weights."""
         self._layout = layout
-        self._robot = robot
         self._views = solver.views
-        listed = layout.tasks[robot]
-        known, self.weights = drawn(
-            np.array([task.weight for task in listed]), FUTURE_COSTS.most_known_tasks, FUTURE_COSTS.most_known_tasks
-        )
-        self.tasks = [listed[number] for number in known.tolist()]
+        usual = np.array([task.weight for task in listed])
+        known, chances = drawn(usual, FUTURE_COSTS.most_known_tasks, FUTURE_COSTS.most_known_tasks)
+        chances = chances * (weights / usual)[known]
+        self.weights: Floats = chances if np.array_equal(weights, usual) else chances / chances.sum()
+        self.tasks: Sequence[Task] = [listed[number] for number in known.tolist()]
         self.goals = [task.goal for task in self.tasks]
         self.sample, chances = drawn(self.weights, FUTURE_COSTS.most_unsampled_tasks, FUTURE_COSTS.sample)
         """The numbers of the tasks that every state gets."""
@@ -96,17 +102,17 @@ class ComingTasks:
         asked.append(np.flatnonzero(corrections.any(axis=0)))
         return self._planned([*starts, anchor_start], asked, anchor_start, budget, weights + corrections, corrections)
 
-    def followers(self, states: Sequence[State], numbers: Ints, anchor: State, budget: Budget) -> list[list[State]]:
+    def followers(self, states: Sequence[State], numbers: Ints, anchor: State, budget: Budget) -> list[list[Follower]]:
         """For each state, what a quick plan for each of these tasks leaves. A task with no plan leaves it as it is."""
         starts = list(map(self.start, states))
         tasks = [self.tasks[number] for number in numbers.tolist()]
         finish = self._layout.dynamics.finish
-        followers: list[list[State]] = [[] for _ in states]
+        followers: list[list[Follower]] = [[] for _ in states]
         for searcher, rows, survey in self._by_searcher(starts, self.start(anchor)):
             asked = Lists(np.arange(len(rows) + 1) * len(numbers), np.tile(numbers, len(rows)))
             ends = searcher.quick_ends([starts[row] for row in rows], self._arrays(searcher), asked, survey, budget)
-            for (row, task), end in zip(product(rows, tasks), ends, strict=True):
-                followers[row].append(states[row] if end is None else finish(task, end))
+            for (row, task), (end, cost) in zip(product(rows, tasks), ends, strict=True):
+                followers[row].append((finish(task, end) if cost < math.inf else states[row], cost))
         return followers
 
     @property
@@ -133,7 +139,7 @@ class ComingTasks:
         return TaskCosts(starts, costs, is_proven, weights, anchor_weights)
 
     def _find_start(self, state: State) -> State:
-        return self._layout.outset(self._robot, state)
+        return self._layout.outset(self.tasks[0].robot, state)
 
     def _by_searcher(self, starts: Sequence[State], anchor: State) -> Iterator[tuple[Searcher, list[int], Survey]]:
         """Each searcher that some of the states need, with their places in the list."""

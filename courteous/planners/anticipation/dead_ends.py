@@ -9,6 +9,8 @@ from courteous.planners.anticipation.errands.catalogue import Errands
 from courteous.planners.anticipation.errands.leads import follow
 from courteous.planners.anticipation.errands.refilling import refilled
 from courteous.planners.anticipation.lookahead import Lookahead
+from courteous.planners.anticipation.rule import UNCHECKED, Decision
+from courteous.planners.outcomes import Status
 
 
 def safest_plan(pool: Pool, errands: Errands, lookahead: Lookahead) -> Candidate | None:
@@ -21,9 +23,20 @@ def safest_plan(pool: Pool, errands: Errands, lookahead: Lookahead) -> Candidate
     pool = pool.emptied()
     goal = pool.task.goal
     quick = pool.add(pool.solver.first_plan(pool.start, goal, pool.budget), goal, Condition())
-    if quick is None:
-        return None
+    return quick and _safest(pool, errands, lookahead, quick)
 
+
+def with_refill(decision: Decision, pool: Pool, errands: Errands, lookahead: Lookahead) -> Decision:
+    """For a decision in which no future counted. It gets a refill if it would leave its robot unable to go on."""
+    if not errands.refills(pool.solver.actions):
+        return decision
+    with pool.budget.share("dead ends", 1):
+        safest = _safest(pool, errands, lookahead, decision.chosen)
+        return decision._replace(candidates=(safest,))
+    return Decision(Status.TIMEOUT, reason=UNCHECKED)
+
+
+def _safest(pool: Pool, errands: Errands, lookahead: Lookahead, quick: Candidate) -> Candidate:
     safest = quick
     [least] = lookahead.estimates([quick.state], pool.budget).risks
     leads = sorted(refilled(pool, errands, quick), key=lambda lead: lead.cost) if least else []

@@ -70,9 +70,25 @@ class Lookahead:
         """
         if not self._listed:
             return Estimates.without_failures(np.zeros(len(states)))
+        return self._compared(self.coming.plan_sample(states, anchor, budget), budget)
+
+    def risks(self, states: Sequence[State], budget: Budget, anchor: State) -> Floats:
+        """Those of `compared`, which quick plans mostly settle."""
+        if not self._listed:
+            return np.zeros(len(states))
         table = self.coming.plan_sample(states, anchor, budget)
+        estimates = self._weighed(table)
+        return self._compared(table, budget).risks if estimates.has_unknown.any() else estimates.risks
+
+    def label(self, state: State, effort: Effort, budget: Budget) -> Label:
+        """With `Effort.RANK`, a sample may stand for the tasks."""
+        label = self._label(state, effort, budget=budget) if self._listed else Label(0.0)
+        self.inexact += label.unproven + label.timeouts
+        return label
+
+    def _compared(self, table: TaskCosts, budget: Budget) -> Estimates:
         is_unknown = table.is_unknown.any(axis=0)
-        known = np.where(np.isinf(table.costs), self._failure_cost, table.costs)[: len(states)]
+        known = np.where(np.isinf(table.costs), self._failure_cost, table.costs)[: len(table.weights)]
         stakes = np.ptp(known * table.weights, axis=0) + is_unknown * self._failure_cost
         tasks = np.argsort(-stakes, kind="stable")[: np.count_nonzero(stakes > 1e-9 * known.max())]
         self._prove(table, tasks.tolist(), Effort.RANK, budget)
@@ -82,17 +98,6 @@ class Lookahead:
         is_left_out = table.is_unknown[~is_stranded].any(axis=0)
         is_kept = ~is_left_out | is_stranded[:, None] & np.isinf(table.costs)
         return self._weighed(table._replace(costs=np.where(is_kept, table.costs, 0.0)))
-
-    def risks(self, states: Sequence[State], budget: Budget, anchor: State) -> Floats:
-        """Those of `compared`, which quick plans mostly settle."""
-        estimates = self.estimates(states, budget, anchor)
-        return self.compared(states, budget, anchor).risks if estimates.has_unknown.any() else estimates.risks
-
-    def label(self, state: State, effort: Effort, budget: Budget) -> Label:
-        """With `Effort.RANK`, a sample may stand for the tasks."""
-        label = self._label(state, effort, budget=budget) if self._listed else Label(0.0)
-        self.inexact += label.unproven + label.timeouts
-        return label
 
     def _is_stranded(self, table: TaskCosts) -> Bools:
         """For each row, whether most of the tasks that need any work have no plan."""

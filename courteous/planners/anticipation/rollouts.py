@@ -6,7 +6,6 @@ policy, as far as the value is exact. Nothing is stored, so no observation makes
 
 import math
 from collections.abc import Sequence
-from itertools import chain
 from typing import Protocol
 
 import numpy as np
@@ -30,13 +29,14 @@ class Screened(Protocol):
 
 
 class TeamTasks:
-    """A fixed sample of the whole team's tasks, in which each robot that has any is equally busy."""
+    """A fixed sample of the whole team's tasks."""
 
-    def __init__(self, team: Sequence[ComingTasks]) -> None:
+    def __init__(self, team: Sequence[ComingTasks], shares: Floats) -> None:
+        self.shares = shares
+        """For each robot, the chance that the next task is its own."""
         busy = [coming for coming in team if coming.tasks]
-        self.share = 1 / max(1, len(busy))
-        """The chance that the next task is any one robot's."""
-        weights = np.concatenate([np.empty(0), *(coming.weights for coming in busy)])
+        parts = (coming.weights * (share / shares.max()) for coming, share in zip(team, shares, strict=True) if share)
+        weights = np.concatenate([np.empty(0), *parts])
         numbers, self.chances = drawn(weights, LONG_RUN.most_unsampled_tasks, LONG_RUN.sample)
         self.by_robot = []
         first = 0
@@ -49,16 +49,16 @@ class TeamTasks:
     def followers(self, states: Sequence[State], anchor: State, budget: Budget) -> list[list[State]]:
         """For each state, what a quick plan for each task leaves."""
         found = [coming.followers(states, numbers, anchor, budget) for coming, numbers in self.by_robot]
-        return [list(chain.from_iterable(own[row] for own in found)) for row in range(len(states))]
+        return [[state for own in found for state, _ in own[row]] for row in range(len(states))]
 
 
 class Rollouts:
     """Gathers the rows of one decision's fit in two stages, as far as the work allows."""
 
-    def __init__(self, tasks: TeamTasks, parts: Parts, budget: Budget, allowance: float) -> None:
-        """`allowance` is the work for each stage."""
+    def __init__(self, tasks: TeamTasks, shares: Floats, parts: Parts, budget: Budget, allowance: float) -> None:
+        """`shares` are those of the robots whose future counts. `allowance` is the work for each stage."""
         self._tasks = tasks
-        self.share = tasks.share
+        self.shares = shares
         self.has_likely_tasks = bool(tasks.chances.max() > LONG_RUN.least_visits)
         self._parts = parts
         self._budget = budget
@@ -73,7 +73,7 @@ class Rollouts:
 
         With few rows for its conditions, the regression guesses at some. The value then looks less far ahead.
         """
-        fit = ValueFit(Points(self._parts, anchor), self._tasks.chances, self.share, LONG_RUN.discount)
+        fit = ValueFit(Points(self._parts, anchor), self._tasks.chances, self.shares, LONG_RUN.discount)
         sources = list(dict.fromkeys(map(fit.points.number, [anchor, *ends])))
         self._add(fit, sources[:1], screening)
         self._fit = fit
@@ -136,6 +136,6 @@ class Rollouts:
         futures = screening.future_costs(states)
         followers = self._tasks.followers(states, fit.points.states[0], budget)
         for point, future, own in zip(points, futures, followers, strict=True):
-            fit.rows[point] = Row(future, self._tasks.share * future, ints(map(fit.points.number, own)))
+            fit.rows[point] = Row(future, self.shares * future, ints(map(fit.points.number, own)))
         budget.spend(len(points) * len(self._tasks.chances) * LONG_RUN.follower_work)
         self._work += budget.work - before

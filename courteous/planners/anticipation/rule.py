@@ -19,6 +19,8 @@ from courteous.planners.search.classical import verified
 from courteous.planners.search.reasons import explained
 from courteous.planners.search.transforms.subjects import Subjects
 
+UNCHECKED = "no plan was yet known that leaves the robot able to go on"
+
 
 class Decision(NamedTuple):
     status: Status
@@ -63,7 +65,7 @@ def decide(pool: Pool, sampling: Sampling | None, subjects: Subjects, is_hasty: 
         safest = sampling.safest_plan(pool) if sampling and not is_hasty else None
     except OutOfTimeError:
         pool.budget.is_cut_short = True
-        return Decision(Status.TIMEOUT, reason="no plan was yet known that leaves the robot able to go on")
+        return Decision(Status.TIMEOUT, reason=UNCHECKED)
 
     first = pool.solver.solve(pool.start, goal, Effort.RANK if is_hasty else Effort.IMPROVE, pool.budget)
     if safest and not first.solved:
@@ -167,10 +169,7 @@ def _rank(pool: Pool, candidates: Sequence[Candidate], safe: Candidate) -> list[
     pool.final_outlooks = {}
     with pool.budget.share("ranking", 0.6):
         costs = [candidate.cost + candidate.delay for candidate in distinct]
-        if forecast.may_be_misjudged(costs, states):
-            forecast.learn_from_finalists(states)
-        is_clear = forecast.is_clear(costs, states)
-        outlooks = forecast.rough(states) if is_clear else forecast.close(states)
+        outlooks = forecast.final(costs, states)
         pool.final_outlooks = dict(zip(states, outlooks, strict=True))
         distinct = ranked(distinct, outlooks)
         pool.budget.note("ranking", f"{len(distinct)} candidates; the best costs {distinct[0].cost:.10g}")

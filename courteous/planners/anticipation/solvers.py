@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from courteous.domains.scenarios.demand import Mix
 from courteous.domains.scenarios.layout import Layout
 from courteous.planners.anticipation.coming_tasks import ComingTasks
 from courteous.planners.anticipation.parts import Parts
@@ -17,8 +18,12 @@ class Solvers(Mapping[str, Solver]):
         self.analysis: Analysis = Analysis(layout, like.analysis if like else None)
         self.parts: Parts = like.parts if like else Parts(layout, self.analysis.subjects)
         self._solvers = solvers_for(self.analysis, settings, like)
-        self.coming: Mapping[str, ComingTasks] = {
-            robot: ComingTasks(layout, robot, solver, like.coming[robot] if like else None)
+        self.coming: Mapping[str, ComingTasks] = self.coming_by(layout.tasks.mix(), like.coming if like else {})
+
+    def coming_by(self, mix: Mix, like: Mapping[str, ComingTasks]) -> dict[str, ComingTasks]:
+        layout = self.layout
+        return {
+            robot: ComingTasks(layout, layout.tasks[robot], mix.weights[robot], solver, like.get(robot))
             for robot, solver in self._solvers.items()
         }
 

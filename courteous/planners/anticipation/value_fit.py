@@ -111,13 +111,13 @@ class _Ridge:
 
 
 class ValueFit:
-    def __init__(self, points: Points, chances: Floats, share: float, discount: float) -> None:
-        """`chances` are those of the sampled tasks. `share` is the chance that the next task is any one robot's."""
+    def __init__(self, points: Points, chances: Floats, shares: Floats, discount: float) -> None:
+        """`chances` are those of the sampled tasks. `shares` has each robot's chance of the next task."""
         self.points = points
         self.rows: dict[int, Row] = {}
         """By point."""
         self._chances = chances
-        self._share = share
+        self._shares = shares
         self._discount = discount
 
     def most_visited(self, sources: Sequence[int], count: int) -> list[int]:
@@ -154,7 +154,7 @@ class ValueFit:
         unexplained = ridge.unexplained(next_costs.sum(axis=1))
 
         # The regression misjudges the followers' next task by this much, and their values by a lifetime of that.
-        missed = self._share * self._chances @ futures[self._followers] - transitions @ next_costs
+        missed = self._shares * (self._chances @ futures[self._followers]) - transitions @ next_costs
         lifetime = 0.0
         for _ in range(1 + LONG_RUN.refits):
             values = self._evaluate(transitions, offsets=lifetime * missed)
@@ -181,15 +181,15 @@ class ValueFit:
     @property
     def _next_costs(self) -> Floats:
         """By row and robot: what it pays for the team's next task under myopic planning."""
-        return self._share * np.array([row.future for row in self.rows.values()])
+        futures: Floats = np.array([row.future for row in self.rows.values()])
+        return self._shares * futures
 
     def _ridge(self) -> _Ridge:
         rows = ints(self.rows)
         return _Ridge(rows, self._dense(self.points.conditions(rows), np.arange(len(rows)), np.ones(len(rows))))
 
     def _split(self, ridge: _Ridge, values: Floats, lifetime: float) -> FittedValue:
-        weights = np.full(values.shape[1], self._share * lifetime)
-        return FittedValue(self.points, weights, ridge.fitted(values - lifetime * self._next_costs))
+        return FittedValue(self.points, self._shares * lifetime, ridge.fitted(values - lifetime * self._next_costs))
 
     def _transitions(self, ridge: _Ridge) -> Floats:
         """The matrix that takes the rows' values to the mean values of their followers."""

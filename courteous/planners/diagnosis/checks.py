@@ -58,6 +58,8 @@ def _idle_robots(layout: Layout) -> Iterator[Finding]:
                 yield Finding(robot, f"is a type, and no robot; list each of {', '.join(members[:5])} under `robots`")
         if not layout.tasks[robot] and layout.scenario.file.robots[robot].tasks:
             yield Finding(robot, "has no tasks: its `each` lists find no objects")
+        elif not layout.tasks[robot] and layout.scenario.entries(robot):
+            yield Finding(robot, "has no tasks: it can do none of the shared ones")
 
 
 def _unsolved(layout: Layout, solver: Solver, start: State, task: Task, budget: Budget) -> Iterator[Finding]:

@@ -161,9 +161,7 @@ class AgendaBuilder:
 
     def entered(self, agenda: Agenda, assignment: Assignment, plan: Plan) -> Agenda:
         """With a plan that meets the job's goal, for the first time or again."""
-        options = self.segmenter.cut(
-            assignment.job, self.jobs[assignment.job][assignment.robot], agenda.state, plan, as_turn=False
-        )
+        options = self.segmenter.cut(assignment.job, self.jobs[assignment.job][assignment.robot], agenda.state, plan)
         is_new = all(assignment.job != each.job for each in agenda.assignments)
         return self.with_options(agenda, options, assignment) if is_new else self.with_options(agenda, options)
 

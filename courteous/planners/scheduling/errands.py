@@ -85,7 +85,7 @@ class ScheduleErrands:
         task = idle._replace(goal=idle.goal.also(conjunction(agenda.kept.values())), after=self._closing(agenda).after)
 
         def entered(plan: Plan) -> Agenda:
-            *options, _ = builder.segmenter.cut(None, idle, agenda.state, plan, as_turn=False)
+            *options, _ = builder.segmenter.cut(None, idle, agenda.state, plan)
             return builder.with_options(agenda, options)
 
         busy = union(slot.option.writes for slot in agenda.timetable.slots if 2 * slot.end > free + makespan)

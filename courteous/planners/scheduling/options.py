@@ -61,5 +61,16 @@ class Option(NamedTuple):
             lead=None if other.lead is None else lead + other.lead,
         )
 
+    def together_with(self, other: "Option") -> "Option":
+        """One that excludes all that either of the two does. It is of no other use."""
+        return self._replace(
+            classes=self.classes | other.classes,
+            initiation=self.initiation.also(other.initiation),
+            add=self.add | other.add,
+            delete=self.delete | other.delete,
+            watched=self.watched | other.watched,
+            touched=self.touched | other.touched,
+        )
+
     def excludes(self, other: "Option") -> bool:
         return bool(self.classes & other.classes or self.clashes(other))

@@ -8,6 +8,7 @@ from courteous.domains.grounding.states import Action, bits, union
 from courteous.domains.pddl.amounts import Amount, terms_in
 from courteous.domains.pddl.atoms import Atom, Binding, bind
 from courteous.domains.pddl.model import Comparison, Formula, Junction, Update
+from courteous.system.memo import Memo
 
 
 class ReadWriteSets:
@@ -16,6 +17,7 @@ class ReadWriteSets:
         self._bodies: defaultdict[int, int] = defaultdict(int)
         for head, body in (axiom for layer in grounding.strata for axiom in layer):
             self._bodies[head] |= body.atoms
+        self._of_call = Memo(self._find_sets, 1024)
         self._passing: dict[Atom, int] = {}
         """Further bits, for the atoms that hold only while an action runs."""
 
@@ -30,10 +32,11 @@ class ReadWriteSets:
 
     def while_running(self, action: Action) -> tuple[int, int]:
         """In a durative domain, all that it may read and write. Its one step hides a lock that it gives back."""
-        if action.duration is None:
-            return 0, 0
-        schema = self._grounding.problem.schema(action.call[0])
-        binding = schema.binding(action.call)
+        return (0, 0) if action.duration is None else self._of_call(action.call)
+
+    def _find_sets(self, call: Atom) -> tuple[int, int]:
+        schema = self._grounding.problem.schema(call[0])
+        binding = schema.binding(call)
         timing = schema.timing
         conditions = (timing.at_start, timing.later) if timing else (schema.precondition,)
         reads = self._numbers(binding, timing.duration if timing else 0.0)

@@ -16,6 +16,7 @@ from courteous.domains.scenarios.layout import Layout
 from courteous.domains.scenarios.tasks import Task
 from courteous.planners.scheduling.options import SEPARATION, TICKS, Option, ticks
 from courteous.planners.scheduling.read_write_sets import ReadWriteSets
+from courteous.system.memo import Memo
 
 
 class _Change(NamedTuple):
@@ -33,6 +34,7 @@ class Segmenter:
         self._grounding = layout.grounding
         self._read_write_sets = ReadWriteSets(layout.grounding)
         self._basic = self._read_write_sets.basic
+        self.goal = Memo(layout.grounding.goal, 256)  # a plan under way is cut again after every report
 
     @cached_property
     def _shared(self) -> int:
@@ -49,44 +51,46 @@ class Segmenter:
             seen |= atoms
         return shared
 
-    def cut(
-        self,
-        number: int | None,
-        task: Task,
-        state: State,
-        plan: Plan,
-        as_turn: bool,
-        is_begun: bool = False,
-        reset: int = -1,
-    ) -> list[Option]:
-        """The last option checks the goal.
-
-        With `as_turn`, the first option includes the robot's `given`. The last then includes the task's `after` and
-        the reset, and so holds every robot that the task used. A plan that `is_begun` has had its `given`.
-        """
-        layout = self._layout
+    def cut(self, number: int | None, task: Task, state: State, plan: Plan) -> list[Option]:
+        """For a schedule, which has no `given`, `after` or reset between tasks. The last option checks the goal."""
+        steps = list(self._steps(task.robot, state, plan))
+        end = steps[-1].after if steps else state
         own = frozenset([task.robot])
-        steps: list[_Change] = []
-        if as_turn and not is_begun and layout.dynamics.given[task.robot]:
-            reads, writes = self._reads_and_writes(layout.dynamics.given[task.robot], state)
-            before = state
-            state = layout.dynamics.begin(task.robot, state)
-            steps.append(_Change(own, (), reads, writes, before, state))
+        reads = self._goal_reads(task, end, own.union(*(step.classes for step in steps)), steps)
+        closing = _Change(own, (), reads, 0, end, end)
+        return [self._option(number, stretch) for stretch in (*self._stretches(steps), [closing])]
+
+    def by_action(
+        self, task: Task, start: State, plan: Plan, crew: frozenset[str], reset: int, before_given: State | None
+    ) -> list[Option]:
+        """An option for each action, and one that closes the task and holds all of its `crew`.
+
+        That one checks the goal, and has the task's `after` and the reset, of which `reset` has the atoms. If the
+        robot's `given` led to `start` from `before_given`, the first option has that too.
+        """
+        steps = list(self._steps(task.robot, start, plan))
+        end = steps[-1].after if steps else start
+        reads, writes = self._reads_and_writes(task.after, end)
+        reads |= self._goal_reads(task, end, crew, steps)
+        left = self._layout.dynamics.finish(task, end, reset)
+        steps.append(_Change(crew, (), reads, writes | left ^ end, end, left))
+
+        stretches = [[step] for step in steps]
+        given = self._layout.dynamics.given[task.robot]
+        if given and before_given is not None:
+            reads, writes = self._reads_and_writes(given, before_given)
+            stretches[0].insert(0, _Change(steps[0].classes | {task.robot}, (), reads, writes, before_given, start))
+        return [self._option(None, stretch) for stretch in stretches]
+
+    def _steps(self, robot: str, state: State, plan: Plan) -> Iterator[_Change]:
         for action in plan:
             derived = derive(self._grounding.strata, state)
             writes = union(each.add | each.delete for each in action.effects if not each.condition.unmet(derived))
             writes |= action.writes & self._grounding.numeric
-            classes = frozenset(action.call[1:]).intersection(layout.fleet.members) or own
+            classes = frozenset(action.call[1:]).intersection(self._layout.fleet.members) or frozenset([robot])
             before = state
             state = self._grounding.replay(state, [action])
-            steps.append(_Change(classes, (action,), self._basic(action.reads), writes, before, state))
-
-        held = own.union(*(step.classes for step in steps))
-        reads, writes = self._reads_and_writes(task.after if as_turn else (), state)
-        reads |= self._goal_reads(task, state, held, union(step.writes for step in steps))
-        left = layout.dynamics.finish(task, state, reset) if as_turn else state
-        closing = _Change(held if as_turn else own, (), reads, writes | left ^ state, state, left)
-        return [self._option(number, stretch) for stretch in (*self._stretches(steps), [closing])]
+            yield _Change(classes, (action,), self._basic(action.reads), writes, before, state)
 
     def _stretches(self, steps: Sequence[_Change]) -> Iterator[Sequence[_Change]]:
         first = 0
@@ -124,12 +128,13 @@ class Segmenter:
             lead=None if writes & self._shared else lead,
         )
 
-    def _goal_reads(self, task: Task, end: State, held: frozenset[str], written: int) -> int:
+    def _goal_reads(self, task: Task, end: State, held: frozenset[str], steps: Sequence[_Change]) -> int:
         """`every_goal` covers only the robots that the task holds, and the atoms that it wrote."""
         grounding = self._grounding
-        general = self.witness(grounding.goal(self._layout.tasks.every_goal), end)
+        general = self.witness(self.goal(self._layout.tasks.every_goal), end)
         own = union(1 << atom for atom in bits(general) if held.intersection(grounding.atoms[atom][1:]))
-        return self.witness(grounding.goal(task.formula), end) | general & (own | written)
+        written = union(step.writes for step in steps)
+        return self.witness(self.goal(task.formula), end) | general & (own | written)
 
     def _reads_and_writes(self, effect: Effect, state: State) -> tuple[int, int]:
         derived = derive(self._grounding.strata, state)

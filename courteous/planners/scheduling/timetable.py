@@ -33,10 +33,6 @@ class Timetable(NamedTuple):
     def free_at(self, robot: str) -> int:
         return next((slot.end for slot in reversed(self.slots) if robot in slot.option.classes), 0)
 
-    def since(self, now: int) -> "Timetable":
-        """Without the options that nothing from then on can have to wait for."""
-        return Timetable(self.slots[bisect_right(self.slots, now - SEPARATION, key=_END) :])
-
     def add(self, options: Iterable[Option], now: int = 0, joins: bool = True) -> tuple["Timetable", list[Slot]]:
         """The new timetable, and the slot in which each of `options` ends. None starts before `now`.
 

@@ -134,15 +134,18 @@ class Searcher:
 
     def quick_ends(
         self, states: Sequence[State], goals: Goals, asked: Lists, anchor: Survey, budget: Budget
-    ) -> list[State | None]:
-        """Where the plans of `estimates` end. It is None for a goal with no plan, and a very long one does nothing."""
+    ) -> list[tuple[State, float]]:
+        """Where the plans of `estimates` end, and what they cost. With no plan the cost is infinite, and the end void.
+
+        A very long plan is taken to do nothing.
+        """
         words = self._encoding.words_of(states)
         width = SIZES.remembered_trips
         batch = self._solve(words, asked, anchor.words, anchor.in_play, goals, ESTIMATE, budget, math.inf, width)
         ends = np.empty((len(asked.items), self._encoding.words), np.int64)
         batches.follow_paths(self._model, goals, batch, self._scratch.state, ends)
         answers = zip(ends, batch.costs.tolist(), strict=True)
-        return [int.from_bytes(end, "little") if cost < math.inf else None for end, cost in answers]
+        return [(int.from_bytes(end, "little"), cost) for end, cost in answers]
 
     def survey(self, state: State, goals: Goals, weights: Floats) -> Survey:
         words = self._encoding.words_of([state])[0]

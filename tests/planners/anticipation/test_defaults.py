@@ -9,7 +9,7 @@ from itertools import pairwise
 import pytest
 
 from courteous import LivePlanner
-from courteous.api.requests import reply_to
+from courteous.api.requests import Server
 from courteous.planners.anticipation import Chooser, Policy
 from courteous.planners.anticipation.sampling import FocusedSampler
 from courteous.planners.budget import Budget
@@ -90,7 +90,9 @@ def test_a_time_out_is_no_failed_task_and_the_reply_says_so(monkeypatch):
 
     planner = LivePlanner(WARD, time_limit=3)
     monkeypatch.setattr(FocusedSampler, "__call__", lambda *_: time.sleep(3))
-    reply = json.loads(reply_to(planner, '{"op": "plan", "robot": "porter", "goal": "(not (at monitor1 bed3))"}'))
+    reply = json.loads(
+        Server(planner).reply_to('{"op": "plan", "robot": "porter", "goal": "(not (at monitor1 bed3))"}')
+    )
     assert (reply["cost"], reply["future"], reply["cut_short"]) == (16, {"aide": None, "porter": None}, True)
 
 

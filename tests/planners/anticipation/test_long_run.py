@@ -29,8 +29,8 @@ def test_a_saving_counts_once_however_late_its_task_comes():
 def test_with_every_state_as_a_row_the_fit_solves_the_markov_chain():
     layout = first_layout(WORLDS / "galley")
     chooser = Chooser(layout, 1000)
-    tasks = chooser.team_tasks(layout.robots)
-    fit = ValueFit(Points(chooser.solvers.parts, layout.start), tasks.chances, tasks.share, discount=0.8)
+    tasks = chooser.expected(None).team_tasks(layout.robots)
+    fit = ValueFit(Points(chooser.solvers.parts, layout.start), tasks.chances, tasks.shares, discount=0.8)
     fit.points.number(layout.start)
     for point, state in enumerate(fit.points.states):
         future = np.array(list(chooser.future(state, layout.robots).values()))
@@ -57,10 +57,11 @@ def test_followers_are_the_ends_of_real_plans_whether_searched_or_recalled(world
         numbers = np.arange(len(coming.tasks))
         [searched] = coming.followers([state], numbers, state, Budget())
         assert [searched] == coming.followers([state], numbers, state, Budget())
-        for task, follower in zip(coming.tasks, searched, strict=True):
+        for task, (follower, cost) in zip(coming.tasks, searched, strict=True):
             plan = chooser.solvers[robot].first_plan(coming.start(state), task.goal).plan
             assert follower == layout.dynamics.finish(task, layout.grounding.replay(coming.start(state), plan))
-        state = searched[-1]
+            assert cost == pytest.approx(sum(action.cost for action in plan))
+        state, _ = searched[-1]
 
 
 @pytest.mark.parametrize("world", ["galley", "crates"])

@@ -76,7 +76,7 @@ class Errands:
 
     def like_things(self, pool: Pool, end: State, things: Iterable[str]) -> dict[str, list[str]]:
         """The things in classes, each under its first. Within a class, any thing makes the same errand as another."""
-        named = union(case.atoms for case in pool.task.goal.cases)
+        named = union(case.atoms for case in pool.task.goal.cases) | pool.forecast.named
         classes = defaultdict(list)
         for thing in things:
             if self._anonymous.has_peers(thing):
@@ -100,7 +100,7 @@ class Errands:
     def _anonymous(self) -> Symmetry:
         """Of the things that the scenario speaks of only through quantifiers, which no coming task can tell apart."""
         layout = self._layout
-        texts = [layout.scenario.source.text, *{task.goal_text + (task.after_text or "") for task in layout.tasks.all}]
+        texts = [layout.scenario.text, *{task.goal_text + (task.after_text or "") for task in layout.tasks.all}]
         named = set(re.findall(r"[^\s()\"',\[\]]+", fold(" ".join(texts))))
         return Symmetry(layout.grounding, self.subjects.whereabouts.keys() - named, for_any_goal=True)
 

@@ -1,0 +1,41 @@
+"""The times of a site's tasks, as seconds.
+
+A date counts from the start of 1970, by the clock that it was written in or, if it names a time zone, in UTC. A plain
+number is taken as it is, so it is in the units of the domain's durations.
+"""
+
+import math
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from courteous.system.errors import InputError
+
+DAY = 24 * 60 * 60
+EPOCH = datetime(1970, 1, 1)
+
+Time = float | str | datetime
+
+
+def seconds(time: Time) -> float:
+    """A text must be an ISO date, a time of day, or a number."""
+    if isinstance(time, str):
+        time = _read(time.strip())
+    if isinstance(time, datetime):
+        return (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()
+    if not math.isfinite(time):
+        raise InputError(f"{time} is no time")
+    return float(time)
+
+
+def _read(text: str) -> float | datetime:
+    with suppress(ValueError):
+        return float(text)
+    with suppress(ValueError):
+        return datetime.fromisoformat(text)
+    with suppress(ValueError):
+        return datetime.fromisoformat(f"{EPOCH.date()} {text.zfill(len('07:30'))}")
+    raise unreadable(text)
+
+
+def unreadable(text: str) -> InputError:
+    return InputError(f"'{text}' is neither a number nor a date such as 2026-11-16 07:30:00")

@@ -1,0 +1,25 @@
+(define (problem monday)
+  (:domain library)
+  (:objects
+    ann ben - page  tess - technician
+    entrance office stacks - place  lift0 lift1 - landing  desk1 desk2 desk3 desk4 - desk
+    atlas bible codex diary - book  laptop1 laptop2 laptop3 - laptop)
+  (:init
+    (robot_at ann entrance) (empty ann) (= (battery ann) 100)
+    (robot_at ben stacks) (empty ben) (= (battery ben) 60)
+    (robot_at tess office) (empty tess) (= (battery tess) 80)
+    (handles ann atlas) (handles ann bible) (handles ann codex) (handles ann diary)
+    (handles ben atlas) (handles ben bible) (handles ben codex) (handles ben diary)
+    (handles tess laptop1) (handles tess laptop2) (handles tess laptop3)
+    (at atlas stacks) (at bible stacks) (at codex stacks) (at diary desk2)
+    (at laptop1 office) (at laptop2 office) (at laptop3 desk3) (used laptop3)
+    (lift_at lift0) (workbench office) (socket_at office) (socket_free)
+    (aisle entrance lift0) (aisle lift0 entrance) (= (length entrance lift0) 16) (= (length lift0 entrance) 16)
+    (aisle entrance desk1) (aisle desk1 entrance) (= (length entrance desk1) 12) (= (length desk1 entrance) 12)
+    (aisle desk1 desk2) (aisle desk2 desk1) (= (length desk1 desk2) 8) (= (length desk2 desk1) 8)
+    (aisle lift0 office) (aisle office lift0) (= (length lift0 office) 20) (= (length office lift0) 20)
+    (aisle lift1 stacks) (aisle stacks lift1) (= (length lift1 stacks) 32) (= (length stacks lift1) 32)
+    (aisle lift1 desk3) (aisle desk3 lift1) (= (length lift1 desk3) 12) (= (length desk3 lift1) 12)
+    (aisle desk3 desk4) (aisle desk4 desk3) (= (length desk3 desk4) 8) (= (length desk4 desk3) 8))
+  (:goal (and (at atlas desk1) (at diary stacks)))
+  (:metric minimize (total-time)))
