@@ -52,6 +52,7 @@ class Ready:
     step: int  # how many of the plan's actions come before this one
     is_errand: bool
     task: int | None
+    duration: float  # as planned
 
 
 @dataclass(frozen=True)
@@ -104,11 +105,12 @@ def proposal_of(
 
 
 def dispatch_of(dispatched: Dispatched) -> Dispatch:
-    ready = []
-    for each in dispatched.ready:
-        pending = each.pending
-        is_errand = each.place in pending.errands
-        ready.append(Ready(each.robot, pending.plan[each.place], pending.id, each.step, is_errand, pending.task))
+    ready = [
+        Ready(
+            each.robot, str(each.action), each.pending.id, each.step, each.is_errand, each.pending.task, each.duration
+        )
+        for each in dispatched.ready
+    ]
     queue = dispatched.execution.ledger.queue
     blocked = [
         Blocked(each.id, each.goal, each.obstacle.status, each.obstacle.reason) for each in queue if each.obstacle

@@ -81,15 +81,12 @@ class Simulation:
 
     def _start(self, ready: Released) -> None:
         pending = ready.pending
-        ahead = self._execution.prospect.of(pending)
-        assert ahead
-        action = ahead.rest.plan[ready.place - ahead.first]
-        name = action.call[0]
+        name = ready.action.call[0]
         owner = pending.task or pending.robot
         self._attempts[owner, name] += 1
         fails = self._failures.strikes(owner, name, self._attempts[owner, name])
-        end = round(self._now + self._layout.duration(action), 9)
-        self._running[pending.id, ready.step] = Attempt(action, self._now, end, ready.place in pending.errands, fails)
+        end = round(self._now + ready.duration, 9)
+        self._running[pending.id, ready.step] = Attempt(ready.action, self._now, end, ready.is_errand, fails)
 
     def _report_ended_actions(self) -> None:
         for (plan, step), attempt in list(self._running.items()):

@@ -146,6 +146,15 @@ def test_an_action_that_was_withdrawn_and_succeeded_anyway_counts(library):
     assert "(robot_at ann desk1)" in library.state
 
 
+def test_a_robot_that_is_seen_to_have_arrived_goes_on_before_it_reports(library):
+    library.submit("(at diary stacks)", "ann")
+    [driving] = library.dispatch().ready
+    library.observe("(robot_at ann desk1)")
+    assert actions(library) == ["(drive ann desk1 desk2)"]
+    library.progress(1, plan=driving.plan)
+    assert actions(library) == ["(drive ann desk1 desk2)"] and "(= (battery ann) 98.5)" in library.state
+
+
 def test_a_cancelled_task_ends_after_its_running_action(library):
     task = library.submit("(at diary stacks)", "ann")
     library.dispatch()
@@ -164,6 +173,12 @@ def test_idle_robots_prepare_for_the_time_of_day_and_drop_that_for_a_task():
     task = planner.submit("(at diary desk1)" if robot != "tess" else LAPTOP.format("desk4"), robot)
     own = [each.task for each in run_all(planner) if each.robot == robot]
     assert own.index(task) < planned and planner.completed == 1
+
+
+def test_an_idle_robot_recharges_a_battery_that_is_half_flat():
+    planner = LivePlanner(LIBRARY)
+    planner.observe(numbers={"(battery tess)": 45})
+    assert "(recharge tess office)" in actions(planner)
 
 
 def test_a_myopic_dispatcher_strands_no_robot(library):

@@ -1,15 +1,13 @@
 """What each errand of a chosen plan costs and saves, in figures that add up to its lead over the myopic plan."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
-from courteous.domains.grounding.grounding import Grounding
-from courteous.domains.grounding.states import Condition, Plan, State, derive, union
+from courteous.domains.grounding.states import Condition, union
 from courteous.domains.pddl.atoms import spell
 from courteous.domains.scenarios.layout import Layout
-from courteous.domains.scenarios.tasks import Task
 from courteous.planners.anticipation.candidates import Candidate
 from courteous.planners.anticipation.chooser import Chooser
 from courteous.planners.anticipation.rule import Decision
@@ -39,31 +37,6 @@ def itemised(chooser: Chooser, decision: Decision) -> Iterator[Item]:
             yield Item(_errand(chooser, after, before), cost, saves, averts_failure=new.risk < old.risk)
         else:
             yield Item(_errand(chooser, after, before), cost, {}, averts_failure=False)
-
-
-def errand_steps(grounding: Grounding, start: State, task: Task, decision: Decision) -> tuple[int, ...]:
-    """The steps of the chosen plan that its task can do without, by greedy action elimination from the end."""
-    plan = decision.chosen.plan
-    if decision.myopic is None or plan == decision.myopic.plan:
-        return ()
-    needed = list(range(len(plan)))
-    for left_out in reversed(range(len(plan))):
-        if left_out in needed:
-            runnable, end = _runnable(grounding, start, plan, (step for step in needed if step != left_out))
-            if grounding.meets(task.goal, end):
-                needed = runnable
-    return tuple(step for step in range(len(plan)) if step not in needed)
-
-
-def _runnable(grounding: Grounding, state: State, plan: Plan, steps: Iterable[int]) -> tuple[list[int], State]:
-    """Those of these steps that can run without the others, and the state that they lead to."""
-    runnable = []
-    for step in steps:
-        after = plan[step].successor(state, derive(grounding.strata, state))
-        if after is not None:
-            runnable.append(step)
-            state = after
-    return runnable, state
 
 
 def difference(layout: Layout, candidate: Candidate, other: Candidate) -> str:

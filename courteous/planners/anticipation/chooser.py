@@ -27,6 +27,7 @@ from courteous.planners.anticipation.rollouts import Rollouts
 from courteous.planners.anticipation.rule import Decision, Sampling, decide, sample
 from courteous.planners.anticipation.sampling import FocusedSampler
 from courteous.planners.anticipation.solvers import Solvers
+from courteous.planners.anticipation.topping_up import topping_up
 from courteous.planners.anticipation.values import Horizon, Value
 from courteous.planners.budget import Budget, Effort, Trace
 from courteous.planners.outcomes import Outcome
@@ -52,6 +53,7 @@ class Policy(NamedTuple):
     upcoming: Sequence[Job] = ()  # the tasks that are known to come next, in their order
     period: int | None = None  # of the day, by whose frequencies further tasks are expected
     avoids_dead_ends: bool = False  # even if no robot's future counts
+    tops_up: bool = False  # for an idle robot: a refill that is due comes before all other errands
 
     def for_idle(self, weight: float) -> "Policy":
         return self._replace(work_weight=weight)
@@ -158,7 +160,10 @@ class Chooser:
             forecast = self._knowing(state, task, forecast, policy, budget)
         solver = self.solvers[task.robot]
         pool = Pool(self.layout, solver, task, start, forecast, budget, ceiling, traffic, self._fence(start, kept))
-        decision = decide(pool, self._sampling(pool, policy) if counted else None, self.subjects, policy.is_hasty)
+        refill = topping_up(pool.emptied(), self.errands(task.robot, start)) if policy.tops_up else None
+        decision = refill or decide(
+            pool, self._sampling(pool, policy) if counted else None, self.subjects, policy.is_hasty
+        )
         if policy.avoids_dead_ends and decision.candidates and not counted:
             return with_refill(decision, pool, self.errands(task.robot, start), self.lookaheads[task.robot])
         return decision

@@ -83,6 +83,7 @@ class _Turn:
     def run(self) -> None:
         self._adopt_plans()
         self._stop_broken_plans()
+        self._catch_up_with_sightings()
         if not self._rules.runs_errands:
             self.execution = without_errands(self.execution, self.execution.ledger.plans, task=0)
         self._close_finished_plans()
@@ -119,6 +120,12 @@ class _Turn:
             plans = tuple(each.but(is_broken=False) for each in self.execution.ledger.plans)
             self.execution = self.execution.but(self.execution.ledger.but(plans=plans))
         return bool(self.execution.broken)
+
+    def _catch_up_with_sightings(self) -> None:
+        """A robot that is seen where its action ends has done it. Its report then changes nothing."""
+        for ahead in self.execution.prospect.ahead:
+            if ahead.first > ahead.pending.executed:
+                self.execution = self.execution.seen_at(ahead.pending.id, ahead.first)
 
     def _close_finished_plans(self) -> None:
         while pending := self._finished_plan():
@@ -240,7 +247,8 @@ class _Turn:
     def _plan(self, queued: Queued, bid: Bid) -> None:
         self._clear_the_way(queued, bid)
         policy = self._rules.policy._replace(upcoming=upcoming_in(self.execution, self._allocator, {queued.id: bid}))
-        proposed = self._propose(Request(bid.task, queued.goal, policy, self._rules.delay_weight))
+        request = Request(bid.task, queued.goal, policy, self._rules.delay_weight, has_slack=not policy.upcoming)
+        proposed = self._propose(request)
         if proposed.pending:
             self._note(queued, None)
             self._enter(proposed, proposed.pending.but(task=queued.id))
@@ -281,10 +289,10 @@ class _Turn:
         waiting = upcoming_in(self.execution, self._allocator, {})
         weight = max(self._rules.idle_weight, DISPATCHING.idle_weight_in_a_rush if waiting else 0)
         policy = self._rules.policy.for_idle(weight)._replace(upcoming=[*waiting, *blocked_in(self.execution)])
-        if policy.horizon == 0:
+        if policy.planner is Planner.MYOPIC or policy.horizon == 0:
             return policy
         shares = self._chooser.expected(policy.period).mix.shares(policy.team)
-        return policy._replace(horizon=1 / max(1, int((shares > 0).sum())), long_run={})
+        return policy._replace(horizon=1 / max(1, int((shares > 0).sum())), long_run={}, tops_up=True)
 
     def _release_actions(self) -> bool:
         """Those that wait for nothing come first, so that no robot overtakes one that is ready.

@@ -98,12 +98,17 @@ class Execution:
         pending, state = self._advanced(pending, executed)
         return self.but(self.ledger.with_plan(pending), state)
 
+    def seen_at(self, plan: int, place: int) -> "Execution":
+        """All of its actions before this place have run."""
+        pending = next(each for each in self.ledger.plans if each.id == plan)
+        pending, state = self.monitor.progress.advanced(pending, self.state, place)
+        return self.but(self.ledger.with_plan(pending), state)
+
     def done(self, pending: Pending) -> "Execution":
         """A dispatched plan stays in the ledger while its `after` must wait for a colleague."""
         ahead = self.prospect.of(pending)
         if pending.is_dispatched and ahead and ahead.clear == len(ahead.rest.plan):
-            pending, state = self.monitor.progress.advanced(pending, self.state, len(pending.plan))
-            return self.but(self.ledger.with_plan(pending), state)
+            return self.seen_at(pending.id, len(pending.plan))
         if pending.waits_for and not (pending.is_dispatched and ahead and ahead.clear == len(ahead.options)):
             raise InputError(f"{pending.robot} waits for {', '.join(pending.waits_for)}, which must report first")
 

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from courteous.domains.grounding.states import State
 from courteous.domains.scenarios.tasks import Task
 from courteous.planners.anticipation import Chooser, Decision, Policy
-from courteous.planners.anticipation.accounts import errand_steps
+from courteous.planners.anticipation.elimination import errand_steps
 from courteous.planners.budget import Budget
 from courteous.planners.execution.execution import Execution
 from courteous.planners.execution.ledger import Pending
-from courteous.planners.execution.traffic import traffic
+from courteous.planners.execution.traffic import traffic, with_waiting_customer
 
 
 class Request(NamedTuple):
@@ -21,6 +21,7 @@ class Request(NamedTuple):
     policy: Policy
     delay_weight: float
     ceiling: float = math.inf
+    has_slack: bool = False  # no other task waits, so there will be idle time for errands
 
 
 class Proposed(NamedTuple):
@@ -85,6 +86,8 @@ def _decide(chooser: Chooser, execution: Execution, request: Request, budget: Bu
     state = execution.prospect.state
     kept = execution.monitor.kept_goals((each.goal for each in execution.ledger.kept), execution.prospect)
     meanwhile = traffic(execution, task, request.delay_weight)
+    if request.has_slack:
+        meanwhile = with_waiting_customer(meanwhile, execution, task)
     while True:
         own = layout.duties.excusing(task, state, used)
         decision = chooser.choose(state, own, request.policy, budget, request.ceiling, meanwhile, kept)
@@ -98,13 +101,16 @@ def _pending(execution: Execution, task: Task, goal: str | None, decision: Decis
     prospect = execution.prospect
     plan = decision.chosen.plan
     awaited = prospect.excluded_by(monitor.options(task, prospect.state, plan))
-    start = monitor.layout.dynamics.begin(task.robot, prospect.state)
+    errands = tuple(range(len(plan))) if goal is None else ()
+    if goal and decision.myopic and plan != decision.myopic.plan:
+        start = monitor.layout.dynamics.begin(task.robot, prospect.state)
+        errands = errand_steps(monitor.layout.grounding, start, task.goal, plan)
     pending = Pending(
         id=execution.ledger.last_plan + 1,
         robot=task.robot,
         goal=goal,
         plan=tuple(map(str, plan)),
-        errands=errand_steps(monitor.layout.grounding, start, task, decision) if goal else tuple(range(len(plan))),
+        errands=errands,
         waits_for=tuple(each.pending.robot for each in awaited),
         last_task=execution.ledger.last_task,
     )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from courteous.domains.pddl.atoms import unspell
+from courteous.domains.grounding.states import Action
 from courteous.planners.execution.execution import Execution
 from courteous.planners.execution.ledger import Pending
 from courteous.planners.execution.monitor import Ahead
@@ -13,6 +13,8 @@ class Released(NamedTuple):
     """An action that may run now, and has not been reported."""
 
     robot: str
+    action: Action
+    duration: float
     pending: Pending
     place: int  # in that plan
 
@@ -20,13 +22,17 @@ class Released(NamedTuple):
     def step(self) -> int:
         return self.pending.step_at(self.place)
 
+    @property
+    def is_errand(self) -> bool:
+        return self.place in self.pending.errands
+
 
 def released(execution: Execution) -> Iterator[Released]:
-    robots = execution.monitor.layout.fleet.members
-    for pending in execution.ledger.plans:
-        for place in range(pending.executed, pending.released):
-            names = unspell(pending.plan[place])[1:]
-            yield Released(next((name for name in names if name in robots), pending.robot), pending, place)
+    layout = execution.monitor.layout
+    for ahead in execution.prospect.ahead:
+        pending = ahead.pending
+        for place, action in enumerate(ahead.rest.plan[: len(ahead.running)], ahead.first):
+            yield Released(layout.fleet.actor(action) or pending.robot, action, layout.duration(action), pending, place)
 
 
 def releasing(execution: Execution) -> Execution:
@@ -44,8 +50,6 @@ def releasing(execution: Execution) -> Execution:
 
 def _clear_places(ahead: Ahead, earlier: Sequence[Ahead]) -> Iterator[int]:
     """Of the actions that are not yet released."""
-    if ahead.first > ahead.pending.executed:
-        return  # the robot has been seen to be further, and its report is awaited
     *actions, closing = ahead.options
     unfinished = None
     for place, option in enumerate(actions, ahead.first):

@@ -16,7 +16,7 @@ def repaired(monitor: ExecutionMonitor, solver: Solver, ahead: Ahead, state: Sta
     grounding = monitor.layout.grounding
     if monitor.progress.rest(pending, state, is_sure=True):
         return pending
-    if ahead.first != pending.executed or pending.steps:
+    if pending.steps:
         return None
 
     plan = list(pending.plan[: pending.executed])

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from functools import partial
 
-from courteous.domains.grounding.states import Plan, union
+from courteous.domains.grounding.states import Plan, plan_cost, union
 from courteous.domains.scenarios.tasks import Task
 from courteous.planners.anticipation.candidates import Traffic
+from courteous.planners.anticipation.elimination import errand_steps
 from courteous.planners.execution.execution import Execution
 from courteous.planners.scheduling.options import SEPARATION, TICKS, Option
 
@@ -19,6 +20,21 @@ def traffic(execution: Execution, task: Task, weight: float) -> Traffic | None:
     if not all(each.pending.is_dispatched for each in ahead):
         return Traffic(partial(_delay_as_a_whole, execution, task), busy)
     return Traffic(partial(_delay_by_action, execution, task, weight), busy) if weight else None
+
+
+def with_waiting_customer(meanwhile: Traffic | None, execution: Execution, task: Task) -> Traffic:
+    """Errands before the goal also keep waiting whoever asked for it, so they count once more."""
+    layout = execution.monitor.layout
+    start = layout.dynamics.begin(task.robot, execution.prospect.state)
+    goal = execution.monitor.goal(task)
+
+    def delay(plan: Plan) -> float:
+        errands = errand_steps(layout.grounding, start, goal, plan)
+        reached = max(set(range(len(plan))).difference(errands), default=0)
+        own = plan_cost(plan[step] for step in errands if step < reached)
+        return own + (meanwhile.delay(plan) if meanwhile else 0.0)
+
+    return Traffic(delay, meanwhile.busy if meanwhile else 0)
 
 
 def ends_at(execution: Execution, options: Sequence[Option]) -> int:

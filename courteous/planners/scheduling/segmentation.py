@@ -7,6 +7,7 @@ is read off the states that the plan passes through, which settles conditional e
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import groupby
 from typing import NamedTuple
 
 from courteous.domains.grounding.effects import Effect
@@ -71,7 +72,7 @@ class Segmenter:
         steps = list(self._steps(task.robot, start, plan))
         end = steps[-1].after if steps else start
         reads, writes = self._reads_and_writes(task.after, end)
-        reads |= self._goal_reads(task, end, crew, steps)
+        reads |= self._goal_reads(task, end, crew, steps, at_hand=reads)
         left = self._layout.dynamics.finish(task, end, reset)
         steps.append(_Change(crew, (), reads, writes | left ^ end, end, left))
 
@@ -128,13 +129,15 @@ class Segmenter:
             lead=None if writes & self._shared else lead,
         )
 
-    def _goal_reads(self, task: Task, end: State, held: frozenset[str], steps: Sequence[_Change]) -> int:
+    def _goal_reads(
+        self, task: Task, end: State, held: frozenset[str], steps: Sequence[_Change], at_hand: int = 0
+    ) -> int:
         """`every_goal` covers only the robots that the task holds, and the atoms that it wrote."""
         grounding = self._grounding
         general = self.witness(self.goal(self._layout.tasks.every_goal), end)
         own = union(1 << atom for atom in bits(general) if held.intersection(grounding.atoms[atom][1:]))
         written = union(step.writes for step in steps)
-        return self.witness(self.goal(task.formula), end) | general & (own | written)
+        return self.witness(self.goal(task.formula), end, at_hand) | general & (own | written)
 
     def _reads_and_writes(self, effect: Effect, state: State) -> tuple[int, int]:
         derived = derive(self._grounding.strata, state)
@@ -142,9 +145,23 @@ class Segmenter:
         reads = union(bits_read(change.update.amount) for change in effect if change.update)
         return reads | union(self.witness(condition, state) for condition, *_ in effect), writes
 
-    def witness(self, goal: Goal, state: State) -> int:
-        """Basic atoms whose values settle whether `goal` holds."""
-        derived = derive(self._grounding.strata, state)
-        met = [] if goal.axioms else [case for case in goal.cases if not case.unmet(derived)][:1]
-        cases: Sequence[Condition | NumericCondition] = met or [*goal.cases, *(body for _, body in goal.axioms)]
-        return self._basic(union(case.atoms for case in cases) & ~union(head for head, _ in goal.axioms))
+    def witness(self, goal: Goal, state: State, at_hand: int = 0) -> int:
+        """Basic atoms whose values settle whether `goal` holds.
+
+        If it does, one way in which it does is enough. The fewer atoms that adds to those `at_hand`, the fewer
+        colleagues must wait.
+        """
+        derived = goal.derive(derive(self._grounding.strata, state))
+        heads = union(head for head, _ in goal.axioms)
+        met = next((case for case in goal.cases if case.holds(derived)), None)
+        if met is None:
+            conditions: list[Condition | NumericCondition] = [*goal.cases, *(body for _, body in goal.axioms)]
+            return self._basic(union(each.atoms for each in conditions) & ~heads)
+
+        # The goal's own axioms are never negated, and each is defined before it is used.
+        atoms = met.atoms
+        for head, axioms in groupby(reversed(goal.axioms), key=lambda axiom: axiom.head):
+            if head & atoms:
+                reasons = [body.atoms for _, body in axioms if body.holds(derived)]
+                atoms |= min(reasons, key=lambda own: (own & ~atoms & ~at_hand).bit_count(), default=0)
+        return self._basic(atoms & ~heads)

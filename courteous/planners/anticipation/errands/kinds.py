@@ -6,6 +6,7 @@ from courteous.planners.anticipation.errands.leads import ErrandKind
 
 _MODULES = (  # of this folder, each with a function `leads`
     "appending",
+    "omitting",
     "refilling",
     "avoiding",
     "rearranging",

@@ -7,7 +7,7 @@ from courteous.domains.grounding.states import union
 from courteous.domains.pddl.atoms import Atom
 from courteous.domains.scenarios.layout import Layout
 from courteous.planners.search.numerics import FALLS, directions
-from courteous.system.arrays import Lists
+from courteous.system.arrays import Bools, Lists
 
 
 def refills(layout: Layout, actions: ActionTable) -> dict[Atom, list[int]]:
@@ -21,10 +21,7 @@ def refills(layout: Layout, actions: ActionTable) -> dict[Atom, list[int]]:
     positions = (group for group in layout.mutexes.all.sets if group.bit_count() > 2)
     stays = ~actions.writing(union([*positions, *layout.places.values()]))
     rows = actions.updates.owners
-    uses_up = (directions(actions.source)[actions.updates.items] == FALLS) & (
-        actions.possible_effects.lengths[rows] > 0
-    )
-    is_refill = stays[rows] & ~uses_up
+    is_refill = stays[rows] & ~_uses_up(actions)
     by_fluent = Lists.sets(len(grounding.fluents), actions.fluents_written.items[is_refill], rows[is_refill])
 
     terms = list(grounding.fluents)
@@ -38,3 +35,15 @@ def refills(layout: Layout, actions: ActionTable) -> dict[Atom, list[int]]:
         for term, own in found.items()
         if not any(set(own) < set(other) or (own == other and name < term) for name, other in found.items())
     }
+
+
+def supplies(layout: Layout, actions: ActionTable) -> set[Atom]:
+    """The numbers that these actions use up in their work, so that more of them is better."""
+    terms = list(layout.grounding.fluents)
+    return {terms[fluent] for fluent in actions.fluents_written.items[_uses_up(actions)].tolist()}
+
+
+def _uses_up(actions: ActionTable) -> Bools:
+    """For each numeric effect, whether it lowers its number on the way to some other change."""
+    falls: Bools = directions(actions.source)[actions.updates.items] == FALLS
+    return falls & (actions.possible_effects.lengths[actions.updates.owners] > 0)
