@@ -36,6 +36,7 @@ other-results: setup
 benchmark: setup
 	$(BIN)/python benchmarks/decisions.py tests/samples/worlds
 	$(BIN)/python benchmarks/sites.py examples/laboratory
+	$(BIN)/python benchmarks/dispatch.py examples/library examples/laboratory
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/commands.py
 	$(BIN)/python benchmarks/observations.py restaurant house

@@ -11,7 +11,7 @@ from courteous.cli import options
 from courteous.cli.display import progress, table, tell
 from courteous.domains.pddl.syntax import Source, fold
 from courteous.planners.budget import Trace
-from courteous.planners.settings import DELAY_WEIGHT, Planner, PlanningSettings
+from courteous.planners.settings import DELAY_WEIGHT, DISPATCHED_IDLE_WEIGHT, IDLE_WEIGHT, Planner, PlanningSettings
 from courteous.system.workers import Workers
 
 
@@ -54,7 +54,12 @@ class _Chance(click.ParamType):  # type: ignore[type-arg]
 )
 @click.option("--idle", type=options.Listed(), default=(), help="Robots that get no tasks, but prepare before each.")
 @click.option("--budget", type=options.Finite(0), help="The most that such a turn may cost.")
-@options.idle_weight
+@click.option(
+    "--idle-weight",
+    type=options.Finite(0, min_open=True),
+    help="What idle work counts for, beside tasks.  "
+    f"[default: {IDLE_WEIGHT}; with a dispatcher, {DISPATCHED_IDLE_WEIGHT}]",
+)
 @options.workers
 @options.verbose
 def evaluate(
@@ -72,7 +77,7 @@ def evaluate(
     delay_weight: float,
     idle: tuple[str, ...],
     budget: float | None,
-    idle_weight: float,
+    idle_weight: float | None,
     workers: Workers,
     trace: Trace | None,
 ) -> None:
@@ -104,6 +109,7 @@ def evaluate(
     log = read_log(Source.read(log_path)) if log_path else None
     tasks = len(log.tasks) if log else tasks
     sequences = sequences or (1 if log else 20)
+    idle_weight = idle_weight or (DISPATCHED_IDLE_WEIGHT if log or concurrent else IDLE_WEIGHT)
     idlers = Idle(tuple(map(scenario.robot, idle)), budget or 0.0, idle_weight)
     chosen = [planner for planner in Planner if planner in planners]
     if chosen == [Planner.MYOPIC]:

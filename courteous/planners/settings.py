@@ -11,6 +11,9 @@ from courteous.system.errors import InputError
 IDLE_WEIGHT = 0.1
 """What an idle robot's work counts for, beside the same work during a task."""
 
+DISPATCHED_IDLE_WEIGHT = 0.25
+"""The same for a dispatcher's idle robots. They have no budget, and their errands may get in the way of a task."""
+
 DELAY_WEIGHT = 0.3
 """When robots work at the same time: what a unit of time for which a plan holds robots idle counts for, in cost."""
 

@@ -9,7 +9,6 @@ class Dispatching(NamedTuple):
     passes: int = 3  # tasks of its helpers that a task lets go first
     attempts: int = 5  # at one action in a row. If one in ten fails by chance, five do once in 100,000
     errand_runs: int = 3  # of an idle robot between two pieces of news, so that noise cannot keep it moving for ever
-    idle_weight_in_a_rush: float = 0.3  # while tasks wait, since errands then get in their way
     idle_work: int = 10_000_000  # once a call has spent this much, further idle robots wait for the next report
 
 

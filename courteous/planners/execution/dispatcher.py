@@ -22,7 +22,7 @@ from courteous.planners.execution.proposing import Proposed, Request, entered, p
 from courteous.planners.execution.releasing import Released, released, releasing
 from courteous.planners.execution.upcoming import blocked_in, upcoming_in
 from courteous.planners.outcomes import Status
-from courteous.planners.settings import DELAY_WEIGHT, IDLE_WEIGHT, Planner
+from courteous.planners.settings import DELAY_WEIGHT, DISPATCHED_IDLE_WEIGHT, Planner
 from courteous.system.errors import InputError
 
 
@@ -30,7 +30,7 @@ class Rules(NamedTuple):
     policy: Policy
     robots: tuple[str, ...]  # that may run errands, and take the tasks that name no robot
     delay_weight: float = DELAY_WEIGHT
-    idle_weight: float = IDLE_WEIGHT
+    idle_weight: float = DISPATCHED_IDLE_WEIGHT
     runs_errands: bool = True  # whether idle robots do. If not, they drop those that they have begun
 
 
@@ -282,17 +282,9 @@ class _Turn:
         return True
 
     def _idle_policy(self) -> Policy:
-        """Beyond the known tasks, only the team's next one counts, since there will be idle time again after it.
-
-        That value is also the same in every decision, unlike a fitted one, so errands do not undo each other.
-        """
-        waiting = upcoming_in(self.execution, self._allocator, {})
-        weight = max(self._rules.idle_weight, DISPATCHING.idle_weight_in_a_rush if waiting else 0)
-        policy = self._rules.policy.for_idle(weight)._replace(upcoming=[*waiting, *blocked_in(self.execution)])
-        if policy.planner is Planner.MYOPIC or policy.horizon == 0:
-            return policy
-        shares = self._chooser.expected(policy.period).mix.shares(policy.team)
-        return policy._replace(horizon=1 / max(1, int((shares > 0).sum())), long_run={}, tops_up=True)
+        policy = self._rules.policy.for_idle(self._rules.idle_weight)
+        upcoming = [*upcoming_in(self.execution, self._allocator, {}), *blocked_in(self.execution)]
+        return policy._replace(upcoming=upcoming, tops_up=policy.planner is not Planner.MYOPIC)
 
     def _release_actions(self) -> bool:
         """Those that wait for nothing come first, so that no robot overtakes one that is ready.
