@@ -11,10 +11,10 @@ from courteous.estimators.store import Trained
 from courteous.evaluation.runs import Run
 from courteous.planners.anticipation.long_run import StoredValue
 from courteous.system.documents import read_document
-from tests.harness import SAMPLES, TRAY, WARD, WORLDS, plan_in, run
+from tests.harness import LIBRARY, SAMPLES, TRAY, WARD, WORLDS, plan_in, run
 from tests.oracles import val
 
-THIRD = SAMPLES / "formats" / "3"  # only runs and long-run values changed
+THIRD = SAMPLES / "formats" / "3"  # only runs, summaries, long-run values and saved state changed
 
 
 @pytest.fixture(params=["1", "2"])
@@ -75,6 +75,27 @@ def test_a_saved_state_keeps_its_observations_and_its_pending_plan(stored):
     assert planner.plan("cleaner", "(at bowl1 shelf)").cost == 9
 
 
+def test_a_pending_plan_of_an_earlier_version_gets_an_id_and_is_dispatched(stored):
+    planner = LivePlanner(TRAY, planner="myopic", state_file=stored / "state.json")
+    [ready] = planner.dispatch().ready
+    assert (ready.plan, ready.action) == (1, planner.pending[0])
+
+
+def test_a_saved_state_keeps_its_queue_and_its_running_action(tmp_path):
+    planner = LivePlanner(LIBRARY, planner="myopic", state_file=shutil.copy(THIRD / "state.json", tmp_path))
+    [ready] = planner.dispatch(now="10:00").ready
+    assert (ready.action, ready.plan, ready.step) == ("(drive ben stacks lift1)", 1, 1)
+    assert [(each["id"], each["priority"], each["deadline"]) for each in planner.queue] == [(1, 2, None), (2, 0, 600)]
+    planner.progress(2, plan=1)
+    assert "(= (battery ben) 56)" in planner.state
+
+
+def test_a_day_gives_the_same_summary_and_a_report(tmp_path):
+    folder = shutil.copytree(THIRD / "day", tmp_path / "day")
+    assert Run.read(folder).summary.model_dump() == read_document("summary", folder / "summary.json")
+    run("report", folder)
+
+
 def test_a_schedule_is_valid_and_is_still_described_by_the_same_keys(stored):
     folder = stored / "schedule"
     assert val(*((folder / name).read_text() for name in ("domain.pddl", "problem.pddl", "plan.txt"))) > 0
@@ -107,7 +128,7 @@ def test_a_state_a_network_and_a_long_run_value_with_fractions_mean_what_they_di
     tuned = LivePlanner(plant, estimators=with_numbers / "tuned")
     chooser = tuned._site.chooser
     value = StoredValue(chooser.long_run(tuned._policy), ("ada", "bo"), chooser.solvers.parts, chooser.layout.grounding)
-    assert value.rest([planner._state]).sum() == pytest.approx(36.308473)
+    assert value.rest([planner._execution.state]).sum() == pytest.approx(36.308473)
 
 
 def test_a_dataset_and_a_run_with_fractions_open_whole(with_numbers):

@@ -20,11 +20,11 @@ from courteous.estimators.assembly import Assembly
 from courteous.planners.anticipation import Policy
 from courteous.planners.budget import Budget
 from courteous.planners.execution.allocation import job_for
-from courteous.planners.execution.dispatcher import Rules
 from courteous.planners.execution.execution import Execution
 from courteous.planners.execution.ledger import Obstacle, Pending
 from courteous.planners.execution.observing import having_observed
 from courteous.planners.execution.proposing import Request, replacing
+from courteous.planners.execution.turn import Rules
 from courteous.planners.execution.upcoming import upcoming_in
 from courteous.planners.settings import (
     DELAY_WEIGHT,

@@ -12,9 +12,9 @@ from courteous.domains.pddl.syntax import Source
 from courteous.evaluation.steps import Errand, Step
 from courteous.planners.anticipation import Chooser
 from courteous.planners.anticipation.accounts import itemised
-from courteous.planners.execution.dispatcher import Ended
-from courteous.planners.execution.ledger import Queued
+from courteous.planners.execution.ledger import Obstacle, Queued
 from courteous.planners.execution.proposing import Proposed
+from courteous.planners.execution.turn import Ended, Refused
 from courteous.planners.outcomes import Status
 from courteous.system.workers import report
 
@@ -47,10 +47,15 @@ class _Record:
     attempts: list[Attempt] = field(default_factory=list)
     added: set[str] = field(default_factory=set)
     removed: set[str] = field(default_factory=set)
+    status: Status = Status.SOLVED
     undid: bool = False  # whether an errand of it undid the task that was planned before it
     start: float | None = None
     end: float | None = None
     reached: float | None = None  # since when its goal has held
+
+    @property
+    def arrival_time(self) -> float:
+        return self.arrival.time if self.arrival else 0.0
 
     @property
     def done(self) -> list[Attempt]:
@@ -91,7 +96,14 @@ class Records:
         record.undid |= self._undoes_latest(proposed)
         record.start = now if record.start is None else record.start
         self._latest[proposed.pending.robot] = record
-        self._planned = [*(each for each in self._planned if each is not record), record]
+        self._put_last(record)
+
+    def refused(self, refused: Refused, now: float) -> None:
+        record = self._tasks[refused.task]
+        record.status = refused.obstacle.status
+        record.start = now if record.start is None else record.start
+        self._put_last(record)
+        report(None)
 
     def acted(self, robot: str, attempt: Attempt, before: State, after: State) -> None:
         """`robot` is the one whose plan it is."""
@@ -117,15 +129,14 @@ class Records:
 
     def steps(self, left_over: Iterable[Queued]) -> list[Step]:
         """In an order in which their plans could run one after another. The tasks that are left over have failed."""
-        statuses = {each.id: each.obstacle.status if each.obstacle else Status.GAVE_UP for each in left_over}
-        for _ in statuses:
-            report(None)
+        for queued in left_over:
+            obstacle = queued.obstacle or Obstacle(status=Status.GAVE_UP, reason="")
+            self.refused(Refused(queued.id, obstacle), self._tasks[queued.id].arrival_time)
         records = [each for each in self._planned if each.task or each.attempts]
-        records += [each for each in self._tasks.values() if not each.proposals]
-        return [
-            self._step(number, record, statuses.get(record.task or 0, Status.SOLVED))
-            for number, record in enumerate(records)
-        ]
+        return [self._step(number, record) for number, record in enumerate(records)]
+
+    def _put_last(self, record: _Record) -> None:
+        self._planned = [*(each for each in self._planned if each is not record), record]
 
     def _undoes_latest(self, proposed: Proposed) -> bool:
         grounding = self._layout.grounding
@@ -144,14 +155,15 @@ class Records:
         record.added = (record.added | added) - undone
         record.removed = (record.removed | removed) - undone
 
-    def _step(self, number: int, record: _Record, status: Status) -> Step:
+    def _step(self, number: int, record: _Record) -> Step:
+        status = record.status
         work = plan_cost(each.action for each in record.attempts)
         cost = work if status is Status.SOLVED else self._chooser.failure_cost
         return Step(
             **self._heading,
             **self._subject(record),
             **self._decisions(record),
-            **self._times(record, status),
+            **self._times(record),
             step=number,
             status=status,
             plan=[str(each.action) for each in record.done],
@@ -189,15 +201,15 @@ class Records:
         errands = [Errand(**item._asdict()) for item in itemised(self._chooser, decision)]
         return figures | {"optimal": decision.chosen.optimal, "extra": plain_number(decision.extra), "errands": errands}
 
-    def _times(self, record: _Record, status: Status) -> dict[str, Any]:
+    def _times(self, record: _Record) -> dict[str, Any]:
         arrival = record.arrival
-        start = record.start if record.start is not None else arrival.time if arrival else 0.0
+        start = record.start or 0.0
         end = start if record.end is None else record.end
         waiting = round(end - start - record.acting, 6) + 0.0
         times = {"start": start, "end": end, "waiting": waiting, "working": self._working(record)}
         if arrival is None or not self._is_day:
             return times
-        is_reached = status is Status.SOLVED and record.reached is not None
+        is_reached = record.status is Status.SOLVED and record.reached is not None
         response = round((record.reached or 0.0) - arrival.time, 6) if is_reached else None
         return times | {
             "arrival": arrival.time,

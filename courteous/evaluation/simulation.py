@@ -10,11 +10,12 @@ from courteous.evaluation.records import Arrival, Attempt, Records
 from courteous.evaluation.steps import Step
 from courteous.planners.anticipation import Chooser
 from courteous.planners.budget import Trace
-from courteous.planners.execution.dispatcher import Dispatcher, Ended, Rules
+from courteous.planners.execution.dispatcher import Dispatcher
 from courteous.planners.execution.execution import Execution
 from courteous.planners.execution.ledger import Ledger, Pending
 from courteous.planners.execution.monitor import ExecutionMonitor
 from courteous.planners.execution.releasing import Released
+from courteous.planners.execution.turn import Ended, Refused, Rules
 
 
 class Failures(NamedTuple):
@@ -72,6 +73,8 @@ class Simulation:
         for event in dispatched.events:
             if isinstance(event, Ended):
                 self._records.ended(event, self._now)
+            elif isinstance(event, Refused):
+                self._records.refused(event, self._now)
             else:
                 self._records.planned(event, self._now)
         self._watch_goals()

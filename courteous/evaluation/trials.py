@@ -22,7 +22,7 @@ from courteous.planners.anticipation import Chooser, Decision, Policy
 from courteous.planners.anticipation.accounts import itemised
 from courteous.planners.anticipation.choosers import Choosers
 from courteous.planners.budget import Trace
-from courteous.planners.execution.dispatcher import Rules
+from courteous.planners.execution.turn import Rules
 from courteous.planners.settings import DELAY_WEIGHT, IDLE_WEIGHT
 from courteous.system.errors import InputError, suggestion
 from courteous.system.workers import report
@@ -78,7 +78,9 @@ class Trials:
             return _Turns(chooser, arm, problem, sequence, trace).run(tasks)
 
         _check_names(self.failures, chooser.layout)
-        rules = Rules(arm.policy, self.takers or self.team, arm.delay_weight, arm.idle.weight)
+        rules = Rules(
+            arm.policy, self.takers or self.team, arm.delay_weight, arm.idle.weight, keeps_blocked_tasks=bool(self.log)
+        )
         failures = Failures(self.failures, seed=f"{self.split} {self.seed} {sequence}")
         records = Records(chooser, is_day=bool(self.log), planner=arm.name, problem=problem, sequence=sequence)
         simulation = Simulation(chooser, rules, failures, records, trace)

@@ -215,6 +215,8 @@ class Simulation:
 
     def move_thing(self):
         thing = self.rng.choice(sorted(self.library.where))
+        if any(thing.startswith(kind) and self.library.where[thing] == place for kind, place in self.tasks.values()):
+            return  # it is there for a task that is about to be closed, whose goal this simulator must still see
         self.library.where[thing] = self.rng.choice(DESKS)
         self.ask(op="observe", true=[f"(at {thing} {self.library.where[thing]})"])
         self.counts["moved"] += 1

@@ -155,6 +155,16 @@ def test_a_robot_that_is_seen_to_have_arrived_goes_on_before_it_reports(library)
     assert actions(library) == ["(drive ann desk1 desk2)"] and "(= (battery ann) 98.5)" in library.state
 
 
+def test_a_task_is_not_done_again_if_a_reader_takes_the_book_at_once(library):
+    library.submit("(at atlas stacks)", "ben")
+    library.observe("(at atlas lift1)")
+    for step in range(4):
+        [ready] = library.dispatch().ready
+        library.progress(step + 1, plan=ready.plan)
+    library.observe("(at atlas desk3)")
+    assert (library.dispatch().ready, library.queue, library.completed) == ([], [], 1)
+
+
 def test_a_cancelled_task_ends_after_its_running_action(library):
     task = library.submit("(at diary stacks)", "ann")
     library.dispatch()

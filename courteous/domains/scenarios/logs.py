@@ -17,6 +17,7 @@ _COLUMNS = ("goal", "time", "robot", "deadline", "priority")
 _DELIMITERS = ",;\t|"
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_SERIAL_DAYS = range(36_526, 54_789)  # the years 2000 to 2049
 _YEAR_LAST = re.compile(r"(\d\d?)([./-])(\d\d?)\2\d\d(\d\d)?\b")
 
 
@@ -78,7 +79,22 @@ def read_log(source: Source) -> Log:
             tasks.append(cells.task(row, source.name))
         except InputError as error:
             raise InputError(f"{source.name}:{row.line}: {error}") from None
+    if cells.kind == "a number":
+        _refuse_serial_dates(tasks)
     return Log(tuple(tasks), is_dated=cells.kind not in (None, "a number"), is_zoned=cells.kind == "a date with a zone")
+
+
+def _refuse_serial_dates(tasks: Sequence[LoggedTask]) -> None:
+    """A spreadsheet may save a date as its count of days, which would be taken for seconds."""
+    times = [task.time for task in tasks if task.time is not None]
+    if not times or min(times) < _SERIAL_DAYS.start or max(times) > _SERIAL_DAYS.stop or max(times) - min(times) > 366:
+        return
+    for task in tasks:
+        if task.time is not None and round(task.time, 3) != task.time:
+            raise InputError(
+                f"{task.where}: the time {task.time} looks like a spreadsheet's count of days; format the column as "
+                "dates or, if it is in seconds, round it to thousandths"
+            )
 
 
 def _heading(source: Source) -> tuple[int, str] | None:

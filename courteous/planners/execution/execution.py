@@ -74,16 +74,20 @@ class Execution:
 
     def cancelled(self, task: int) -> "Execution":
         """An action that runs for it is left to end."""
-        ledger = self.ledger.without_task(task)
+        ledger = self.ledger.without_task(task).but(errand_runs={})
         for pending in ledger.plans:
             if pending.task == task:
-                return self.but(ledger).abandoning(pending)
+                return self.but(ledger).abandoning(pending.but(task=None))
         return self.but(ledger)
 
     def abandoning(self, pending: Pending) -> "Execution":
+        """A task whose goal was reached, and has since been undone by others, is not done a second time."""
+        ledger = self.ledger
+        if pending.is_reached and pending.task and not self.monitor.is_met(pending, self.state):
+            ledger = ledger.without_task(pending.task).but(completed=ledger.completed + 1)
         if pending.is_running:
-            return self.but(self.ledger.with_plan(pending.abandoned()))
-        return self.stopping(pending)
+            return self.but(ledger.with_plan(pending.abandoned()))
+        return self.but(ledger).stopping(pending)
 
     def stopping(self, pending: Pending) -> "Execution":
         """It ends where it was last reported."""
@@ -95,14 +99,12 @@ class Execution:
         return self.but(self.ledger.with_withdrawn(pending)).stopping(pending)
 
     def progressed(self, pending: Pending, executed: int) -> "Execution":
-        pending, state = self._advanced(pending, executed)
-        return self.but(self.ledger.with_plan(pending), state)
+        return self._moved_on(*self._advanced(pending, executed))
 
     def seen_at(self, plan: int, place: int) -> "Execution":
         """All of its actions before this place have run."""
         pending = next(each for each in self.ledger.plans if each.id == plan)
-        pending, state = self.monitor.progress.advanced(pending, self.state, place)
-        return self.but(self.ledger.with_plan(pending), state)
+        return self._moved_on(*self.monitor.progress.advanced(pending, self.state, place))
 
     def done(self, pending: Pending) -> "Execution":
         """A dispatched plan stays in the ledger while its `after` must wait for a colleague."""
@@ -146,6 +148,12 @@ class Execution:
                 others = tuple(each for each in self.ledger.withdrawn if each.id != plan)
                 return self.but(self.ledger.but(withdrawn=others).with_withdrawn(withdrawn), state)
         return self
+
+    def _moved_on(self, pending: Pending, state: State) -> "Execution":
+        is_needed = set(range(pending.executed, len(pending.plan))).difference(pending.errands)
+        if not is_needed and self.monitor.is_met(pending, state):
+            pending = pending.but(is_reached=True)
+        return self.but(self.ledger.with_plan(pending), state)
 
     def _advanced(self, pending: Pending, executed: int) -> tuple[Pending, State]:
         """If the step before `executed` is one that runs, the report is of that one. Otherwise it is of all before."""

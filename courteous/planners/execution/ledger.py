@@ -52,6 +52,7 @@ class Pending(Record):
     task: int | None = None  # in the queue
     last_task: int = 0  # that had been submitted when it was planned
     is_unasked: bool = False  # the dispatcher made it for an idle robot
+    is_reached: bool = False  # its goal held when nothing but errands was left of it
     is_abandoned: bool = False  # nothing is left of it but the actions that run
     begun_by: tuple[str, ...] = ()  # for the rest of a plan that failed: the robots of that plan, if it had begun
     failures: NonNegativeInt = 0  # of its next action, in a row

@@ -85,6 +85,10 @@ class ExecutionMonitor:
         """Without `every_goal`."""
         return self._segmenter.goal(task.formula)
 
+    def is_met(self, pending: Pending, state: State) -> bool:
+        task = self.task(pending)
+        return task is not None and self._grounding.meets(self.goal(task), state)
+
     def prospect(self, state: State, plans: Sequence[Pending]) -> Prospect:
         """A plan that is run as a whole also breaks if it now needs to wait for a robot that it was not told of."""
         ahead: list[Ahead] = []

@@ -60,6 +60,7 @@ def test_a_log_reads_the_same_however_it_was_saved(text):
         ('goal,time\n"(a\nb)",1\n(a),soon', "log.csv:4: 'soon'"),
         ("goal,time\n(a),1,5", "log.csv:2: .*more cells"),
         ("goal,time\n(a),03/04/2026 10:00", "log.csv:2: .*day or the month"),
+        ("goal,time\n(a),46342.3125", "log.csv:2: .*count of days"),
         ("goal;time\n(a);1.500", "log.csv:2: .*thousands"),
         ("goal,time,deadline\n(a),2026-11-16 07:30,600", "log.csv:2: '600' is a number"),
         ("goal,time,deadline\n(a),700,600", "log.csv:2: .*before"),
