@@ -27,6 +27,8 @@ def checked(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Re
             place = first["loc"][0]
             name = names[place] if isinstance(place, int) and place < len(names) else place
             given = "" if first["type"].startswith("missing") else f" = {first['input']!r:.60}"
-            raise InputError(f"{function.__name__}: {name}{given}: {first['msg'].lower()}") from None
+            wanted = dict.fromkeys(each["msg"].lower() for each in error.errors() if each["loc"][0] == place)
+            alternatives = ", or ".join(wanted).replace(", or input should be", ", or")
+            raise InputError(f"{function.__name__}: {name}{given}: {alternatives}") from None
 
     return call

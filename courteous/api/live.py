@@ -15,14 +15,14 @@ from courteous.api.saved import Saved, StateFile
 from courteous.api.upcoming import Upcoming, read_upcoming
 from courteous.domains.pddl.atoms import unspell
 from courteous.domains.scenarios.scenario import Scenario
-from courteous.domains.scenarios.times import Time, seconds
+from courteous.domains.scenarios.times import Time, TimeOfDay, seconds, time_of_day
 from courteous.estimators.assembly import Assembly
 from courteous.planners.anticipation import Policy
 from courteous.planners.budget import Budget
 from courteous.planners.execution.allocation import job_for
 from courteous.planners.execution.execution import Execution
 from courteous.planners.execution.ledger import Obstacle, Pending
-from courteous.planners.execution.observing import having_observed
+from courteous.planners.execution.observing import having_observed, in_passing
 from courteous.planners.execution.proposing import Request, replacing
 from courteous.planners.execution.turn import Rules
 from courteous.planners.execution.upcoming import upcoming_in
@@ -131,6 +131,7 @@ class LivePlanner:
         """Queues a task, and returns its id. A higher priority goes first, and then an earlier deadline."""
         due = None if deadline is None else seconds(deadline)
         with self._lock:
+            job_for(self._execution, goal, self._robot(robot), self._takers)  # to refuse a bad task now
             self._settle(self._execution.submitted(goal, self._robot(robot), due, priority))
             return self._saved.last_task
 
@@ -143,7 +144,7 @@ class LivePlanner:
             self._settle(self._execution.cancelled(task))
 
     @checked
-    def dispatch(self, now: Time | None = None, time_limit: float | None = None) -> Dispatch:
+    def dispatch(self, now: TimeOfDay | None = None, time_limit: float | None = None) -> Dispatch:
         """Plans what is due, and gives the actions that may run now. Each is given until it is reported.
 
         `now` tells the time of day, by whose frequencies tasks are expected. `time_limit` is for each decision.
@@ -162,7 +163,7 @@ class LivePlanner:
         goal: str,
         time_limit: float | None = None,
         upcoming: list[Upcoming] | None = None,
-        now: Time | None = None,
+        now: TimeOfDay | None = None,
     ) -> Proposal:
         """`goal` is any PDDL goal formula. With no robot, it goes to the free one that would end it first.
 
@@ -191,7 +192,7 @@ class LivePlanner:
         idle_weight: float = IDLE_WEIGHT,
         time_limit: float | None = None,
         upcoming: list[Upcoming] | None = None,
-        now: Time | None = None,
+        now: TimeOfDay | None = None,
     ) -> Proposal:
         """Errands for an idle robot, which cost at most `budget`."""
         if not (budget >= 0 and idle_weight > 0):
@@ -243,7 +244,7 @@ class LivePlanner:
         report = Report(true, false, numbers or {}, objects or {}, gone)
         with self._lock:
             earlier = self._site
-            site, state = earlier.observed(self._execution.state, report)
+            site, state = earlier.observed(self._execution.state, report, in_passing(self._execution))
             execution = having_observed(self._execution, site.monitor, site.chooser.solvers.parts, state, report.names)
             broken = self._settle(execution, site)
             self._warn(earlier)
@@ -291,10 +292,10 @@ class LivePlanner:
     def _robot(self, name: str | None) -> str | None:
         return None if name is None else self._scenario.robot(name)
 
-    def _at(self, now: Time | None, policy: Policy) -> Policy:
+    def _at(self, now: TimeOfDay | None, policy: Policy) -> Policy:
         """For that time of day. By default, the clock tells it if the scenario's log has dates."""
         log = self._scenario.log
-        time = (log and log.now()) if now is None else seconds(now)
+        time = (log and log.now()) if now is None else time_of_day(now)
         return policy._replace(period=self._site.layout.tasks.period(time))
 
     def _knowing(self, upcoming: list[Upcoming] | None, policy: Policy) -> Policy:

@@ -1,6 +1,6 @@
 """A live planner's ground world, of which a new form is made when objects, static facts or fixed numbers change."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -88,12 +88,17 @@ class LiveSite:
         return site, site._brought_up_to_date(saved, _known(layout, snapshot.facts))
 
     @loading()
-    def observed(self, state: State, report: Report) -> tuple["LiveSite", State]:
-        """The site that holds what is known now, which is this one if it can, and the state in it."""
+    def observed(
+        self, state: State, report: Report, expected: Collection[tuple[Atom, bool]]
+    ) -> tuple["LiveSite", State]:
+        """The site that holds what is known now, which is this one if it can, and the state in it.
+
+        Atoms that are seen with the values in `expected` are passed over.
+        """
         layout = self.layout
         written = self._written
         known = _in_state(self._snapshot, layout.grounding.facts_in(state), layout)
-        observation = Observation.read(report, known, written, layout.robots)
+        observation = Observation.read(report, known, written, layout.robots).without(expected)
         known = known._replace(objects=observation.objects)
 
         # The state is completed in a grounding that has both what was known and what is seen.

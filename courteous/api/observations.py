@@ -42,12 +42,20 @@ class Observation(NamedTuple):
         """`written` is the problem as its file has it."""
         objects = {**known.objects, **_new_objects(report.objects, known, written)}
         problem = replace(written, vocabulary=replace(written.vocabulary, objects=objects))
+        for text in report.true:
+            if re.match(r"\s*\(\s*not\s*\(", fold(text)):
+                raise InputError(f"{text} is no atom; give the atom that it denies in `false`")
         true = read_atoms([*report.true, *_readings(report.numbers)], problem)
         false = read_atoms(report.false, problem)
         gone = _gone(report.gone, objects, written.constants.union(robots))
         observation = cls(true, false, objects, gone)
         observation._check()
         return observation
+
+    def without(self, values: Collection[tuple[Atom, bool]]) -> "Observation":
+        true = frozenset(atom for atom in self.true if (atom, True) not in values)
+        false = frozenset(atom for atom in self.false if (atom, False) not in values)
+        return self._replace(true=true, false=false)
 
     def _check(self) -> None:
         contradictory = self.true & self.false

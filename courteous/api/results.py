@@ -106,9 +106,7 @@ def proposal_of(
 
 def dispatch_of(dispatched: Dispatched) -> Dispatch:
     ready = [
-        Ready(
-            each.robot, str(each.action), each.pending.id, each.step, each.is_errand, each.pending.task, each.duration
-        )
+        Ready(each.robot, each.action, each.pending.id, each.step, each.is_errand, each.pending.task, each.duration)
         for each in dispatched.ready
     ]
     queue = dispatched.execution.ledger.queue

@@ -14,7 +14,7 @@ from courteous.domains.pddl.syntax import Source
 from courteous.domains.scenarios.jobs import read_jobs
 from courteous.domains.scenarios.scenario import Scenario
 from courteous.domains.scenarios.tasks import Task
-from courteous.domains.scenarios.times import seconds
+from courteous.domains.scenarios.times import time_of_day
 from courteous.estimators.assembly import Assembly
 from courteous.planners.anticipation import Decision, Policy
 from courteous.planners.budget import Budget
@@ -40,7 +40,7 @@ class Situation:
 
     def policy(self, planner: Planner, upcoming: Path | None, now: str | None) -> Policy:
         known = read_jobs(Source.read(upcoming), self.layout) if upcoming else []
-        period = self.layout.tasks.period(None if now is None else seconds(now))
+        period = self.layout.tasks.period(None if now is None else time_of_day(now))
         return self.assembly.policy(planner)._replace(upcoming=known, period=period)
 
     def explain(self, decision: Decision, policy: Policy, budget: Budget) -> dict[str, float | None]:

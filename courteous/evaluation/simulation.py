@@ -84,12 +84,15 @@ class Simulation:
 
     def _start(self, ready: Released) -> None:
         pending = ready.pending
-        name = ready.action.call[0]
+        ahead = self._execution.prospect.of(pending)
+        assert ahead
+        action = ahead.rest.plan[ready.place - ahead.first]
+        name = action.call[0]
         owner = pending.task or pending.robot
         self._attempts[owner, name] += 1
         fails = self._failures.strikes(owner, name, self._attempts[owner, name])
         end = round(self._now + ready.duration, 9)
-        self._running[pending.id, ready.step] = Attempt(ready.action, self._now, end, ready.is_errand, fails)
+        self._running[pending.id, ready.step] = Attempt(action, self._now, end, ready.is_errand, fails)
 
     def _report_ended_actions(self) -> None:
         for (plan, step), attempt in list(self._running.items()):

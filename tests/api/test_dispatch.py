@@ -126,7 +126,7 @@ def test_a_task_whose_thing_has_gone_is_blocked(library):
     library.dispatch()
     library.observe(gone="atlas")
     dispatch = library.dispatch()
-    assert not dispatch.ready and "atlas" in dispatch.blocked[0].reason
+    assert not dispatch.ready and "'atlas'" in dispatch.blocked[0].reason
 
 
 def test_an_observation_lets_the_running_action_end_and_then_leads_to_a_new_plan(library):
@@ -146,13 +146,46 @@ def test_an_action_that_was_withdrawn_and_succeeded_anyway_counts(library):
     assert "(robot_at ann desk1)" in library.state
 
 
-def test_a_robot_that_is_seen_to_have_arrived_goes_on_before_it_reports(library):
+def test_a_robot_that_is_seen_to_have_arrived_goes_on_once_it_reports(library):
     library.submit("(at diary stacks)", "ann")
     [driving] = library.dispatch().ready
     library.observe("(robot_at ann desk1)")
-    assert actions(library) == ["(drive ann desk1 desk2)"]
+    assert actions(library) == [driving.action]
     library.progress(1, plan=driving.plan)
     assert actions(library) == ["(drive ann desk1 desk2)"] and "(= (battery ann) 98.5)" in library.state
+
+
+def test_a_sensor_may_see_that_a_running_action_holds_the_socket(library):
+    library.submit("(>= (battery tess) 100)", "tess")
+    library.submit("(>= (battery ben) 100)", "ben")
+    charging = library.dispatch().ready[0]
+    assert library.observe(false="(socket_free)") == () and library.dispatch().ready[0] == charging
+    run_all(library)
+    assert library.completed == 2
+
+
+def test_tasks_that_move_one_thing_are_done_by_priority(library):
+    tasks = [library.submit(f"(at atlas desk{number})", priority=-number) for number in (3, 4, 1)]
+    leaving = [each.task for each in run_all(library) if each.action.startswith("(leave")]
+    assert leaving == [tasks[2], tasks[0], tasks[1]] and "(at atlas desk4)" in library.state
+
+
+def test_a_task_that_one_robot_keeps_failing_at_goes_to_another(library):
+    library.submit("(at atlas desk3)")
+    while (ready := library.dispatch().ready[0]).robot == "ben":
+        library.failed(ready.step, plan=ready.plan)
+    assert {each.robot for each in run_all(library)} == {"ann"} and library.completed == 1
+
+
+def test_a_robot_that_cannot_put_a_thing_down_keeps_nobody_going_in_circles():
+    planner = LivePlanner(LIBRARY)
+    planner.submit("(at atlas desk3)", "ben")
+    planner.submit("(at atlas desk1)", "ann")
+    for _ in range(300):
+        for ready in (dispatch := planner.dispatch(now="10:00")).ready:
+            fails = ready.action.startswith("(leave ben")
+            planner.failed(ready.step, plan=ready.plan) if fails else planner.progress(ready.step + 1, plan=ready.plan)
+    assert not dispatch.ready and len(dispatch.blocked) == 2
 
 
 def test_a_task_is_not_done_again_if_a_reader_takes_the_book_at_once(library):
@@ -288,7 +321,7 @@ def test_a_wrong_type_is_bad_input(library, tmp_path):
         lambda: library.observe([None]),
         lambda: library.observe(numbers={"(battery ann)": "full"}),
         lambda: library.submit("(at diary moon)"),
-        lambda: library.submit("(at diary desk1)", deadline="soon"),
+        lambda: library.submit("(at diary desk1)", deadline="23:59"),
         lambda: library.submit("(at diary desk1)", priority="high"),
         lambda: library.cancel(99),
         lambda: library.restore(tmp_path / "missing.json"),

@@ -43,7 +43,7 @@ def draft_scenario(
         "# The atom that says where a thing is.",
         f"placement = {_toml(placement)}" if placement else '# placement = "(at ?thing ?place)"',
         "# Predicates that go back to their start values after each task, as when robots dock.",
-        f"reset = {_toml(guesses.reset())}",
+        f"reset = {_toml([] if log else guesses.reset())}",  # real robots stay where they stop
         "# What every task must also achieve, such as empty hands.",
         f"every_goal = {_toml(spell(('and', *hands)))}" if hands else '# every_goal = "(and)"',
         '# "own": a task uses only its robot\'s actions. "all": the domain says who may act.',

@@ -5,8 +5,10 @@ number is taken as it is, so it is in the units of the domain's durations.
 """
 
 import math
+import re
 from contextlib import suppress
 from datetime import UTC, datetime
+from datetime import time as datetime_time
 
 from courteous.system.errors import InputError
 
@@ -14,10 +16,11 @@ DAY = 24 * 60 * 60
 EPOCH = datetime(1970, 1, 1)
 
 Time = float | str | datetime
+TimeOfDay = Time | datetime_time
 
 
 def seconds(time: Time) -> float:
-    """A text must be an ISO date, a time of day, or a number."""
+    """A text must be an ISO date or a number."""
     if isinstance(time, str):
         time = _read(time.strip())
     if isinstance(time, datetime):
@@ -27,13 +30,18 @@ def seconds(time: Time) -> float:
     return float(time)
 
 
+def time_of_day(time: TimeOfDay) -> float:
+    """The same for a time that needs no date, so that it may also be such as 07:30."""
+    if isinstance(time, str) and re.fullmatch(r"\d\d?:\d\d(:\d\d)?", time.strip()):
+        time = f"{EPOCH.date()} {time.strip().zfill(5 if time.count(':') == 1 else 8)}"
+    return seconds(datetime.combine(EPOCH, time) if isinstance(time, datetime_time) else time)
+
+
 def _read(text: str) -> float | datetime:
     with suppress(ValueError):
         return float(text)
     with suppress(ValueError):
         return datetime.fromisoformat(text)
-    with suppress(ValueError):
-        return datetime.fromisoformat(f"{EPOCH.date()} {text.zfill(len('07:30'))}")
     raise unreadable(text)
 
 

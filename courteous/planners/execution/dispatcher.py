@@ -12,7 +12,6 @@ from courteous.planners.execution.dropping import without_errands
 from courteous.planners.execution.execution import Execution
 from courteous.planners.execution.housekeeping import (
     adopt_plans,
-    catch_up_with_sightings,
     close_finished_plans,
     finished_plan,
     stop_broken_plans,
@@ -47,7 +46,6 @@ class Dispatcher:
 def _run(turn: Turn) -> None:
     adopt_plans(turn)
     stop_broken_plans(turn)
-    catch_up_with_sightings(turn)
     if not turn.rules.runs_errands:
         turn.execution = without_errands(turn.execution, turn.execution.ledger.plans, task=0)
     close_finished_plans(turn)
@@ -67,7 +65,7 @@ def _release_actions(turn: Turn) -> bool:
     turn.execution = releasing(turn.execution)
     for pending in turn.execution.ledger.plans:
         ahead = turn.execution.prospect.of(pending)
-        if ahead and ahead.rest.plan and not ahead.clear:
+        if ahead and ahead.rest.plan and not ahead.clear and not ahead.pending.is_running:
             turn.execution = overtaking(turn.execution, ahead, turn.chooser.solvers) or turn.execution
             turn.execution = releasing(turn.execution)
     return finished_plan(turn) is not None

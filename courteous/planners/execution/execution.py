@@ -68,7 +68,6 @@ class Execution:
 
     def submitted(self, goal: str, robot: str | None, deadline: float | None, priority: int) -> "Execution":
         """The task's id is the new ledger's `last_task`."""
-        self.monitor.job(goal, robot)  # to refuse a bad goal now
         queued = Queued(id=self.ledger.last_task + 1, goal=goal, robot=robot, deadline=deadline, priority=priority)
         return self.but(self.ledger.with_task(queued))
 
@@ -101,16 +100,11 @@ class Execution:
     def progressed(self, pending: Pending, executed: int) -> "Execution":
         return self._moved_on(*self._advanced(pending, executed))
 
-    def seen_at(self, plan: int, place: int) -> "Execution":
-        """All of its actions before this place have run."""
-        pending = next(each for each in self.ledger.plans if each.id == plan)
-        return self._moved_on(*self.monitor.progress.advanced(pending, self.state, place))
-
     def done(self, pending: Pending) -> "Execution":
         """A dispatched plan stays in the ledger while its `after` must wait for a colleague."""
         ahead = self.prospect.of(pending)
         if pending.is_dispatched and ahead and ahead.clear == len(ahead.rest.plan):
-            return self.seen_at(pending.id, len(pending.plan))
+            return self._moved_on(*self.monitor.progress.advanced(pending, self.state, len(pending.plan)))
         if pending.waits_for and not (pending.is_dispatched and ahead and ahead.clear == len(ahead.options)):
             raise InputError(f"{pending.robot} waits for {', '.join(pending.waits_for)}, which must report first")
 
@@ -187,10 +181,11 @@ class Execution:
         )
 
     def _giving_up(self, pending: Pending) -> "Execution":
-        """Until there is news, its task is passed over, or its robot runs no errands."""
+        """Until there is news, the robot runs no errands, and its task is left to any others that can do it."""
         action = "".join(pending.plan[pending.executed :][:1]) or "its plan"
-        reason = f"{action} failed {DISPATCHING.attempts} times in a row"
-        obstacle = Obstacle(status=Status.GAVE_UP, reason=reason, is_failing=True)
-        ledger = self.ledger.with_obstacle(pending.task, obstacle)
-        ledger = ledger.but(errand_runs=ledger.errand_runs | {pending.robot: DISPATCHING.errand_runs})
+        obstacle = Obstacle(status=Status.GAVE_UP, reason=f"{action} failed {DISPATCHING.attempts} times in a row")
+        ledger = self.ledger.but(stuck=(*self.ledger.stuck, pending.robot))
+        for queued in ledger.queue:
+            if queued.id == pending.task:
+                ledger = ledger.with_task(queued.but(obstacle=obstacle, failed_by=(*queued.failed_by, pending.robot)))
         return self.but(ledger).stopping(pending)

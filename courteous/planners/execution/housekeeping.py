@@ -37,13 +37,6 @@ def _rejudge(turn: Turn) -> bool:
     return bool(turn.execution.broken)
 
 
-def catch_up_with_sightings(turn: Turn) -> None:
-    """A robot that is seen where its action ends has done it. Its report then changes nothing."""
-    for ahead in turn.execution.prospect.ahead:
-        if ahead.first > ahead.pending.executed:
-            turn.execution = turn.execution.seen_at(ahead.pending.id, ahead.first)
-
-
 def close_finished_plans(turn: Turn) -> None:
     while pending := finished_plan(turn):
         before = turn.execution

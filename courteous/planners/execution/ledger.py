@@ -105,7 +105,6 @@ class Obstacle(Record):
 
     status: Status
     reason: str
-    is_failing: bool = False  # it has a plan, of which one action fails again and again
 
 
 class Queued(Record):
@@ -118,6 +117,7 @@ class Queued(Record):
     priority: int = 0
     is_adopted: bool = False  # it stands for a plan that the caller asked for, and goes if that plan is replaced
     passes: NonNegativeInt = 0  # how often it has let a helper's own task go first
+    failed_by: tuple[str, ...] = ()  # the robots that have failed at it again and again, since the last news
     obstacle: Obstacle | None = None
 
     @property
@@ -135,6 +135,8 @@ class Ledger(Record):
     last_plan: NonNegativeInt = 0  # the ids that were given out last
     last_task: NonNegativeInt = 0
     errand_runs: dict[str, int] = {}  # by idle robot, since the last news
+    tidied_away: Atoms = ()  # the atoms that their errands have made false since then
+    stuck: tuple[str, ...] = ()  # the robots that have failed at one action again and again since then
     period: int | None = None  # of the day, at the last dispatch
     is_settled: bool = False  # nothing has happened since the last dispatch
 
@@ -181,10 +183,9 @@ class Ledger(Record):
         An observation may lift any obstacle, so all those tasks get a full search again.
         """
         queue = tuple(
-            each.but(obstacle=None) if each.obstacle and (is_observation or each.obstacle.is_failing) else each
-            for each in self.queue
+            each.but(obstacle=None, failed_by=()) if is_observation or each.failed_by else each for each in self.queue
         )
-        return self.but(queue=queue, errand_runs={})
+        return self.but(queue=queue, errand_runs={}, tidied_away=(), stuck=())
 
 
 def _without(robots: Iterable[str], robot: str) -> tuple[str, ...]:

@@ -10,6 +10,7 @@ from functools import reduce
 from typing import NamedTuple
 
 from courteous.domains.grounding.states import Goal, Plan, State, union
+from courteous.domains.pddl.atoms import unspell
 from courteous.domains.pddl.formulas import read_goal
 from courteous.domains.pddl.syntax import Source
 from courteous.domains.scenarios.jobs import Job
@@ -153,6 +154,8 @@ class ExecutionMonitor:
         is_begun = pending.is_begun or len(rest.plan) < len(pending.plan)
         crew = self.progress.crew(pending)
         options = self._segmenter.by_action(task, rest.start, rest.plan, crew, reset, None if is_begun else state)
+        for call in pending.plan[pending.executed : min(pending.released, len(pending.plan) - len(rest.plan))]:
+            options[0] = self._segmenter.also_holding(options[0], unspell(call))  # seen, and not yet reported
         waits = (any(option.excludes(each.whole) for each in earlier) for option in options)
         clear = next((number for number, is_waiting in enumerate(waits) if is_waiting), len(options))
         left = self.layout.dynamics.finish(task, rest.end, reset)

@@ -3,11 +3,28 @@
 from collections.abc import Iterable
 
 from courteous.domains.grounding.states import State
-from courteous.domains.pddl.atoms import is_reading, measured, unspell
+from courteous.domains.pddl.atoms import Atom, bind, is_reading, measured, unspell
+from courteous.domains.pddl.model import TRUE, Update
 from courteous.planners.anticipation.parts import Parts
 from courteous.planners.execution.execution import Execution
 from courteous.planners.execution.monitor import ExecutionMonitor
 from courteous.planners.execution.readings import with_reading
+
+
+def in_passing(execution: Execution) -> set[tuple[Atom, bool]]:
+    """The atoms that the running actions have changed at their start, each with its value meanwhile.
+
+    To see one of those is no news. The state takes in an action's effects all at once, when it is reported.
+    """
+    problem = execution.monitor.layout.problem
+    found = set()
+    for pending in execution.ledger.plans:
+        for call in map(unspell, pending.plan[pending.executed : pending.released]):
+            schema = problem.schema(call[0])
+            for variables, condition, literal in schema.timing.changes[0] if schema.timing else ():
+                if not variables and condition == TRUE and not isinstance(literal, Update):
+                    found.add((bind(literal.atom, schema.binding(call)), literal.positive))
+    return found
 
 
 def having_observed(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from courteous.domains.grounding.states import Action
+from courteous.domains.pddl.atoms import unspell
 from courteous.planners.execution.execution import Execution
 from courteous.planners.execution.ledger import Pending
 from courteous.planners.execution.monitor import Ahead
@@ -13,7 +13,7 @@ class Released(NamedTuple):
     """An action that may run now, and has not been reported."""
 
     robot: str
-    action: Action
+    action: str
     duration: float
     pending: Pending
     place: int  # in that plan
@@ -31,8 +31,12 @@ def released(execution: Execution) -> Iterator[Released]:
     layout = execution.monitor.layout
     for ahead in execution.prospect.ahead:
         pending = ahead.pending
-        for place, action in enumerate(ahead.rest.plan[: len(ahead.running)], ahead.first):
-            yield Released(layout.fleet.actor(action) or pending.robot, action, layout.duration(action), pending, place)
+        for place in range(pending.executed, pending.released):
+            action = pending.plan[place]
+            robot = next((name for name in unspell(action)[1:] if name in layout.fleet.members), pending.robot)
+            is_seen_to_be_over = place < ahead.first
+            duration = 0.0 if is_seen_to_be_over else layout.duration(ahead.rest.plan[place - ahead.first])
+            yield Released(robot, action, duration, pending, place)
 
 
 def releasing(execution: Execution) -> Execution:
@@ -50,6 +54,8 @@ def releasing(execution: Execution) -> Execution:
 
 def _clear_places(ahead: Ahead, earlier: Sequence[Ahead]) -> Iterator[int]:
     """Of the actions that are not yet released."""
+    if ahead.first > ahead.pending.executed:
+        return  # a robot is seen to have ended an action, and its report is awaited
     *actions, closing = ahead.options
     unfinished = None
     for place, option in enumerate(actions, ahead.first):

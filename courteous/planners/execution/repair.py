@@ -16,7 +16,7 @@ def repaired(monitor: ExecutionMonitor, solver: Solver, ahead: Ahead, state: Sta
     grounding = monitor.layout.grounding
     if monitor.progress.rest(pending, state, is_sure=True):
         return pending
-    if pending.steps:
+    if pending.steps or ahead.first > pending.executed:
         return None
 
     plan = list(pending.plan[: pending.executed])

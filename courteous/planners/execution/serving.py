@@ -1,6 +1,7 @@
 """The dispatcher's step for the queue: it plans the waiting tasks, in their order, for robots that are free."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 from courteous.domains.scenarios.jobs import Job
 from courteous.planners.execution.allocation import Bid, job_for, obstacle_of
@@ -32,9 +33,11 @@ class QueueServer:
     def serve_next(self) -> bool:
         """Goes through the waiting tasks until one leads to a change of plans, and returns whether one did.
 
-        A task waits for a busy robot that would end it sooner than any free one.
+        A task waits for a busy robot that would end it sooner than any free one. But no robot takes a later task in
+        place of one that it could do.
         """
         booked: Counter[str] = Counter()
+        passed_over: list[tuple[Queued, Job]] = []
         self.giving_way = set()
         for queued in self._execution.ledger.waiting:
             job = self._job(queued)
@@ -47,21 +50,31 @@ class QueueServer:
             robot = bid.task.robot
             if self._drop_errands_of(robot, queued):
                 return True
-            if self._execution.is_free(robot) and self._plan_or_give_way(queued, bid):
-                return True
-            booked[robot] += max(0, bid.end - self._execution.timetable.free_at(robot))
             if self._execution.is_free(robot):
+                if self._plan_or_give_way(*(self._first_for(robot, passed_over) or (queued, bid))):
+                    return True
                 self.giving_way.add(robot)
+            passed_over.append((queued, job))
+            booked[robot] += max(0, bid.end - self._execution.timetable.free_at(robot))
         return False
 
     def _job(self, queued: Queued) -> Job | None:
-        if queued.id in self._unplannable or (queued.obstacle and queued.obstacle.is_failing):
+        if queued.id in self._unplannable:
             return None
         try:
-            return job_for(self._execution, queued.goal, queued.robot, self._turn.rules.robots)
-        except InputError as error:  # it names what is gone, or no robot may take it
-            self._block(queued, Obstacle(status=Status.UNSOLVABLE, reason=str(error)))
+            job = job_for(self._execution, queued.goal, queued.robot, self._turn.rules.robots)
+        except InputError as error:
+            reason = f"the site has changed since it was submitted: {str(error).splitlines()[0]}"
+            self._block(queued, Obstacle(status=Status.UNSOLVABLE, reason=reason))
             return None
+        return {robot: task for robot, task in job.items() if robot not in queued.failed_by}
+
+    def _first_for(self, robot: str, tasks: Iterable[tuple[Queued, Job]]) -> tuple[Queued, Bid] | None:
+        for queued, job in tasks:
+            bid = self._turn.allocator.bid(self._execution, job[robot]) if robot in job else None
+            if bid:
+                return queued, bid
+        return None
 
     def _is_available(self, robot: str, queued: Queued) -> bool:
         own = self._execution.ledger.plan_of(robot)

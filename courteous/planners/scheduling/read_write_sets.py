@@ -17,7 +17,7 @@ class ReadWriteSets:
         self._bodies: defaultdict[int, int] = defaultdict(int)
         for head, body in (axiom for layer in grounding.strata for axiom in layer):
             self._bodies[head] |= body.atoms
-        self._of_call = Memo(self._find_sets, 1024)
+        self.of_call = Memo(self._find_sets, 1024)
         self._passing: dict[Atom, int] = {}
         """Further bits, for the atoms that hold only while an action runs."""
 
@@ -32,7 +32,7 @@ class ReadWriteSets:
 
     def while_running(self, action: Action) -> tuple[int, int]:
         """In a durative domain, all that it may read and write. Its one step hides a lock that it gives back."""
-        return (0, 0) if action.duration is None else self._of_call(action.call)
+        return (0, 0) if action.duration is None else self.of_call(action.call)
 
     def _find_sets(self, call: Atom) -> tuple[int, int]:
         schema = self._grounding.problem.schema(call[0])

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from courteous.domains.grounding.effects import Effect
 from courteous.domains.grounding.numeric import NumericCondition, bits_read
 from courteous.domains.grounding.states import Action, Condition, Goal, Plan, State, bits, derive, union
+from courteous.domains.pddl.atoms import Atom
 from courteous.domains.scenarios.layout import Layout
 from courteous.domains.scenarios.tasks import Task
 from courteous.planners.scheduling.options import SEPARATION, TICKS, Option, ticks
@@ -82,6 +83,11 @@ class Segmenter:
             reads, writes = self._reads_and_writes(given, before_given)
             stretches[0].insert(0, _Change(steps[0].classes | {task.robot}, (), reads, writes, before_given, start))
         return [self._option(None, stretch) for stretch in stretches]
+
+    def also_holding(self, option: Option, call: Atom) -> Option:
+        """One that also excludes all that this action may."""
+        reads, writes = self._read_write_sets.of_call(call)
+        return option._replace(watched=option.watched | reads, touched=option.touched | writes)
 
     def _steps(self, robot: str, state: State, plan: Plan) -> Iterator[_Change]:
         for action in plan:

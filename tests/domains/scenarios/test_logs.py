@@ -11,7 +11,7 @@ from courteous.domains.scenarios.frequencies import Frequencies
 from courteous.domains.scenarios.logs import read_log
 from courteous.domains.scenarios.scenario import Scenario
 from courteous.domains.scenarios.sequences import draw_tasks
-from courteous.domains.scenarios.times import seconds
+from courteous.domains.scenarios.times import time_of_day
 from tests.harness import LIBRARY, SAMPLES, TRAY, WARD, first_layout, plan_in, run, variant
 
 HALF_PAST_SEVEN = 1794814200.0  # on 16 November 2026
@@ -29,7 +29,7 @@ def ward_with_log(folder, text):
 
 
 def chances(layout, time=None):
-    mix = layout.tasks.mix(layout.tasks.period(time and seconds(time)))
+    mix = layout.tasks.mix(layout.tasks.period(time and time_of_day(time)))
     total = sum(mix.busyness.values())
     return {
         (robot, task.goal_text): mix.busyness[robot] / total * weight / mix.weights[robot].sum()
