@@ -13,7 +13,7 @@ from courteous.domains.scenarios.jobs import Job
 from courteous.domains.scenarios.layout import Layout
 from courteous.domains.scenarios.tasks import Task
 from courteous.planners.anticipation.candidates import Candidate, Fence, Pool, Traffic
-from courteous.planners.anticipation.coming_tasks import ComingTasks, Follower
+from courteous.planners.anticipation.coming_tasks import Follower
 from courteous.planners.anticipation.config import KNOWN_TASKS, LONG_RUN, SCREENING
 from courteous.planners.anticipation.dead_ends import safest_plan, with_refill
 from courteous.planners.anticipation.errands.catalogue import Errands
@@ -21,6 +21,7 @@ from courteous.planners.anticipation.expectations import Expectations
 from courteous.planners.anticipation.expected_forecast import ExpectedForecast, Stake
 from courteous.planners.anticipation.forecasts import Forecast, Terms
 from courteous.planners.anticipation.known_forecast import KnownForecast, KnownTask
+from courteous.planners.anticipation.known_tasks import KnownTasks
 from courteous.planners.anticipation.long_run import ANY_LAYOUT, LongRun, StoredValue, layout_key
 from courteous.planners.anticipation.lookahead import Estimator
 from courteous.planners.anticipation.rollouts import Rollouts
@@ -33,7 +34,7 @@ from courteous.planners.budget import Budget, Effort, Trace
 from courteous.planners.outcomes import Outcome
 from courteous.planners.search.solver import Solver
 from courteous.planners.settings import Planner, SamplingSettings, SolverSettings
-from courteous.system.arrays import ints, zeros
+from courteous.system.arrays import ints
 from courteous.system.loading import checkpoint
 from courteous.system.memo import Memo
 
@@ -80,22 +81,21 @@ class Chooser:
         self.time_limit = solver.time_limit
         self.solvers = solvers or Solvers(layout, solver)
         self.subjects = self.solvers.analysis.subjects
-        self._whole_day = Expectations(self.solvers, None, failure_cost)
-        self._in_period = Memo(self._expect, 4)
-        self.lookaheads = self._whole_day.lookaheads
+        self._expected: dict[int | None, Expectations] = {}  # by the period of the day, of which there are few
+        self.lookaheads = self.expected(None).lookaheads
         self._source = estimators
         self._estimators: dict[str, Estimator] = {}
         self.misfit: str | None = None
         """Why the estimators are set aside for lookahead, if they are."""
         self._key = key
         self._stored_value = Memo(self._build_stored_value, 64)
-        self._known_alone = Memo(self._lay_out_alone, 64)
+        self._known_tasks = KnownTasks(self.solvers)
         self._errands = Memo(self._build_errands, 8)
 
     @property
     def inexact(self) -> int:
         """The unproven plans and time-outs within all that lookahead has answered."""
-        return sum(lookahead.inexact for lookahead in self.lookaheads.values())
+        return sum(lookahead.inexact for each in self._expected.values() for lookahead in each.lookaheads.values())
 
     def long_run(self, policy: Policy) -> LongRun | None:
         """The stored one that applies in this layout."""
@@ -105,7 +105,9 @@ class Chooser:
         return policy.long_run.get(self._key, policy.long_run.get(ANY_LAYOUT))
 
     def expected(self, period: int | None) -> Expectations:
-        return self._whole_day if period is None else self._in_period(period)
+        if period not in self._expected:
+            self._expected[period] = Expectations(self.solvers, period, self.failure_cost)
+        return self._expected[period]
 
     @property
     def looks_ahead(self) -> bool:
@@ -161,9 +163,9 @@ class Chooser:
         solver = self.solvers[task.robot]
         pool = Pool(self.layout, solver, task, start, forecast, budget, ceiling, traffic, self._fence(start, kept))
         refill = topping_up(pool.emptied(), self.errands(task.robot, start)) if policy.tops_up else None
-        decision = refill or decide(
-            pool, self._sampling(pool, policy) if counted else None, self.subjects, policy.is_hasty
-        )
+        if refill:
+            return refill
+        decision = decide(pool, self._sampling(pool, policy) if counted else None, self.subjects, policy.is_hasty)
         if policy.avoids_dead_ends and decision.candidates and not counted:
             return with_refill(decision, pool, self.errands(task.robot, start), self.lookaheads[task.robot])
         return decision
@@ -209,11 +211,6 @@ class Chooser:
         pool = Pool(self.layout, solver, task, start, self.forecast((), Policy(Planner.MYOPIC, ()), budget), budget)
         pool.add(solver.first_plan(start, task.goal), task.goal, Condition())
         return pool
-
-    def quick_cost(self, state: State, task: Task) -> float:
-        """That of the first plan that is found. It is infinite if none is."""
-        [[(_, cost)]] = self._alone(task).followers([state], zeros(1), state, Budget())
-        return cost
 
     def future(
         self, state: State, team: Sequence[str], budget: Budget | None = None, period: int | None = None
@@ -270,16 +267,17 @@ class Chooser:
         return Terms(self.layout.scenario.file.failure_cost is not None, policy.work_weight, allowance)
 
     def _knowing(self, state: State, task: Task, forecast: Forecast, policy: Policy, budget: Budget) -> Forecast:
-        """With the upcoming tasks before the expected ones. Each goes to the robot that could now do it for least."""
+        """With the upcoming tasks before the expected ones."""
         step = partial(self._step, policy, budget)
         for job in reversed(policy.upcoming[: KNOWN_TASKS.most]):
-            own = min(job.values(), key=partial(self.quick_cost, state)) if len(job) > 1 else next(iter(job.values()))
-            is_counted = policy.planner is Planner.COURTEOUS or own.robot == task.robot
-            known = KnownTask(self._alone(own), is_counted, self.failure_cost)
+            coming = self._known_tasks.of(job, state)
+            is_counted = policy.planner is Planner.COURTEOUS or coming.tasks[0].robot == task.robot
+            known = KnownTask(coming, is_counted, self.failure_cost)
             forecast = KnownForecast(known, forecast, step, self._terms(policy), budget)
         return forecast
 
     def _step(self, policy: Policy, budget: Budget, state: State, task: Task, forecast: Forecast) -> Follower:
+        """Does a known task with errands of its own, by a quick plan and rough outlooks."""
         start = self.layout.outset(task.robot, state)
         solver = self.solvers[task.robot]
         pool = Pool(self.layout, solver, task, start, forecast, budget, fence=self._fence(start, ()))
@@ -288,15 +286,6 @@ class Chooser:
         self._sampling(pool, policy).sampler(pool)
         best = pool.ranked()[0]
         return best.state, best.cost
-
-    def _alone(self, task: Task) -> ComingTasks:
-        return self._known_alone(task.robot, task.formula, task.duties, task=task)
-
-    def _lay_out_alone(self, *_key: object, task: Task) -> ComingTasks:
-        return ComingTasks(self.layout, [task], np.array([task.weight]), self.solvers[task.robot])
-
-    def _expect(self, period: int) -> Expectations:
-        return Expectations(self.solvers, period, self.failure_cost)
 
     def _build_stored_value(self, _identity: int, robots: Sequence[str], stored: LongRun) -> tuple[LongRun, Value]:
         """The stored one comes with it, so that no other takes its `id`."""

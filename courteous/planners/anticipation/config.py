@@ -68,12 +68,12 @@ class LongRunFit(NamedTuple):
     follower_work: int = 300  # what Python spends on one follower, in the units of searches
 
 
-class KnownTasks(NamedTuple):
+class KnownTaskLimits(NamedTuple):
     most: int = 8  # that a decision looks at
     work: int = 20_000_000  # for planning them with errands
 
 
-KNOWN_TASKS = KnownTasks()
+KNOWN_TASKS = KnownTaskLimits()
 LONG_RUN = LongRunFit()
 SAMPLING = FocusedSampling()
 SCREENING = Screening()

@@ -49,9 +49,8 @@ class ExpectedForecast(Forecast):
 
     @property
     def is_rough_safe(self) -> bool:
-        return self._terms.is_failure_priced or (
-            all(self._is_needed) and not any(stake.estimator for stake in self._stakes)
-        )
+        is_all_planned = all(self._is_needed) and not any(stake.estimator for stake in self._stakes)
+        return self._terms.is_failure_priced or is_all_planned
 
     def is_known_safe(self, state: State) -> bool:
         return self._searches and all(self._is_needed) and self._risks.get(state) == 0

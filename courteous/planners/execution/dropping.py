@@ -42,7 +42,6 @@ def _stops(execution: Execution, pending: Pending) -> Iterator[int]:
     layout = execution.monitor.layout
     crew = ahead.whole.classes
     for step, state in enumerate(execution.monitor.progress.states(ahead.rest)[:-1], ahead.first):
-        if step >= pending.released and layout.grounding.meets(
-            layout.duties.excusing(ahead.task, state, crew).goal, state
-        ):
+        goal = layout.duties.excusing(ahead.task, state, crew).goal
+        if step >= pending.released and layout.grounding.meets(goal, state):
             yield step

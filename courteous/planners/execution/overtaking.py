@@ -6,7 +6,6 @@ actions for waiting, so it is done only in durative domains, where cost is time.
 """
 
 from collections.abc import Mapping, Sequence
-from itertools import islice
 
 from courteous.planners.execution.execution import Execution
 from courteous.planners.execution.ledger import Pending
@@ -17,19 +16,19 @@ from courteous.planners.search.solver import Solver
 
 def overtaking(execution: Execution, ahead: Ahead, solvers: Mapping[str, Solver]) -> Execution | None:
     """With this plan ahead of those that its next action waits for. It is None if that is unsafe, or does not pay."""
+    layout = execution.monitor.layout
     order = execution.prospect.ahead
     place = next(number for number, each in enumerate(order) if each.pending.id == ahead.pending.id)
     first = next(number for number, each in enumerate(order) if ahead.options[0].excludes(each.whole))
     passed = order[first:place]
-    if not execution.monitor.layout.problem.is_durative or not all(_may_pass(ahead, each) for each in passed):
+    if not layout.problem.is_durative or not all(_may_pass(ahead, each) for each in passed):
         return None
 
     swapped = _in_order(execution, [*order[:first], ahead, *passed, *order[place + 1 :]], solvers)
-    if (
-        swapped is None
-        or (swapped.prospect.state ^ execution.prospect.state) & execution.monitor.layout.grounding.numeric
-    ):
+    if swapped is None:
         return None
+    if (swapped.prospect.state ^ execution.prospect.state) & layout.grounding.numeric:
+        return None  # a repair would use up a supply that the plan was counted on to leave
     return swapped if _pays(execution, swapped, ahead.pending) else None
 
 
@@ -82,9 +81,8 @@ def _loss(before: Execution, after: Execution, old: Ahead, overtaker: Ahead) -> 
     if old.pending.id == overtaker.pending.id:
         return lost
     starts = zip(before.starts[old.pending.id], old.options, strict=True)
-    for start in islice((start for start, option in starts if option.excludes(overtaker.options[0])), 1):
-        lost += max(0, overtaker.options[0].duration - start)
-    return lost
+    first_clash = next((start for start, option in starts if option.excludes(overtaker.options[0])), None)
+    return lost if first_clash is None else lost + max(0, overtaker.options[0].duration - first_clash)
 
 
 def _priority(execution: Execution, pending: Pending) -> float:

@@ -51,7 +51,8 @@ class QueueServer:
             if self._drop_errands_of(robot, queued):
                 return True
             if self._execution.is_free(robot):
-                if self._plan_or_give_way(*(self._first_for(robot, passed_over) or (queued, bid))):
+                first, first_bid = self._first_for(robot, passed_over) or (queued, bid)
+                if self._plan_or_give_way(first, first_bid):
                     return True
                 self.giving_way.add(robot)
             passed_over.append((queued, job))
@@ -147,10 +148,10 @@ class QueueServer:
 
     def _plan(self, queued: Queued, bid: Bid) -> None:
         self._clear_the_way(queued, bid)
-        policy = self._turn.rules.policy._replace(
-            upcoming=upcoming_in(self._execution, self._turn.allocator, {queued.id: bid})
-        )
-        request = Request(bid.task, queued.goal, policy, self._turn.rules.delay_weight, has_slack=not policy.upcoming)
+        rules = self._turn.rules
+        upcoming = upcoming_in(self._execution, self._turn.allocator, {queued.id: bid})
+        policy = rules.policy._replace(upcoming=upcoming)
+        request = Request(bid.task, queued.goal, policy, rules.delay_weight, has_slack=not upcoming)
         proposed = self._turn.propose(request)
         if proposed.pending:
             self._turn.update(self._execution.ledger.with_obstacle(queued.id, None))
