@@ -1,6 +1,6 @@
 """Keeps every robot of a site busy through `submit` and `dispatch`, and measures its waiting and the time of each call.
 
-python benchmarks/dispatch.py FOLDER... [--tasks N] [--planner NAME] [--state-file]
+python benchmarks/dispatch.py FOLDER... [--tasks N] [--seed N] [--planner NAME] [--state-file]
 
 Each robot always has two tasks from its own list in the queue. Actions take their durations, in simulated time, until
 N tasks are done. A robot waits whenever it runs no action. Leave the machine otherwise idle.
@@ -18,12 +18,12 @@ from courteous.domains.scenarios.layout import Layout
 from courteous.domains.scenarios.scenario import Scenario
 
 
-def row(folder: Path, tasks: int, planner_name: str, state_file: Path | None) -> str:
+def row(folder: Path, tasks: int, seed: int, planner_name: str, state_file: Path | None) -> str:
     scenario = Scenario.load(folder)
     listed = Layout.named(scenario, scenario.layout_names("training")[0]).tasks
     team = scenario.team()
     planner = LivePlanner(folder, planner=planner_name, state_file=state_file)
-    rng = Random(0)
+    rng = Random(seed)
     running: dict[tuple[int, int], tuple[float, Ready]] = {}
     now = 0.0
     acting = 0.0
@@ -62,6 +62,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="+", type=lambda text: Path(text).resolve())
     parser.add_argument("--tasks", type=int, default=100)
+    parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--planner", default="courteous")
     parser.add_argument("--state-file", action="store_true")
     arguments = parser.parse_args()
@@ -70,7 +71,7 @@ def main() -> None:
     for folder in arguments.folders:
         with tempfile.TemporaryDirectory() as scratch:
             state_file = Path(scratch) / "state.json" if arguments.state_file else None
-            print(row(folder, arguments.tasks, arguments.planner, state_file), flush=True)
+            print(row(folder, arguments.tasks, arguments.seed, arguments.planner, state_file), flush=True)
 
 
 if __name__ == "__main__":

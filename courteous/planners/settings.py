@@ -14,7 +14,7 @@ IDLE_WEIGHT = 0.1
 DISPATCHED_IDLE_WEIGHT = 0.25
 """The same for a dispatcher's idle robots. They have no budget, and their errands may get in the way of a task."""
 
-DELAY_WEIGHT = 0.3
+DELAY_WEIGHT = 1.0
 """When robots work at the same time: what a unit of time for which a plan holds robots idle counts for, in cost."""
 
 

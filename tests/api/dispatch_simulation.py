@@ -3,7 +3,6 @@
 python -m tests.api.dispatch_simulation 1000 7    # tasks, and the seed
 """
 
-import json
 import re
 import sys
 import tempfile
@@ -13,7 +12,8 @@ from itertools import count
 from pathlib import Path
 from random import Random
 
-from tests.harness import LIBRARY, start
+from tests.api.serving import Served
+from tests.harness import LIBRARY
 
 ROBOTS = ("ann", "ben", "tess")
 BOOKS = ("atlas", "bible", "codex", "diary")
@@ -88,11 +88,10 @@ class Running:
     battery_after: float
 
 
-class Simulation:
+class Simulation(Served):
     def __init__(self, folder, seed, kills, *options):
         """`kills` is the chance that the server is killed during a request."""
-        self.command = ("serve", LIBRARY, "--state", folder / "state.json", *options)
-        self.server = start(*self.command, stdin=-1)
+        super().__init__(LIBRARY, "--state", folder / "state.json", *options)
         self.rng = Random(seed)
         self.kills = kills
         self.library = Library()
@@ -121,8 +120,7 @@ class Simulation:
                 self.dispatch()
             assert not self.tasks and self.counts["done"] + self.counts["cancelled"] == self.counts["submitted"]
         finally:
-            self.server.kill()
-            self.server.communicate()
+            self.stop_server()
         return self.counts
 
     def dispatch(self):
@@ -236,25 +234,11 @@ class Simulation:
         """After a kill, the queue tells whether a task arrived. Any other request can simply be made again."""
         if self.rng.random() < self.kills:
             self.counts["kills"] += 1
-            self.write(request)
-            if self.rng.random() < 0.5:
-                self.server.stdout.readline()
-            self.server.kill()
-            self.server.communicate()
-            self.server = start(*self.command, stdin=-1)
+            self.kill_during(request, is_answered=self.rng.random() < 0.5)
             new = {each["id"] for each in self.send(op="state")["queue"]} - self.tasks.keys()
             if request["op"] == "submit" and new:
                 return {"task": new.pop()}
         return self.send(**request)
-
-    def send(self, **request):
-        self.write(request)
-        reply = json.loads(self.server.stdout.readline() or sys.exit(self.server.stderr.read()))
-        assert reply["ok"], (request, reply)
-        return reply
-
-    def write(self, request):
-        print(json.dumps(request), file=self.server.stdin, flush=True)
 
 
 if __name__ == "__main__":

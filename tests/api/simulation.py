@@ -3,7 +3,6 @@
 python -m tests.api.simulation 1000    # tasks
 """
 
-import json
 import re
 import sys
 import tempfile
@@ -12,7 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
-from tests.harness import WARD, start, variant
+from tests.api.serving import Served
+from tests.harness import WARD, variant
 
 ROBOTS, BEDS = ("aide", "porter", "nurse"), ("bed1", "bed2", "bed3")
 PLACES = (*BEDS, "station", "store", "sluice")
@@ -71,7 +71,7 @@ class Run:
     reported: int = 0
 
 
-class Simulation:
+class Simulation(Served):
     def __init__(self, folder, seed, kills):
         """`kills` is the chance that the server is killed during a request."""
         world = variant(WARD, folder, problem=("porter - robot", "porter nurse - robot"))
@@ -81,8 +81,9 @@ class Simulation:
         )
         nurse = scenario[scenario.index("[[robots.aide") : scenario.index("# The porter")].replace("aide", "nurse")
         (world / "scenario.toml").write_text(scenario.replace("(free porter)", "(free porter) (free nurse)") + nurse)
-        self.command, self.rng, self.kills = ("serve", world, "--state", folder / "state.json"), Random(seed), kills
-        self.ward, self.runs, self.counts, self.server = Ward(problem), {}, Counter(), start(*self.command, stdin=-1)
+        super().__init__(world, "--state", folder / "state.json")
+        self.rng, self.kills = Random(seed), kills
+        self.ward, self.runs, self.counts = Ward(problem), {}, Counter()
 
     def run(self, tasks):
         events = {self.work: 60, self.fail: 2, self.replan: 1, self.move: 2, self.come_or_go: 1, self.detour: 0.5}
@@ -95,8 +96,7 @@ class Simulation:
                 if all(run.reported == run.executed for run in self.runs.values()):
                     assert known["state"] == self.ward.atoms
         finally:
-            self.server.kill()
-            self.server.communicate()
+            self.stop_server()
         return self.counts
 
     def work(self):
@@ -191,25 +191,11 @@ class Simulation:
         """After a kill it finds out whether a report arrived. Any other request can simply be made again."""
         if self.rng.random() < self.kills:
             self.counts["kills"] += 1
-            self.write(request)
-            if self.rng.random() < 0.5:
-                self.server.stdout.readline()
-            self.server.kill()
-            self.server.communicate()
-            self.server = start(*self.command, stdin=-1)
+            self.kill_during(request, is_answered=self.rng.random() < 0.5)
             plans = self.send(op="state")["plans"]
             if request["op"] in ("done", "failed") and request["robot"] not in plans:
                 return {"broken": [robot for robot, plan in plans.items() if plan["is_broken"]]}
         return self.send(**request)
-
-    def send(self, **request):
-        self.write(request)
-        reply = json.loads(self.server.stdout.readline() or sys.exit(self.server.stderr.read()))
-        assert reply["ok"], (request, reply)
-        return reply
-
-    def write(self, request):
-        print(json.dumps(request), file=self.server.stdin, flush=True)
 
 
 if __name__ == "__main__":

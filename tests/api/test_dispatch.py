@@ -69,6 +69,14 @@ def test_a_robot_at_the_lift_does_not_wait_for_a_colleague_who_is_far_from_it(li
     assert not any("call_lift" in each.action for each in run_all(library)) and library.completed == 2
 
 
+def test_the_lift_does_not_travel_empty_past_a_robot_that_waits_for_it(library):
+    library.observe(["(robot_at ann lift0)", "(robot_at ben lift1)", "(at bible desk1)", "(at codex desk3)"])
+    library.submit("(at bible desk2)", "ben")
+    library.submit("(at codex desk4)", "ann")
+    assert actions(library) == ["(ride_lift ann lift0 lift1)"]
+    assert not any("call_lift" in each.action for each in run_all(library)) and library.completed == 2
+
+
 def test_a_task_of_lower_priority_does_not_take_the_lift_away(library):
     library.observe(["(robot_at ann lift0)", "(robot_at ben desk1)", "(at codex desk3)"])
     library.submit("(at diary desk4)", "ben", priority=1)

@@ -3,6 +3,7 @@
 The live planner and the simulator of `evaluate` both run this one dispatcher.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from courteous.planners.anticipation import Chooser
@@ -17,7 +18,7 @@ from courteous.planners.execution.housekeeping import (
     stop_broken_plans,
 )
 from courteous.planners.execution.idling import give_errands
-from courteous.planners.execution.overtaking import overtaking
+from courteous.planners.execution.overtaking import overtaking, work_ahead
 from courteous.planners.execution.releasing import Released, released, releasing
 from courteous.planners.execution.serving import QueueServer
 from courteous.planners.execution.turn import Event, Rules, Turn
@@ -58,14 +59,24 @@ def _run(turn: Turn) -> None:
 
 
 def _release_actions(turn: Turn) -> bool:
-    """Those that wait for nothing come first, so that no robot overtakes one that is ready.
+    """A robot that is ready is overtaken only if that saves work, as when the lift need not travel empty.
 
     Returns whether a plan can then be closed, as when a repair has left nothing of it.
     """
+    for swapped in _overtakings(turn):
+        if work_ahead(swapped) < work_ahead(turn.execution):
+            turn.execution = swapped
     turn.execution = releasing(turn.execution)
+    for swapped in _overtakings(turn):
+        turn.execution = releasing(swapped)
+    return finished_plan(turn) is not None
+
+
+def _overtakings(turn: Turn) -> Iterator[Execution]:
+    """For each plan that waits, as the site is by the time its turn comes."""
     for pending in turn.execution.ledger.plans:
         ahead = turn.execution.prospect.of(pending)
         if ahead and ahead.rest.plan and not ahead.clear and not ahead.pending.is_running:
-            turn.execution = overtaking(turn.execution, ahead, turn.chooser.solvers) or turn.execution
-            turn.execution = releasing(turn.execution)
-    return finished_plan(turn) is not None
+            swapped = overtaking(turn.execution, ahead, turn.chooser.solvers)
+            if swapped:
+                yield swapped

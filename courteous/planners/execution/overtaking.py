@@ -32,6 +32,11 @@ def overtaking(execution: Execution, ahead: Ahead, solvers: Mapping[str, Solver]
     return swapped if _pays(execution, swapped, ahead.pending) else None
 
 
+def work_ahead(execution: Execution) -> int:
+    """In ticks, of all plans together."""
+    return sum(option.duration for ahead in execution.prospect.ahead for option in ahead.options)
+
+
 def _may_pass(ahead: Ahead, other: Ahead) -> bool:
     """Neither may touch the other's goal, since the order of the tasks would then matter."""
     if any(map(ahead.whole.excludes, other.running)):

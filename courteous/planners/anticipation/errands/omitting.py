@@ -12,11 +12,12 @@ from courteous.planners.anticipation.errands.leads import Lead, Round
 
 
 def leads(this_round: Round) -> Iterator[Lead]:
-    """There are none if robots go back after each task, since replanning then finds them all."""
+    """There are none if the plan leaves no robot elsewhere, since replanning then finds better ones."""
     pool = this_round.pool
     base = this_round.base
     subjects = this_round.errands.subjects
-    if this_round.is_first or pool.layout.dynamics.reset:
+    moved = (base.end ^ pool.start) & subjects.core & ~subjects.numeric & ~pool.layout.dynamics.reset
+    if this_round.is_first or not moved:
         return
     grounding = pool.layout.grounding
     for thing in sorted(subjects.things(union(action.writes for action in base.plan))):
