@@ -3,7 +3,7 @@
 import pytest
 
 from courteous.domains.grounding.writer import write_problem
-from tests.harness import LIBRARY, TRAY, WARD, evaluate, first_layout, plan_in, run, variant
+from tests.harness import BISTRO, LIBRARY, TRAY, WARD, evaluate, first_layout, plan_in, run, variant
 from tests.oracles import val
 
 
@@ -57,6 +57,12 @@ def test_val_accepts_all_that_busy_robots_did_in_the_order_of_its_times(tmp_path
     ]
     problem = write_problem(layout.grounding, "shift", layout.start, ["(empty ann)"])
     assert val((world / "domain.pddl").read_text(), problem, "\n".join(lines)) is not None
+
+
+def test_every_task_is_done_though_helpers_fail_while_others_act(tmp_path):
+    failing = [f"--fail={schema.name}=0.15" for schema in first_layout(BISTRO).problem.schemas]
+    steps, summary = evaluate(BISTRO, tmp_path, "--concurrent", "--planners", "myopic", "--sequences", 3, *failing)
+    assert not summary["planners"]["myopic"]["failures"] and sum(step.get("failed_actions", 0) for step in steps) > 50
 
 
 @pytest.mark.parametrize(
