@@ -122,13 +122,14 @@ class LiveSite:
         """In the present format, and with the plans marked that cannot run from this state."""
         plans = [plan if plan.course else self.monitor.progress.with_course(plan, state) for plan in saved.plans]
         plans = [plan for plan in plans if plan.robot in self.layout.robots]
+        written = SavedSite.of(self._filed.snapshot)
         changes = {
             "state": tuple(self.layout.grounding.spell(state)),
             "plans": self.monitor.prospect(state, plans).plans,
-            "written": SavedSite.of(self._filed.snapshot),
+            "written": written,
             "grounded": self.saved,
             "grounded_from": None,
-            "is_settled": saved.is_settled and saved.written == SavedSite.of(self._filed.snapshot),
+            "is_settled": saved.is_settled and saved.written == written,
         }
         return saved.model_copy(update=changes)
 

@@ -93,7 +93,10 @@ class Records:
         task = proposed.pending.task
         record = self._tasks[task] if task else _Record()
         record.proposals.append(proposed)
-        record.undid |= self._undoes_latest(proposed)
+        grounding = self._layout.grounding
+        record.undid |= proposed.decision.undoes(grounding, self._latest_goal, proposed.state)
+        if proposed.pending.goal:
+            self._latest_goal = grounding.goal(proposed.task.formula)
         record.start = now if record.start is None else record.start
         self._latest[proposed.pending.robot] = record
         self._put_last(record)
@@ -137,17 +140,6 @@ class Records:
 
     def _put_last(self, record: _Record) -> None:
         self._planned = [*(each for each in self._planned if each is not record), record]
-
-    def _undoes_latest(self, proposed: Proposed) -> bool:
-        grounding = self._layout.grounding
-        latest = self._latest_goal
-        if proposed.pending and proposed.pending.goal:
-            self._latest_goal = grounding.goal(proposed.task.formula)
-        return (
-            latest is not None
-            and grounding.meets(latest, proposed.state)
-            and proposed.decision.undoes(grounding, latest)
-        )
 
     def _changed(self, record: _Record, before: State, after: State) -> None:
         added, removed = changes(self._layout.grounding, before, after)
@@ -193,9 +185,8 @@ class Records:
             "undid": record.undid,
         }
         decision = record.proposals[0].decision if len(record.proposals) == 1 else None
-        if decision is None or sorted(map(str, decision.chosen.plan)) != sorted(
-            str(each.action) for each in record.done
-        ):
+        ran = sorted(str(each.action) for each in record.done)
+        if decision is None or sorted(map(str, decision.chosen.plan)) != ran:
             extra = plan_cost(each.action for each in record.done if each.is_errand)
             return figures | {"optimal": False, "extra": plain_number(extra)}
         errands = [Errand(**item._asdict()) for item in itemised(self._chooser, decision)]

@@ -110,5 +110,5 @@ class Simulation:
         execution = self._execution
         for ahead in execution.prospect.ahead:
             if ahead.pending.task:
-                holds = self._layout.grounding.meets(execution.monitor.goal(ahead.task), execution.state)
+                holds = execution.monitor.is_met(ahead.pending, execution.state)
                 self._records.saw_goal(ahead.pending.task, holds, self._now)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
-from courteous.domains.grounding.states import Condition, Goal, Plan, State, plain_number
+from courteous.domains.grounding.states import Condition, Goal, Plan, plain_number
 from courteous.domains.scenarios.jobs import logged_job
 from courteous.domains.scenarios.keeping import Kept, delivered, one_task_later
 from courteous.domains.scenarios.layout import Layout
@@ -204,12 +204,6 @@ class _Turns:
             inexact=timed.inexact,
             misfit=self._chooser.misfit,
             errands=[Errand(**item._asdict()) for item in itemised(self._chooser, decision)],
-            undid=self._undoes_latest(decision, before),
+            undid=decision.undoes(self._layout.grounding, self._latest, before),
         )
         self._steps.append(step)
-
-    def _undoes_latest(self, decision: Decision, before: State) -> bool:
-        grounding = self._layout.grounding
-        if self._latest is None or not grounding.meets(self._latest, before):
-            return False
-        return decision.undoes(grounding, self._latest)

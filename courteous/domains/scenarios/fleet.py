@@ -8,6 +8,7 @@ import numpy as np
 from courteous.domains.grounding.actions import ActionTable
 from courteous.domains.grounding.grounding import Grounding
 from courteous.domains.grounding.states import Action
+from courteous.domains.pddl.atoms import Atom
 from courteous.domains.pddl.model import Literal, Problem, conjuncts
 from courteous.domains.scenarios.scenario import Scenario
 from courteous.system.arrays import Bools, Ints, ints, marked
@@ -24,8 +25,11 @@ class Fleet:
         """All robots, also those that the scenario does not list."""
 
     def actor(self, action: Action) -> str | None:
-        """The action's first robot argument."""
-        return next((name for name in action.call[1:] if name in self.members), None)
+        return self.actor_in(action.call)
+
+    def actor_in(self, call: Atom) -> str | None:
+        """The first robot among its arguments."""
+        return next((name for name in call[1:] if name in self.members), None)
 
     def actions(self, robot: str) -> ActionTable:
         """Those that a task of this robot may use."""

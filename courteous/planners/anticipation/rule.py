@@ -43,9 +43,9 @@ class Decision(NamedTuple):
         """What the chosen plan costs beyond the myopic one."""
         return float(f"{self.chosen.cost - self.myopic.cost:.12g}") if self.myopic else 0.0
 
-    def undoes(self, grounding: Grounding, goal: Goal) -> bool:
-        """Whether the chosen plan leaves a goal false that the myopic one leaves true."""
-        if self.myopic is None:
+    def undoes(self, grounding: Grounding, goal: Goal | None, before: State) -> bool:
+        """Whether the chosen plan leaves a goal false that held `before`, and that the myopic one leaves true."""
+        if goal is None or self.myopic is None or not grounding.meets(goal, before):
             return False
         return grounding.meets(goal, self.myopic.end) and not grounding.meets(goal, self.chosen.end)
 

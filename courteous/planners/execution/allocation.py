@@ -49,11 +49,11 @@ class Allocator:
         """That of the robot which would end the job first. With one robot, nothing is searched."""
         if len(job) == 1:
             return next(iter(job.values()))
-        obstacle = None if self.best_bid(execution, job, {}) else self.obstacle(execution, job, budget)
         bid = self.best_bid(execution, job, {})
-        found = obstacle or (bid and bid.task)
-        assert found
-        return found
+        if bid:
+            return bid.task
+        # A full search that succeeds leaves a bid behind.
+        return self.obstacle(execution, job, budget) or self.best_task(execution, job, budget)
 
     def obstacle(self, execution: Execution, job: Job, budget: Budget) -> Obstacle | None:
         """For a task with no bid, by a full search for each robot. If one finds a plan, that is its bid from now on."""

@@ -91,7 +91,7 @@ def _decide(chooser: Chooser, execution: Execution, request: Request, budget: Bu
     while True:
         own = layout.duties.excusing(task, state, used)
         decision = chooser.choose(state, own, request.policy, budget, request.ceiling, meanwhile, kept)
-        used |= {name for action in decision.outcome.plan for name in action.call[1:]} & layout.fleet.members
+        used |= execution.monitor.progress.robots(task.robot, map(str, decision.outcome.plan))
         if layout.duties.excusing(task, state, used).goal == own.goal:
             return own, decision
 

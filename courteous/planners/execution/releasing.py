@@ -33,7 +33,7 @@ def released(execution: Execution) -> Iterator[Released]:
         pending = ahead.pending
         for place in range(pending.executed, pending.released):
             action = pending.plan[place]
-            robot = next((name for name in unspell(action)[1:] if name in layout.fleet.members), pending.robot)
+            robot = layout.fleet.actor_in(unspell(action)) or pending.robot
             is_seen_to_be_over = place < ahead.first
             duration = 0.0 if is_seen_to_be_over else layout.duration(ahead.rest.plan[place - ahead.first])
             yield Released(robot, action, duration, pending, place)
