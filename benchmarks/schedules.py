@@ -25,6 +25,7 @@ from courteous.evaluation.summary import paired_saving
 from courteous.evaluation.tables import percentage
 from courteous.planners.scheduling.options import TICKS
 from courteous.planners.scheduling.scheduler import Scheduler
+from courteous.planners.scheduling.workload import Workload
 from courteous.planners.settings import Planner, PlanningSettings
 from courteous.planners.termination import Termination
 from courteous.system.workers import Workers
@@ -42,12 +43,9 @@ def sequence(assembly: Assembly, planner: Planner, size: int, batches: int, numb
     state = layout.start
     for batch in range(batches):
         tasks = draw_tasks(layout, assembly.team, size, "test", batch, number)
-        scheduler = Scheduler(chooser, [{task.robot: task} for task in tasks], state)
-        together = scheduler.schedule(policy, Termination.CONTINUE, chooser.budget())
-        after = sum((task.after for n, task in enumerate(tasks) if n not in together.undone), ())
-        state = layout.dynamics.finish(
-            tasks[0]._replace(after=after), layout.grounding.replay(together.start, together.plan)
-        )
+        scheduler = Scheduler(chooser, Workload.of([{task.robot: task} for task in tasks]), state, policy)
+        together = scheduler.schedule(Termination.CONTINUE, chooser.budget())
+        state = together.end
         makespan = makespan + together.schedule.makespan / TICKS
         proven = proven + together.is_proven
     return makespan, time.perf_counter() - began, proven

@@ -46,6 +46,6 @@ class Conversion:
         instances = [ActionInstance(action, names) for action, *names in calls]
         if not self.problem.is_durative:
             return SequentialPlan(instances, self._environment)
-        _, starts, durations = TimedPlan.of(grounding, plan)
+        _, starts, durations, _ = TimedPlan.of(grounding, plan)
         lengths = (d if self.problem.schema(a.call[0]).timing else None for a, d in zip(plan, durations, strict=True))
         return TimeTriggeredPlan(list(zip(starts, instances, lengths, strict=True)), self._environment)

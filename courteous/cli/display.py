@@ -1,20 +1,13 @@
-"""Tables and progress. Users' names go through as plain text, and a pipe gets no control codes."""
+"""Messages and progress. Users' names go through as plain text, and a pipe gets no control codes."""
 
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 import click
 
 from courteous.planners.budget import Entry
-
-
-def table(rows: Sequence[Sequence[str]]) -> str:
-    """The first column is set left, and the others right."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])] for row in rows)
-    return "\n".join("  ".join(cells).rstrip() for cells in lines)
 
 
 def tell(message: str) -> None:

@@ -8,10 +8,11 @@ import click
 from click.core import ParameterSource
 
 from courteous.cli import options
-from courteous.cli.display import progress, table, tell
+from courteous.cli.display import progress, tell
 from courteous.domains.pddl.syntax import Source, fold
 from courteous.planners.budget import Trace
 from courteous.planners.settings import DELAY_WEIGHT, DISPATCHED_IDLE_WEIGHT, IDLE_WEIGHT, Planner, PlanningSettings
+from courteous.system.tables import table
 from courteous.system.workers import Workers
 
 

@@ -1,25 +1,17 @@
-"""`courteous plan`: one task. Without a scenario it starts quickly, so the rest is imported only when needed."""
+"""`courteous plan`: one task."""
 
 import json
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from pathlib import Path
 
 import click
 
+from courteous.api import plans
+from courteous.api.plan_results import PlanResult
 from courteous.cli import options
-from courteous.cli.display import tell, tell_notes
-from courteous.domains.grounding.grounding import Grounding
-from courteous.domains.grounding.states import plain_number
-from courteous.domains.grounding.writer import spell_plan
-from courteous.domains.pddl.reader import read_problem
-from courteous.domains.pddl.syntax import Source
-from courteous.planners.budget import Budget, Trace
-from courteous.planners.outcomes import Outcome, Status, UnsolvedError
-from courteous.planners.scheduling.timed import TimedPlan
-from courteous.planners.search.bare import bare_task, solve_bare
+from courteous.cli.display import tell
+from courteous.planners.budget import Trace
+from courteous.planners.outcomes import UnsolvedError
 from courteous.planners.settings import Planner, PlanningSettings
-from courteous.system.loading import LoadingTimeoutError, free_of_limits
 
 
 @click.command()
@@ -52,7 +44,7 @@ def plan(
     """Plan one task, from the state in PROBLEM to its goal.
 
     With a scenario, the plan has the least cost now plus future cost for the team, and standard error says why.
-    Without one, it is the cheapest plan.
+    Without one, it is the cheapest plan. Under the metric total-time, the goal is shared out so that it ends soon.
 
     \b
     Example:
@@ -63,78 +55,36 @@ def plan(
     needs_scenario = robot or export or upcoming or now or planning != bare_settings
     if not scenario_name and (needs_scenario or planner not in (None, Planner.MYOPIC)):
         raise click.UsageError("these options are about future tasks, so they need --scenario")
-    budget = Budget(planning.solver.time_limit, trace)
-    with answering_timeouts(as_json), budget.loading():
-        domain = Source.read(domain_path)
-        problem = read_problem(domain, Source.read(problem_path), Source("--goal", goal) if goal is not None else None)
-        tell_notes(problem.notes)
-        if scenario_name:
-            with free_of_limits:
-                from courteous.cli.decisions import Situation
-            situation = Situation(scenario_name, domain, problem, robot, planning)
-            task = situation.layout.tasks.for_goal(situation.robot, problem.goal)
-        else:
-            bare = bare_task(problem)
-            tell_notes(bare.grounding.notes)
-    if not scenario_name:
-        outcome = solve_bare(bare, planning.solver, budget)
-        show_result(bare.grounding, outcome, {}, int(outcome.solved), budget, as_json)
-        return
-
-    policy = situation.policy(Planner(planner or Planner.COURTEOUS), upcoming, now)
-    decision = situation.chooser.choose(situation.layout.start, task, policy, budget)
-    future = situation.explain(decision, policy, budget)
-    if export:
-        situation.export(decision, task, export)
-    show_result(situation.layout.grounding, decision.outcome, future, len(decision.candidates), budget, as_json)
+    result = plans.plan(
+        domain_path,
+        problem_path,
+        scenario=scenario_name,
+        robot=robot,
+        goal=goal,
+        planner=planner or Planner.COURTEOUS,
+        upcoming=upcoming,
+        now=now,
+        export=export,
+        trace=trace,
+        **vars(planning),
+    )
+    show_result(result, as_json)
 
 
-def show_result(
-    grounding: Grounding,
-    outcome: Outcome,
-    future: Mapping[str, float | None],
-    candidates: int,
-    budget: Budget,
-    as_json: bool,
-) -> None:
-    timed = TimedPlan.of(grounding, outcome.plan) if grounding.problem.is_durative and outcome.solved else None
+def show_result(result: PlanResult, as_json: bool) -> None:
+    for line in result.explanation:
+        tell(line)
+    if result.cut_short and result.future:
+        tell("note: the time limit cut the search short, and this is the best so far")
     if as_json:
-        click.echo(
-            json.dumps(_record(outcome, future, candidates, budget.is_cut_short) | (timed.record if timed else {}))
-        )
-    elif timed:
-        # ROSPlan and PlanSys2 look for these lines of POPF's.
-        click.echo(f";;;; Solution Found\n; Cost: {outcome.cost:.10g}\n; Makespan: {timed.makespan:.3f}")
-        click.echo(f"; Time {budget.elapsed:.2f}\n{timed}", nl=False)
-    elif outcome.solved:
-        click.echo(spell_plan(outcome.plan), nl=False)
-    if not outcome.solved:
-        raise UnsolvedError(outcome.status, "this task", outcome.reason)
-    if not outcome.optimal:
-        tell("note: unproven; the search ended before it could rule out a cheaper plan")
-
-
-@contextmanager
-def answering_timeouts(as_json: bool) -> Iterator[None]:
-    """A program that asked for JSON gets it even if the time runs out before the search begins."""
-    try:
-        yield
-    except LoadingTimeoutError as error:
-        if as_json:
-            click.echo(json.dumps(_record(Outcome(Status.TIMEOUT, reason=str(error)), {}, 0, is_cut_short=True)))
-        raise
-
-
-def _record(
-    outcome: Outcome, future: Mapping[str, float | None], candidates: int, is_cut_short: bool
-) -> dict[str, object]:
-    record: dict[str, object] = {
-        "status": outcome.status,
-        "plan": list(map(str, outcome.plan)),
-        "cost": plain_number(outcome.cost) if outcome.solved else None,
-        "optimal": outcome.optimal,
-        "future": {robot: None if value is None else plain_number(value) for robot, value in future.items()},
-        "candidates": candidates,
-        "cut_short": is_cut_short,
-    }
-    return record | ({"reason": outcome.reason} if outcome.reason else {})
+        click.echo(json.dumps(result.record))
+    elif result.solved:
+        click.echo(result.text, nl=False)
+    if not result.solved:
+        raise UnsolvedError(result.status, "this task", result.reason)
+    if result.optimal:
+        return
+    if result.times and "bound" in result.times:
+        tell(f"note: unproven; a plan that ends sooner may exist, though none ends before {result.times['bound']:.6g}")
+    else:
+        tell("note: unproven; the search ended before it could rule out a better plan")

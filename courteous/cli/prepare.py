@@ -4,12 +4,15 @@ from pathlib import Path
 
 import click
 
+from courteous.api.notes import told
+from courteous.api.plan_results import PlanResult
 from courteous.cli import options
-from courteous.cli.plan import answering_timeouts, show_result
+from courteous.cli.plan import show_result
 from courteous.domains.pddl.reader import read_problem
 from courteous.domains.pddl.syntax import Source
 from courteous.planners.budget import Budget, Trace
 from courteous.planners.settings import Planner, PlanningSettings
+from courteous.system.loading import LoadingTimeoutError
 
 
 @click.command()
@@ -46,14 +49,17 @@ def prepare(
       courteous prepare mine/domain.pddl mine/layouts/test-01.pddl \\
         --scenario restaurant --robot cleaner --budget 300
     """
-    from courteous.cli.decisions import Situation
+    from courteous.api.situations import Situation
 
     spending = Budget(planning.solver.time_limit, trace)
-    with answering_timeouts(as_json), spending.loading():
-        domain = Source.read(domain_path)
-        problem = read_problem(domain, Source.read(problem_path))
-        situation = Situation(scenario_name, domain, problem, robot, planning)
-    policy = situation.policy(Planner.COURTEOUS, upcoming, now).for_idle(idle_weight)
-    decision = situation.chooser.prepare(situation.layout.start, situation.robot, policy, budget, spending)
-    future = situation.explain(decision, policy, spending)
-    show_result(situation.layout.grounding, decision.outcome, future, len(decision.candidates), spending, as_json)
+    with told() as notes:
+        try:
+            with spending.loading():
+                domain = Source.read(domain_path)
+                problem = read_problem(domain, Source.read(problem_path))
+                situation = Situation(scenario_name, domain, problem, robot, planning, notes)
+            policy = situation.policy(Planner.COURTEOUS, upcoming, now).for_idle(idle_weight)
+            result = situation.prepare(policy, budget, spending)
+        except LoadingTimeoutError as error:
+            result = PlanResult.out_of_time(error)
+    show_result(result, as_json)

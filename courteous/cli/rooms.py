@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from courteous.cli.display import table
 from courteous.system.files import write_atomically
+from courteous.system.tables import table
 
 if TYPE_CHECKING:
     from courteous.evaluation.learning_curves import Study

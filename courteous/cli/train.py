@@ -6,10 +6,11 @@ from pathlib import Path
 import click
 
 from courteous.cli import options
-from courteous.cli.display import progress, table, tell
+from courteous.cli.display import progress, tell
 from courteous.domains.pddl.syntax import fold
 from courteous.estimators.cards import Network, Training
 from courteous.system.errors import InputError, suggestion
+from courteous.system.tables import table
 from courteous.system.workers import Workers
 
 

@@ -5,8 +5,9 @@ from pathlib import Path
 import click
 
 from courteous.cli import options
-from courteous.cli.display import progress, table, tell
+from courteous.cli.display import progress, tell
 from courteous.planners.settings import PlanningSettings
+from courteous.system.tables import table
 from courteous.system.workers import Workers
 
 

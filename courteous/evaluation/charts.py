@@ -4,7 +4,6 @@ import io
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from statistics import fmean
-from textwrap import shorten
 from typing import NamedTuple
 
 import matplotlib
@@ -14,8 +13,6 @@ from matplotlib.patches import Patch
 
 from courteous.evaluation.steps import Step
 from courteous.evaluation.summary import Summary
-from courteous.planners.scheduling.operators import Schedule
-from courteous.planners.scheduling.options import TICKS
 
 _STYLE = {
     "text.parse_math": False,
@@ -27,7 +24,8 @@ _STYLE = {
     "font.size": 10,
 }
 _SHADES = 12  # the colours in matplotlib's Set3
-_LETTER_WIDTH = 0.008  # of a bar's label, as a share of the time axis
+LETTER_WIDTH = 0.008  # of a bar's label, as a share of the time axis
+LATE = "#b3261e"
 _GROUP_WIDTH = 0.8  # of one robot's bars together, where robots are 1 apart
 _COLOURS = {"myopic": "#8a8f98", "selfish": "#e69f00", "courteous": "#0072b2", "prepared": "#009e73"}
 
@@ -38,22 +36,6 @@ class Bar(NamedTuple):
     end: float
     label: str
     colour: int | None  # bars of one task share it
-
-
-def schedule_bars(schedule: Schedule) -> list[Bar]:
-    """Each option, or each part of one, under the name of its last action."""
-    bars = []
-    for operator in schedule.operators:
-        for number, resumes, stops in operator.members:
-            option = schedule.options[number]
-            if not option.plan:
-                continue
-            start = operator.start / TICKS
-            end = (operator.start + stops - resumes) / TICKS
-            last_action = option.plan[-1].call[0]
-            for row in sorted(option.classes):
-                bars.append(Bar(row, start, end, last_action, option.task))
-    return bars
 
 
 class Chart:
@@ -102,14 +84,14 @@ class Chart:
             late = [step for steps in runs.values() for step in steps if step.is_late and step.response is not None]
             if late:
                 points = [step.arrival or 0.0 for step in late], [step.response or 0.0 for step in late]
-                axes.plot(*points, "x", label="missed its deadline", color="#b3261e", markersize=8)
+                axes.plot(*points, "x", label="missed its deadline", color=LATE, markersize=8)
             axes.set_ylim(bottom=0)
             axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
         return self._image.getvalue()
 
     def timeline(self, steps: Sequence[Step], robots: Sequence[str], until: float) -> bytes:
         """A day is too long for a bar to have a label, so bars have the colour of their kind."""
-        kinds = {"task": "#0072b2", "late task": "#b3261e", "errands": "#b8d8a8"}
+        kinds = {"task": "#0072b2", "late task": LATE, "errands": "#b8d8a8"}
         with self._axes(0.9 + 0.35 * len(robots), "time since the first task arrived", "") as axes:
             for step in steps:
                 kind = "errands" if step.kind == "prepare" else "late task" if step.is_late else "task"
@@ -122,30 +104,23 @@ class Chart:
             axes.legend(keys, list(kinds), loc="center left", bbox_to_anchor=(1, 0.5))
         return self._image.getvalue()
 
-    def gantt(self, bars: Sequence[Bar], until: float = 0.0, tasks: Sequence[str] = ()) -> bytes:
-        """`tasks` name the colours, in a legend, unless there are so many that colours repeat."""
-        if len(tasks) > _SHADES:
-            tasks = ()
+    def gantt(self, bars: Sequence[Bar], until: float) -> bytes:
         rows = sorted({bar.row for bar in bars})
         until = max(until, 1e-3, *(bar.end for bar in bars))
-        height = 0.9 + 0.5 * len(rows) + 0.25 * len(tasks)
+        height = 0.9 + 0.5 * len(rows)
         with self._axes(height, "time", "") as axes:
             _draw_bars(axes, bars, rows)
             _label_bars(axes, bars, rows, until)
             axes.set_yticks(range(len(rows)), rows)
             axes.set_xlim(0, until)
             axes.invert_yaxis()
-            if tasks:
-                keys = [Patch(color=_shade(number)) for number in range(len(tasks))]
-                labels = [shorten(task, 110) for task in tasks]
-                axes.figure.legend(keys, labels, loc="outside lower left")
         return self._image.getvalue()
 
     @contextmanager
-    def _axes(self, height: float, x_label: str, y_label: str) -> Iterator[Axes]:
+    def _axes(self, height: float, x_label: str, y_label: str, width: float = 9) -> Iterator[Axes]:
         """The axes of a new figure, which is saved to `_image` when the block ends."""
         with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type, unused-ignore]
-            figure = Figure(figsize=(9, height), dpi=110, layout="constrained")
+            figure = Figure(figsize=(width, height), dpi=110, layout="constrained")
             yield figure.add_subplot(xlabel=x_label, ylabel=y_label)
             self._image = io.BytesIO()
             figure.savefig(self._image, format=self._format, metadata={"Date": None})
@@ -163,7 +138,7 @@ def _draw_bars(axes: Axes, bars: Sequence[Bar], rows: Sequence[str]) -> None:
     for level, row in enumerate(rows):
         in_row = [bar for bar in bars if bar.row == row]
         spans = [(bar.start, bar.end - bar.start) for bar in in_row]
-        shades = [_shade(bar.colour) for bar in in_row]
+        shades = [shade(bar.colour) for bar in in_row]
         axes.broken_barh(spans, (level - 0.35, 0.7), facecolors=shades, edgecolor="#444", linewidth=0.4)
 
 
@@ -171,13 +146,13 @@ def _label_bars(axes: Axes, bars: Sequence[Bar], rows: Sequence[str], until: flo
     """Only those that are wide enough for their labels."""
     for bar in bars:
         bar_width = (bar.end - bar.start) / until
-        label_width = _LETTER_WIDTH * (len(bar.label) + 1)
+        label_width = LETTER_WIDTH * (len(bar.label) + 1)
         if bar_width > label_width:
             middle = (bar.start + bar.end) / 2
             axes.text(middle, rows.index(bar.row), bar.label, ha="center", va="center", fontsize=7)
 
 
-def _shade(task: int | None) -> tuple[float, float, float, float]:
+def shade(task: int | None) -> tuple[float, float, float, float]:
     """An idle robot's errands are white."""
     if task is None:
         return (1.0, 1.0, 1.0, 1.0)

@@ -81,6 +81,18 @@ class Budget:
         return Budget(share * self.seconds)
 
     @contextmanager
+    def aside(self, share: float) -> Iterator["Budget"]:
+        """Like `part`, with the same trace. Running out of it cuts nothing short here, unless it is the whole."""
+        if share >= 1:
+            yield self
+            return
+        own = Budget(share * self.seconds, self.trace)
+        deadline = own.deadline
+        yield own
+        if own.deadline > deadline:
+            self.deadline += own.deadline - deadline
+
+    @contextmanager
     def share(self, stage: str, share: float) -> Iterator[None]:
         """Gives a stage so much of the time that is left. If that runs out, the stage ends there."""
         whole = self.deadline

@@ -23,11 +23,13 @@ class UnsolvedError(CourteousError):
     def __init__(self, status: Status, what: str, reason: str | None = None) -> None:
         super().__init__(status, what, reason)
         self.code, usual = _FAILURES[status]
+        self.status = status
+        self.reason = reason
         self._what = what
-        self._reason = f"{usual}: {reason}" if reason and status is Status.UNSOLVABLE else reason or usual
+        self._why = f"{usual}: {reason}" if reason and status is Status.UNSOLVABLE else reason or usual
 
     def __str__(self) -> str:
-        return f"no plan for {self._what}: {self._reason}"
+        return f"no plan for {self._what}: {self._why}"
 
 
 _FAILURES = {

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from courteous.system.errors import InputError
 from courteous.system.files import locked, write_atomically
 
-_VERSIONS = {"estimator": 2, "long-run": 2, "run": 3, "scenes": 2, "schedule": 2, "state": 3, "summary": 3}
+_VERSIONS = {"estimator": 2, "long-run": 2, "run": 3, "scenes": 2, "schedule": 3, "state": 3, "summary": 3}
 """Of each format that is past version 1. Its reader takes every earlier one too."""
 
 

@@ -29,6 +29,7 @@ from courteous.domains.grounding.states import (
 from courteous.domains.grounding.structure import GroundStructure
 from courteous.domains.pddl.amounts import evaluated
 from courteous.domains.pddl.atoms import Atom, Binding, bind, is_reading, measured, reading, spell, symbol, unspell
+from courteous.domains.pddl.events import refuse_timed_literals
 from courteous.domains.pddl.model import Change, Formula, Junction, Problem, Update
 from courteous.system.arrays import Lists
 from courteous.system.errors import CourteousError
@@ -51,6 +52,7 @@ class Grounding:
 
         `like` is a grounding of the same domain, whose structure serves again if it can.
         """
+        refuse_timed_literals(problem)
         self.changeable = changeable_symbols(problem, outside)
         self.problem = problem = problem.with_readings(self.changeable)
         facts, valued = _given_or_set(problem, outside, seeds)

@@ -6,7 +6,7 @@ from courteous.domains.grounding.grounding import Grounding
 from courteous.domains.grounding.states import Plan, State, plan_cost
 from courteous.domains.pddl.amounts import spell_amount
 from courteous.domains.pddl.atoms import is_reading, measured, spell, spell_number
-from courteous.domains.pddl.model import Comparison, Formula, Literal, Variable
+from courteous.domains.pddl.model import Comparison, Formula, Literal, Update, Variable
 
 
 def spell_formula(formula: Formula) -> str:
@@ -35,6 +35,7 @@ def write_problem(grounding: Grounding, name: str, state: State, goals: Iterable
     numbers |= {term: value for term, value in problem.tally_values.items() if term[0] in problem.metric}
     facts = [spell(atom) for atom in atoms if not is_reading(atom)]
     facts += [f"(= {spell(term)} {spell_number(value)})" for term, value in numbers.items()]
+    facts += [f"(at {spell_number(time)} {_spell_fact(literal)})" for time, literal in problem.timed_literals]
     sections = [
         f"(:domain {problem.domain})",
         f"(:objects {problem.objects_text})",
@@ -44,6 +45,12 @@ def write_problem(grounding: Grounding, name: str, state: State, goals: Iterable
     if problem.metric:
         sections.append(f"(:metric {problem.metric})")
     return "\n  ".join([f"(define (problem {name})", *sections]) + ")\n"
+
+
+def _spell_fact(literal: Literal) -> str:
+    if isinstance(literal, Update):
+        return f"(= {spell(literal.target)} {spell_amount(literal.amount)})"
+    return spell_formula(literal)
 
 
 def _typed(variable: Variable) -> str:

@@ -73,6 +73,14 @@ class Metric(NamedTuple):
         return cls("", {})
 
     @property
+    def has_total_time(self) -> bool:
+        return (_TOTAL_TIME,) in self.weights
+
+    @property
+    def is_total_time(self) -> bool:
+        return self.weights.keys() == {(_TOTAL_TIME,)}
+
+    @property
     def objects(self) -> set[str]:
         """Those that its terms name."""
         objects: set[str] = set()

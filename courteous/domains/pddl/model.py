@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
-from courteous.domains.pddl.amounts import Amount, Arithmetic, bound, evaluated, functions_in
+from courteous.domains.pddl.amounts import Amount, Arithmetic, bound, evaluated, functions_in, terms_in
 from courteous.domains.pddl.arithmetic import ANY_SIGN, SIGNS, sign
 from courteous.domains.pddl.atoms import Atom, Binding, bind, reading, symbol
 
@@ -119,6 +119,17 @@ class Definition(NamedTuple):
     where: str
 
 
+class TimedLiteral(NamedTuple):
+    """It comes to hold at this time, whatever the plan does."""
+
+    time: float
+    literal: Literal
+
+    @property
+    def symbol(self) -> str:
+        return Change((), TRUE, self.literal).symbol
+
+
 @dataclass(frozen=True)
 class Vocabulary:
     """The names that formulas may use."""
@@ -166,10 +177,15 @@ class Problem:
     notes: tuple[str, ...]  # what was assumed in reading, for the user to see
     bars_undefined: bool = False  # an action whose cost has no value cannot be used; otherwise that is a fault
     tally_values: Mapping[Atom, float] = field(default_factory=dict)  # at the start, for problems that are written out
+    timed_literals: tuple[TimedLiteral, ...] = ()  # by time
+    events: Mapping[str, float] = field(default_factory=dict)  # the schemas that they were compiled to, with the times
+    counts_makespan: bool = False  # whether actions have durations, and the metric has `total-time`
+    minimises_makespan: bool = False  # and nothing else
 
     @property
     def is_durative(self) -> bool:
-        return any(schema.timing for schema in self.schemas)
+        """Whether its plans have times."""
+        return bool(self.timed_literals) or any(schema.timing for schema in self.schemas)
 
     def schema(self, name: str) -> Schema:
         return next(schema for schema in self.schemas if schema.name == name)
@@ -237,6 +253,14 @@ def symbols_read(formula: Formula) -> Iterator[str]:
             yield from (f"={name}" for name in functions_in(literal.amount))
         else:
             yield literal.atom[0]
+
+
+def objects_in(formula: Formula) -> set[str]:
+    names: set[str] = set()
+    for literal in literals(formula):
+        for atom in terms_in(literal.difference) if isinstance(literal, Comparison) else [literal.atom]:
+            names.update(name for name in atom[1:] if not name.startswith("?"))
+    return names
 
 
 def formulas_of(schemas: Collection[Schema], definitions: Collection[Definition] = ()) -> Iterator[Formula]:

@@ -9,14 +9,16 @@ from dataclasses import replace
 
 from courteous.domains.pddl.atoms import Atom
 from courteous.domains.pddl.durative import DurativeReader
-from courteous.domains.pddl.formulas import FormulaReader, Signature, number, typed_list
+from courteous.domains.pddl.formulas import FormulaReader, Signature, number, typed_list, update
 from courteous.domains.pddl.happenings import commuting
 from courteous.domains.pddl.metrics import TOTAL_COST, Metric
 from courteous.domains.pddl.model import (
     Definition,
     Formula,
+    Literal,
     Problem,
     Schema,
+    TimedLiteral,
     Vocabulary,
     formulas_of,
     joined,
@@ -115,7 +117,9 @@ def read_problem(domain_source: Source, problem_source: Source, goal_source: Sou
     constants = frozenset(reader.named)
     reader.lenient = False
 
-    init, numbers = _init(problem.items(":init"), reader)
+    facts = [group(node, "a fact in parentheses") for node in problem.items(":init")]
+    init, numbers = _init([fact for fact in facts if not _is_timed_literal(fact)], reader)
+    timed_literals = _timed_literals([fact for fact in facts if _is_timed_literal(fact)], reader)
     goal = _goal(problem, goal_source, reader)
     reader.finish()
 
@@ -123,6 +127,7 @@ def read_problem(domain_source: Source, problem_source: Source, goal_source: Sou
     tallies = metric.tallies(schemas, _all_symbols_read(goal, schemas, definitions))
     state_values, tally_values = _split_values(numbers, tallies)
     vocabulary = _widened(reader.vocabulary, reader.extra_types)
+    has_durations = any(schema.timing for schema in schemas)
     notes = list(reader.notes)
     if metric.note:
         notes.append(f"{problem_source.name} {metric.note}")
@@ -140,6 +145,9 @@ def read_problem(domain_source: Source, problem_source: Source, goal_source: Sou
         goal=goal,
         notes=tuple(notes),
         tally_values=tally_values,
+        timed_literals=tuple(each for each in timed_literals if each.symbol not in {f"={name}" for name in tallies}),
+        counts_makespan=has_durations and metric.has_total_time,
+        minimises_makespan=has_durations and metric.is_total_time,
     )
 
 
@@ -335,19 +343,37 @@ def _definition(section: Group, reader: FormulaReader) -> Definition:
     return Definition(name, parameters, body, section.where)
 
 
-def _init(nodes: Sequence[Node], reader: FormulaReader) -> tuple[frozenset[Atom], dict[Atom, float]]:
+def _init(facts: Sequence[Group], reader: FormulaReader) -> tuple[frozenset[Atom], dict[Atom, float]]:
     """The atoms that hold in the initial state, and the values of functions. A fact may be given twice."""
     truth: dict[Atom, bool] = {}
     numbers: dict[Atom, float] = {}
-    for node in nodes:
-        fact = group(node, "a fact in parentheses")
+    for fact in facts:
         if fact.head == "=":
             _add_value(fact, reader, numbers)
-        elif _is_timed_literal(fact):
-            raise fault(fact, "timed initial literals are not supported", UnsupportedError)
         else:
             _add_literal(fact, reader, truth)
     return frozenset(atom for atom, holds in truth.items() if holds), numbers
+
+
+def _timed_literals(facts: Sequence[Group], reader: FormulaReader) -> list[TimedLiteral]:
+    """Each is `(at TIME FACT)`, with a fact as in `_init`."""
+    truth: defaultdict[float, dict[Atom, bool]] = defaultdict(dict)
+    numbers: defaultdict[float, dict[Atom, float]] = defaultdict(dict)
+    for _, written, node in facts:
+        time = number(written)
+        if time is None or time < 0:
+            raise expected(written, "a time that is 0 or later")
+        fact = group(node, "a fact in parentheses")
+        if fact.head == "=":
+            _add_value(fact, reader, numbers[time])
+        else:
+            _add_literal(fact, reader, truth[time])
+
+    found = []
+    for time in sorted({*truth, *numbers}):
+        found += [TimedLiteral(time, Literal(atom, holds)) for atom, holds in truth[time].items()]
+        found += [TimedLiteral(time, update("=", term, value, ())) for term, value in numbers[time].items()]
+    return found
 
 
 def _add_value(fact: Group, reader: FormulaReader, numbers: dict[Atom, float]) -> None:

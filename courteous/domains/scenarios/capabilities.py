@@ -1,28 +1,29 @@
 """Which robots can do a task that is for any of them, judged by the effects of their actions and with no search."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from courteous.domains.grounding.actions import ActionTable
 from courteous.domains.grounding.grounding import Grounding
 from courteous.domains.grounding.numeric import NumericCondition
 from courteous.domains.grounding.states import Condition, Goal
-from courteous.domains.scenarios.fleet import Fleet
 
 
 class Capabilities:
     """A robot cannot do a task if each way to its goal needs a literal that only other robots can bring about.
 
-    So what happens to be true at present plays no part.
+    So what happens to be true at present plays no part, unless it is `given`.
     """
 
-    def __init__(self, grounding: Grounding, fleet: Fleet, robots: Sequence[str]) -> None:
+    def __init__(
+        self, grounding: Grounding, actions_of: Mapping[str, ActionTable], given: Condition = Condition()
+    ) -> None:
         self._axioms = [axiom for layer in grounding.strata for axiom in layer]
         self._derived = grounding.derived
         everyones = grounding.actions.may_bring_about
         changing = grounding.actions.writes & grounding.numeric
         self._lacking = {}
-        for robot in robots:
-            actions = fleet.actions(robot)
-            own = actions.may_bring_about
+        for robot, actions in actions_of.items():
+            own = actions.may_bring_about.also(given)
             numbers = changing & ~actions.writes
             self._lacking[robot] = Condition(everyones.true & ~own.true | numbers, everyones.false & ~own.false)
 

@@ -147,7 +147,7 @@ class _Grounder:
 
     @cached_property
     def _capabilities(self) -> Capabilities:
-        return Capabilities(self._grounding, self._fleet, self._robots)
+        return Capabilities(self._grounding, {robot: self._fleet.actions(robot) for robot in self._robots})
 
     def _task(self, robot: str, written: WrittenTask) -> Task:
         checkpoint(f"grounding the tasks of {robot or 'the site'}")

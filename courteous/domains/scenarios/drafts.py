@@ -15,7 +15,7 @@ from courteous.domains.pddl.atoms import spell
 from courteous.domains.pddl.formulas import read_goal
 from courteous.domains.pddl.model import Formula, Junction, Literal, Problem, conjuncts, literals
 from courteous.domains.pddl.syntax import fold
-from courteous.domains.scenarios.fleet import first_among
+from courteous.domains.scenarios.actors import first_among
 from courteous.domains.scenarios.logs import Log
 from courteous.domains.scenarios.templates import templates
 from courteous.system.errors import InputError, suggestion

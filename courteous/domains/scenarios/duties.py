@@ -7,8 +7,7 @@ from typing import NamedTuple
 from courteous.domains.grounding.grounding import Grounding
 from courteous.domains.grounding.invariants.mutexes import Mutexes
 from courteous.domains.grounding.states import Goal, State, union
-from courteous.domains.pddl.amounts import terms_in
-from courteous.domains.pddl.model import Comparison, Formula, Junction, instances, literals
+from courteous.domains.pddl.model import Formula, Junction, instances, objects_in
 from courteous.domains.scenarios.tasks import Task
 
 
@@ -25,7 +24,7 @@ class Duties:
         self._grounding = grounding
         self._mutexes = mutexes
         parts = instances(every_goal, grounding.problem.vocabulary)
-        self._duties = [_Duty(part, grounding.goal(part), robots & _objects_in(part)) for part in parts]
+        self._duties = [_Duty(part, grounding.goal(part), robots & objects_in(part)) for part in parts]
 
     def excusing(self, task: Task, state: State, used: Collection[str]) -> Task:
         """Without the duties that only other robots than these fail in this state."""
@@ -54,11 +53,3 @@ class Duties:
 
     def _is_excused(self, duty: _Duty, state: State, used: Collection[str]) -> bool:
         return bool(duty.robots) and duty.robots.isdisjoint(used) and not self._grounding.meets(duty.goal, state)
-
-
-def _objects_in(formula: Formula) -> set[str]:
-    names: set[str] = set()
-    for literal in literals(formula):
-        for atom in terms_in(literal.difference) if isinstance(literal, Comparison) else [literal.atom]:
-            names.update(atom[1:])
-    return names

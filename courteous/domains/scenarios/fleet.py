@@ -3,15 +3,14 @@
 from collections.abc import Collection, Sequence
 from functools import cached_property
 
-import numpy as np
-
 from courteous.domains.grounding.actions import ActionTable
 from courteous.domains.grounding.grounding import Grounding
 from courteous.domains.grounding.states import Action
 from courteous.domains.pddl.atoms import Atom
 from courteous.domains.pddl.model import Literal, Problem, conjuncts
+from courteous.domains.scenarios.actors import first_among, object_marks
 from courteous.domains.scenarios.scenario import Scenario
-from courteous.system.arrays import Bools, Ints, ints, marked
+from courteous.system.arrays import Bools, Ints
 from courteous.system.errors import suggestion
 
 
@@ -41,27 +40,12 @@ class Fleet:
 
     def is_by(self, robots: Collection[str]) -> Bools:
         """For each action, whether one of these is its actor."""
-        return _marks(self._grounding.actions, robots)[self.actors]
+        return object_marks(self._grounding.actions, robots)[self.actors]
 
     @cached_property
     def actors(self) -> Ints:
         """For each action, its actor's number among the objects, or -1."""
         return first_among(self._grounding.actions, self.members)
-
-
-def first_among(actions: ActionTable, names: Collection[str]) -> Ints:
-    """For each action, the number of its first argument that is one of these objects, or -1."""
-    is_named = _marks(actions, names)
-    firsts = np.full(len(actions), -1)
-    for column in actions.arguments.T[::-1]:
-        firsts = np.where(is_named[column], column, firsts)
-    return firsts
-
-
-def _marks(actions: ActionTable, names: Collection[str]) -> Bools:
-    """By object, with a last entry for -1 to find."""
-    numbers = actions.source.calls.objects.numbers
-    return marked(len(numbers) + 1, ints(numbers[name] for name in names if name in numbers))
 
 
 def check_robots(scenario: Scenario, problem: Problem) -> None:

@@ -1,6 +1,6 @@
 """One layout of a scenario, made ground: the ground task, the robots, their tasks and the dynamics."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -69,9 +69,10 @@ class Layout:
         return cls(scenario, scenario.problem(name))
 
     @classmethod
-    def bare(cls, grounding: Grounding) -> "Layout":
-        """For a problem with no scenario. Its one robot, `ANYONE`, has every action."""
-        file = ScenarioFile(domain="", problem=[""], actors="all", robots={ANYONE: RobotEntry()})
+    def bare(cls, grounding: Grounding, robots: Sequence[str] = ()) -> "Layout":
+        """For a problem with no scenario. Any robot may act in any task, and with none, `ANYONE` has every action."""
+        entries = dict.fromkeys(robots or [ANYONE], RobotEntry())
+        file = ScenarioFile(domain="", problem=[""], actors="all", robots=entries)
         scenario = Scenario(Source(grounding.problem.origin, ""), file, Source("", ""), {})
         return cls(scenario, grounding.problem, grounding=grounding)
 

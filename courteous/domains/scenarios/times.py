@@ -30,6 +30,10 @@ def seconds(time: Time) -> float:
     return float(time)
 
 
+def is_date(time: Time) -> bool:
+    return isinstance(_read(time.strip()) if isinstance(time, str) else time, datetime)
+
+
 def time_of_day(time: TimeOfDay) -> float:
     """The same for a time that needs no date, so that it may also be such as 07:30."""
     if isinstance(time, str) and re.fullmatch(r"\d\d?:\d\d(:\d\d)?", time.strip()):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
 
+from courteous.domains.pddl.events import without_timed_literals
 from courteous.domains.scenarios.layout import Layout
 from courteous.domains.scenarios.scenario import Scenario
 from courteous.planners.anticipation.chooser import Chooser
@@ -94,7 +95,7 @@ class Choosers:
 
     def _default_failure_cost(self, at_hand: Solvers) -> float:
         """From the first layout's dearest action or task, judged without search. The layout at hand may be that one."""
-        problem = self.scenario.problem(self._first_name)
+        problem = without_timed_literals(self.scenario.problem(self._first_name))
         solvers = at_hand
         start = at_hand.layout.state_in(problem)
         if start is None:

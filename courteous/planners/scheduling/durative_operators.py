@@ -3,7 +3,8 @@
 Operators are ground, and so are predicates: `(at mug1 sink)` becomes `at_mug1_sink`. Three families are added.
 `idle_C` says that class C is free. `option3_at_1500` says that option 3 stopped at that checkpoint, which is how
 an interruption is expressed. `option3_done` lets the options that wait for it start. An option needs its
-initiation set throughout, and takes effect at its end. Numbers are left out: the order of the options settles them.
+initiation set throughout, and takes effect at its end. Numbers are left out, and so are atoms that timed literals
+change: the order and the times of the options settle them.
 """
 
 import re
@@ -12,7 +13,9 @@ from collections.abc import Hashable, Iterable
 from courteous.domains.grounding.states import Condition, bits
 from courteous.planners.scheduling.operators import Operator, predecessors
 from courteous.planners.scheduling.options import TICKS
-from courteous.planners.scheduling.scheduler import TeamSchedule
+from courteous.planners.scheduling.read_write_sets import ReadWriteSets
+from courteous.planners.scheduling.team_schedule import TeamSchedule
+from courteous.planners.scheduling.windows import Windows
 
 _RESERVED = """all always and assign at decrease either end exists forall imply increase maximize minimize not number
     object or over preference sometime start total-cost total-time when within"""
@@ -23,7 +26,8 @@ class DurativeCompiler:
         self._team = team
         self._options = team.schedule.options
         self._waits = predecessors(self._options)
-        self._plain = ~team.layout.grounding.numeric
+        grounding = team.layout.grounding
+        self._plain = ~grounding.numeric & ~Windows(grounding, ReadWriteSets(grounding)).atoms
         self._predicates: dict[Hashable, str] = {}
         self._init: list[str] = []
         self._names = set(_RESERVED.split())

@@ -1,18 +1,19 @@
 """Errands within a schedule: those that are worth the time that they add, and an idle robot's, which add none."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
-from courteous.domains.grounding.states import Plan, State, union
-from courteous.domains.scenarios.tasks import Task
+from courteous.domains.grounding.states import Goal, Plan, union
 from courteous.planners.anticipation import Chooser, Policy
 from courteous.planners.anticipation.candidates import Traffic
+from courteous.planners.anticipation.elimination import errand_steps
 from courteous.planners.anticipation.forecasts import Outlook
 from courteous.planners.budget import Budget, Effort
-from courteous.planners.scheduling.agendas import Agenda, AgendaBuilder, Assignment
+from courteous.planners.scheduling.agenda_builder import AgendaBuilder
+from courteous.planners.scheduling.agendas import Agenda, Assignment
 from courteous.planners.scheduling.config import ALLOCATION
-from courteous.planners.scheduling.goal_mutexes import conjunction
-from courteous.planners.scheduling.options import TICKS
+from courteous.planners.scheduling.options import TICKS, Option
+from courteous.planners.scheduling.ways import Way
 from courteous.planners.settings import IDLE_WEIGHT
 
 
@@ -34,11 +35,11 @@ class ScheduleErrands:
 
     def within_jobs(self, agenda: Agenda) -> Iterator[Agenda]:
         """Better and better ones, by makespan plus the time that the future costs come to when shared out."""
-        is_risky = self._forecast.close([self._closing_state(agenda)])[0].risk > 0
+        is_risky = self._forecast.close([self._builder.left_by(agenda)])[0].risk > 0
         first = 0 if is_risky else max(0, len(agenda.assignments) - ALLOCATION.jobs_with_errands)
         for place in range(first, len(agenda.assignments)):
-            numbered = enumerate(agenda.assignments, 1)
-            with_plans = [each._replace(plan=agenda.after(count).plan) for count, each in numbered]
+            plans = agenda.plans
+            with_plans = [each._replace(plan=plans[each.job]) for each in agenda.assignments]
             assignment = with_plans[place]
             for plan in self._other_plans(agenda, place, assignment):
                 changed = [*agenda.assignments[:place], assignment._replace(plan=plan), *with_plans[place + 1 :]]
@@ -53,27 +54,27 @@ class ScheduleErrands:
             free = agenda.timetable.free_at(robot)
             if free >= agenda.timetable.makespan or not self._chooser.counted(robot, self._policy):
                 continue
-            fitting = (each for each in self._errands(agenda, robot, free) if each.rank[:2] <= agenda.rank[:2])
+            fitting = (each for each in self._errands(agenda, robot, free) if _is_no_worse(each, agenda))
             best = self.best([agenda, *fitting])
             if best is not agenda:
                 agenda = best
                 yield agenda
 
     def _time_per_cost(self, agenda: Agenda) -> float:
-        duration = sum(self._layout.duration(action) for option in agenda.options for action in option.plan)
-        return duration / agenda.cost if duration and agenda.cost else 1.0
+        duration = sum(self._layout.duration(action) for slot in agenda.timetable.slots for action in slot.option.plan)
+        return duration / agenda.rank.cost if duration and agenda.rank.cost else 1.0
 
     def _other_plans(self, agenda: Agenda, place: int, assignment: Assignment) -> list[Plan]:
         """The best few with errands, for one job. They keep the earlier goals that its own plan keeps."""
         before = agenda.after(place)
         after = agenda.after(place + 1)
-        kept = conjunction(way for job, way in before.kept.items() if after.kept.get(job) == way)
-        task = self._builder.jobs[assignment.job][assignment.robot]
-        task = task._replace(goal=task.goal.also(kept))
+        kept = [way for job, way in before.kept.items() if after.kept.get(job) == way]
+        task = self._builder.workload.jobs[assignment.job][assignment.robot]
+        goal = self._builder.planner.goal(assignment._replace(case=None))
+        task = task._replace(goal=self._keeping(goal, kept))
 
         plan = assignment.plan or ()
-        crew = {assignment.robot, *filter(None, map(self._layout.fleet.actor, plan))}
-        solver = self._builder.solver(crew)
+        solver = self._builder.crews.solver({assignment.robot, *self._builder.crews.actors(plan)})
         found = self._chooser.candidates_for(before.state, task, plan, solver, self._policy, self._budget)
         return [candidate.plan for candidate in found[: ALLOCATION.tried_candidates] if candidate.plan != plan]
 
@@ -82,44 +83,59 @@ class ScheduleErrands:
         builder = self._builder
         idle = self._layout.tasks.idle(robot)
         makespan = agenda.timetable.makespan
-        task = idle._replace(goal=idle.goal.also(conjunction(agenda.kept.values())), after=self._closing(agenda).after)
+        task = idle._replace(
+            goal=self._keeping(idle.goal, agenda.kept.values()), after=builder.as_one_task(agenda).after
+        )
 
-        def entered(plan: Plan) -> Agenda:
-            *options, _ = builder.segmenter.cut(None, idle, agenda.state, plan)
-            return builder.with_options(agenda, options)
+        def delay(plan: Plan) -> float:
+            entered = builder.with_errands(agenda, robot, plan)
+            return 0.0 if entered and entered.timetable.makespan <= makespan else math.inf
 
         busy = union(slot.option.writes for slot in agenda.timetable.slots if 2 * slot.end > free + makespan)
-        traffic = Traffic(lambda plan: math.inf if entered(plan).timetable.makespan > makespan else 0.0, busy)
         policy = self._policy.for_idle(IDLE_WEIGHT)
         ceiling = (makespan - free) / self._pace
         found = self._chooser.candidates_for(
-            agenda.state, task, (), builder.solver([robot]), policy, self._budget, ceiling, traffic
+            agenda.state, task, (), builder.crews.solver([robot]), policy, self._budget, ceiling, Traffic(delay, busy)
         )
-        return (entered(candidate.plan) for candidate in found[: ALLOCATION.tried_candidates] if candidate.plan)
+        plans = [candidate.plan for candidate in found[: ALLOCATION.tried_candidates] if candidate.plan]
+        return filter(None, (builder.with_errands(agenda, robot, plan) for plan in plans))
+
+    def _keeping(self, goal: Goal, ways: Collection[Way]) -> Goal:
+        mutexes = self._builder.goal_mutexes
+        return mutexes.protecting(mutexes.least_clashing(goal, ways)[0], ways)
 
     def best(self, agendas: Sequence[Agenda]) -> Agenda:
         """Of equally good ones, the first."""
         if len(agendas) == 1:
             return agendas[0]
-        states = list(map(self._closing_state, agendas))
+        states = list(map(self._builder.left_by, agendas))
         self._forecast.learn_from_finalists(states)
         totals = list(map(self._total, agendas, self._forecast.close(states)))
         return agendas[totals.index(min(totals))]
 
-    def _total(self, agenda: Agenda, outlook: Outlook) -> tuple[int, float, float, float]:
-        undone, makespan, cost = agenda.rank
-        return undone, outlook.risk, round(makespan + self._pace * outlook.later / self._robots), cost
+    def _total(self, agenda: Agenda, outlook: Outlook) -> tuple[float, ...]:
+        rank = agenda.rank
+        time = round(rank.makespan + self._pace * outlook.later / self._robots)
+        return rank.losses, rank.lateness, outlook.risk, time, rank.cost
 
-    def _closing_state(self, agenda: Agenda) -> State:
-        return self._layout.dynamics.finish(self._closing(agenda), agenda.state)
 
-    def _closing(self, agenda: Agenda) -> Task:
-        """What the next tasks find is taken to have had the `after` of each goal that still holds."""
-        tasks = [
-            self._builder.jobs[assignment.job][assignment.robot]
-            for assignment in agenda.assignments
-            if assignment.job in agenda.kept
-        ]
-        return self._layout.tasks.idle(agenda.assignments[0].robot)._replace(
-            after=sum((task.after for task in tasks), ())
-        )
+def _is_no_worse(agenda: Agenda, other: Agenda) -> bool:
+    """But for its cost."""
+    return all(own <= others for own, others in zip(agenda.rank[:-1], other.rank[:-1], strict=True))
+
+
+def errand_options(builder: AgendaBuilder, agenda: Agenda, options: Sequence[Option]) -> frozenset[int]:
+    """The numbers of those that belong to no job, or that end with an action which their job could do without."""
+    grounding = builder.layout.grounding
+    spare = set()
+    for place, assignment in enumerate(agenda.assignments):
+        before = agenda.after(place)
+        plan = agenda.after(place + 1).plan
+        steps = errand_steps(grounding, before.state, builder.planner.goal(assignment._replace(case=None)), plan)
+        needed = {action.call for step, action in enumerate(plan) if step not in steps}
+        spare |= {(assignment.job, plan[step].call) for step in steps if plan[step].call not in needed}
+    return frozenset(
+        number
+        for number, option in enumerate(options)
+        if option.task is None or (option.plan and (option.task, option.plan[-1].call) in spare)
+    )

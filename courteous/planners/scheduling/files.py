@@ -7,33 +7,39 @@ from courteous.domains.grounding.writer import spell_formula, spell_plan, write_
 from courteous.domains.pddl.model import TRUE
 from courteous.planners.scheduling.durative_operators import DurativeCompiler, operator_name
 from courteous.planners.scheduling.options import TICKS
-from courteous.planners.scheduling.scheduler import TeamSchedule
-from courteous.planners.scheduling.timed import TimedPlan
+from courteous.planners.scheduling.team_schedule import Span, TeamSchedule
 
 
 def pddl_files(team: TeamSchedule) -> dict[str, str]:
     """The compiled files, and the same work as a problem and a plan of the user's own domain."""
     layout = team.layout
-    kept = [task.formula for number, task in enumerate(team.tasks) if number not in team.undone]
+    kept = [team.workload.task(job).formula for job in sorted(team.robots) if job not in team.undone]
     goals = dict.fromkeys(spell_formula(goal) for goal in (*kept, layout.tasks.every_goal) if goal != TRUE)
-    expansion = str(TimedPlan.within(team.schedule)) if layout.problem.is_durative else spell_plan(team.plan)
+    expansion = str(team.times) if layout.problem.is_durative else spell_plan(team.plan)
     problem = write_problem(layout.grounding, "expansion", team.start, goals)
     return DurativeCompiler(team).files() | {"expansion.pddl": problem, "expansion.txt": expansion}
 
 
 def described(team: TeamSchedule) -> dict[str, Any]:
     schedule = team.schedule
+    spans = team.spans
     return {
         "makespan": schedule.makespan / TICKS,
         "bound": team.bound / TICKS,
         "optimal": team.is_proven,
         "sequential": schedule.sequential / TICKS,
         "cost": plain_number(plan_cost(team.plan)),
-        "tasks": [{"robot": task.robot, "goal": task.goal_text} for task in team.tasks],
+        "tasks": [_task(team, job, spans.get(job)) for job in range(len(team.workload.jobs))],
         "undone": team.undone,
+        "left_out": team.left_out,
         "options": [
-            {"task": each.task, "classes": sorted(each.classes), "plan": list(map(str, each.plan))}
-            for each in schedule.options
+            {
+                "task": option.task,
+                "classes": sorted(option.classes),
+                "plan": list(map(str, option.plan)),
+                "errand": number in team.errands,
+            }
+            for number, option in enumerate(schedule.options)
         ],
         "operators": [
             {
@@ -44,4 +50,18 @@ def described(team: TeamSchedule) -> dict[str, Any]:
             }
             for number, each in enumerate(schedule.operators)
         ],
+    }
+
+
+def _task(team: TeamSchedule, job: int, span: Span | None) -> dict[str, Any]:
+    release, due = team.workload.terms[job]
+    return {
+        "robot": team.robots.get(job),
+        "goal": team.workload.task(job).goal_text,
+        "release": release / TICKS,
+        "deadline": due and due.deadline / TICKS,
+        "start": span and span.start / TICKS,
+        "end": span and span.end / TICKS,
+        "late": span and span.late / TICKS,
+        "fault": team.faults.get(job),
     }

@@ -1,115 +1,113 @@
-"""Joint compilation: all jobs as one classical task, for those that planning one at a time strands.
+"""Joint compilation: all jobs as one task, for those that planning one at a time leaves out or undoes.
 
 Each job gets a mark, and a free action that sets the mark where the job's goal holds. The goal is to set all marks.
-Numbers are left out of the search, so "unsolvable" is a proof, and a plan counts only if it runs with them.
+So "unsolvable" proves that no schedule reaches these goals with its actions run one after another.
 """
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
-from courteous.domains.grounding.grounding import InvalidPlanError
-from courteous.domains.grounding.states import Action, Axiom, Condition, Goal, State, union
-from courteous.domains.pddl.model import Junction
+from courteous.domains.grounding.states import Plan, State
+from courteous.domains.pddl.model import TRUE, Change, Formula, Junction, Literal, Problem, Schema, objects_in
+from courteous.domains.scenarios.layout import Layout
 from courteous.planners.budget import Budget, Effort
-from courteous.planners.outcomes import Engine, Query, Status
-from courteous.planners.scheduling.agendas import Agenda, AgendaBuilder, Assignment
-from courteous.planners.search.classical import fits_a_query, solve_query
-from courteous.planners.search.transforms.numeric_relaxation import relaxed_actions, relaxed_goal, relaxed_strata
-
-_CLOSE = "( )"  # with a job's number, the call of the free action that marks its goal as reached
+from courteous.planners.outcomes import Outcome, Status
+from courteous.planners.scheduling.agenda_builder import AgendaBuilder
+from courteous.planners.scheduling.agendas import Agenda, Assignment
+from courteous.planners.scheduling.config import ALLOCATION
+from courteous.planners.search.solver import Solver
+from courteous.planners.search.views import Analysis
+from courteous.planners.settings import SolverSettings
 
 
 def solve_jointly(
-    builder: AgendaBuilder, kept: Collection[int], is_ordered: bool, engine: Engine, budget: Budget
+    builder: AgendaBuilder,
+    jobs: Sequence[int],
+    kept: Collection[int],
+    is_ordered: bool,
+    settings: SolverSettings,
+    budget: Budget,
 ) -> Agenda | Status:
-    """Each goal is reached, those that are `kept` hold at the end, and robots may act for each other.
+    """The goal of each of `jobs` is reached, those that are `kept` hold at the end, and robots may act for each other.
 
-    With `is_ordered`, each robot's own goals are reached in the order given.
+    With `is_ordered`, each robot's line is kept.
     """
-    layout = builder.layout
-    robots = {robot for job in builder.jobs for robot in job}
-    agenda = builder.opened(robots)
-    actions = builder.solver(layout.fleet.members if builder.shares_work else robots).actions
-    relaxed = relaxed_actions(actions, layout.grounding.strata)
-    if relaxed is None or not fits_a_query(relaxed):
-        return Status.GAVE_UP
+    agenda = builder.opened(builder.workload.robots)
+    layout = Layout(builder.layout.scenario, _compiled(builder, agenda.start, jobs, kept, is_ordered))
+    actions = layout.fleet.actions_of(layout.fleet.members if layout.fleet.shares_work else builder.workload.robots)
+    goal = layout.grounding.goal(layout.problem.goal)
+    analysis = Analysis(layout)
 
-    query = _compiled(builder, tuple(relaxed), agenda.start, kept, is_ordered)
-    outcome = solve_query(query, engine, Effort.IMPROVE, budget)
-    if not outcome.solved:
-        return outcome.status
-    try:
-        return _entered(builder, agenda, outcome.plan, kept)
-    except InvalidPlanError:
-        return Status.GAVE_UP
+    outcome = Outcome(Status.GAVE_UP)
+    for work_factor in ALLOCATION.joint_work_factors:
+        outcome = Solver(analysis, actions, settings, work_factor).solve(layout.start, goal, Effort.IMPROVE, budget)
+        if outcome.solved:
+            marks = {_mark(job): job for job in jobs}
+            return _entered(builder, agenda, outcome.plan, marks, kept) or Status.GAVE_UP
+        if outcome.status is not Status.GAVE_UP:
+            break
+    return outcome.status
+
+
+def _mark(job: int) -> str:
+    """The name of the predicate, and of the action. No PDDL name has a space."""
+    return f"reached {job}"
 
 
 def _compiled(
-    builder: AgendaBuilder, actions: tuple[Action, ...], start: State, kept: Collection[int], is_ordered: bool
-) -> Query:
-    """Above the grounding's atoms come the final goal's derived ones, then the marks, and then each job's own."""
+    builder: AgendaBuilder, start: State, jobs: Sequence[int], kept: Collection[int], is_ordered: bool
+) -> Problem:
     layout = builder.layout
-    grounding = layout.grounding
-    tasks = [next(iter(job.values())) for job in builder.jobs]
-    final = grounding.goal(Junction(True, (layout.tasks.every_goal, *(tasks[job].formula for job in kept))))
-    first_mark = _first_above(final, len(grounding.atoms))
-    first_free = first_mark + len(tasks)
-
-    strata = relaxed_strata(grounding.strata)
-    latest_mark: dict[str, int] = {}  # by robot, that of its last own job
-    for job, task in enumerate(tasks):
-        mark = 1 << first_mark + job
-        goal = _above(relaxed_goal(task.goal), len(grounding.atoms), first_free)
-        first_free = _first_above(goal, first_free)
-        if goal.axioms:
-            strata += (goal.axioms,)
-
-        is_due = Condition(false=mark)
-        if is_ordered and len(builder.jobs[job]) == 1:
-            is_due = Condition(latest_mark.get(task.robot, 0), mark)
+    workload = builder.workload
+    problem = layout.problem
+    schemas = []
+    latest_mark: dict[str, Formula] = {}  # by robot, that of the last job in its line
+    for job in jobs:
+        task = workload.task(job)
+        mark = Literal((_mark(job),))
+        conditions = [layout.tasks.formula(task), replace(mark, positive=False)]
+        if is_ordered and workload.is_in_line(job):
+            conditions.append(latest_mark.get(task.robot, TRUE))
             latest_mark[task.robot] = mark
-        actions += tuple(Action((_CLOSE, str(job)), case.also(is_due), mark, 0, 0.0) for case in goal.cases)
+        condition = Junction(True, tuple(conditions))
+        schemas.append(Schema(_mark(job), (), condition, (Change((), TRUE, mark),), 0.0, problem.origin))
 
-    marks = Condition(union(1 << first_mark + job for job in range(len(tasks))))
-    return Query(actions, strata, start, relaxed_goal(final).also(marks), layout.mutexes.holding_in(start).sets)
-
-
-def _first_above(goal: Goal, least: int) -> int:
-    """The first index from `least` on that is above the goal's derived atoms."""
-    return max([least, *(head.bit_length() for head, _ in goal.axioms)])
-
-
-def _above(goal: Goal, own: int, free: int) -> Goal:
-    """With its own derived atoms, which start at `own`, moved to start at `free`."""
-
-    def moved(atoms: int) -> int:
-        return atoms & (1 << own) - 1 | atoms >> own << free
-
-    bodies = ((head, body) for head, body in goal.axioms if isinstance(body, Condition))
-    axioms = tuple(Axiom(moved(head), Condition(*map(moved, body))) for head, body in bodies)
-    return Goal(tuple(Condition(*map(moved, case)) for case in goal.cases), axioms)
+    marks = [Literal((schema.name,)) for schema in schemas]
+    goals = [layout.tasks.formula(workload.task(job)) for job in kept]
+    predicates = {**problem.vocabulary.predicates, **{schema.name: () for schema in schemas}}
+    return replace(
+        problem,
+        vocabulary=replace(problem.vocabulary, predicates=predicates),
+        schemas=(*problem.schemas, *schemas),
+        constants=problem.constants.union(*(objects_in(schema.precondition) for schema in schemas)),
+        init=layout.facts(start),
+        goal=Junction(True, (*marks, *goals)),
+    )
 
 
-def _entered(builder: AgendaBuilder, agenda: Agenda, steps: Sequence[Action], kept: Collection[int]) -> Agenda:
-    """A job gets the actions since the last that was reached. Any left at the end go to the last job that is kept."""
-    grounding = builder.layout.grounding
+def _entered(
+    builder: AgendaBuilder, opened: Agenda, steps: Plan, marks: dict[str, int], kept: Collection[int]
+) -> Agenda | None:
+    """A job gets the actions since the last mark. Any left at the end go to a job that is kept.
+
+    It is None if they miss a window.
+    """
+    agenda: Agenda | None = opened
     calls = []
     for step in steps:
-        if step.call[0] != _CLOSE:
+        if step.call[0] not in marks:
             calls.append(step.call)
-            continue
-        job = int(step.call[1])
-        plan = grounding.plan(agenda.state, calls)
-        calls = []
-        actors = map(builder.layout.fleet.actor, reversed(plan))
-        takers = [robot for robot in actors if robot and robot in builder.jobs[job]] or list(builder.jobs[job])
-        agenda = builder.entered(agenda, Assignment(job, takers[0]), plan)
-        if job not in agenda.kept:
-            raise InvalidPlanError("the numbers do not allow it")
-    if calls:
-        assignment = max(
-            agenda.assignments, key=lambda assignment: (assignment.job in kept, assignment.job not in agenda.kept)
-        )
-        agenda = builder.entered(agenda, assignment, grounding.plan(agenda.state, calls))
-    if not agenda.kept.keys() >= set(kept):
-        raise InvalidPlanError("the numbers do not allow it")
-    return agenda
+        elif agenda:
+            agenda = _with_job(builder, agenda, marks[step.call[0]], builder.layout.grounding.plan(agenda.state, calls))
+            calls = []
+    if agenda and calls:
+        undone = [job for job in kept if job not in agenda.kept] or [*kept] or [agenda.assignments[-1].job]
+        agenda = _with_job(builder, agenda, undone[0], builder.layout.grounding.plan(agenda.state, calls))
+    return agenda if agenda and agenda.kept.keys() >= set(kept) else None
+
+
+def _with_job(builder: AgendaBuilder, agenda: Agenda, job: int, plan: Plan) -> Agenda | None:
+    """A job for any robot goes to the last that acts."""
+    takers = builder.workload.jobs[job]
+    actors = [robot for robot in builder.crews.actors(plan[::-1]) if robot in takers]
+    return builder.entered(agenda, Assignment(job, [*actors, *takers][0], plan=plan), plan)

@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from courteous.planners.scheduling.options import SEPARATION, Option
-from courteous.planners.scheduling.timetable import Timetable
+from courteous.planners.scheduling.timetable import Slot, Timetable
 from courteous.planners.termination import Termination
 
 
@@ -44,6 +44,17 @@ class Schedule(NamedTuple):
         """The makespan of the same options, one at a time."""
         return max(0, sum(option.duration + SEPARATION for option in self.options) - SEPARATION)
 
+    @property
+    def slots(self) -> list[Slot]:
+        """For each option, from its first start to its end. Its robots may stand still at a checkpoint in between."""
+        starts: dict[int, int] = {}
+        ends = {}
+        for operator in self.operators:
+            for number, resumes, stops in operator.members:
+                starts.setdefault(number, operator.start)
+                ends[number] = operator.start + stops - resumes
+        return [Slot(starts[number], ends[number], option) for number, option in enumerate(self.options)]
+
     def completed(self, operator: Operator) -> list[Option]:
         return [self.options[n] for n, _, stops in operator.members if stops == self.options[n].duration]
 
@@ -74,7 +85,9 @@ def fuse(options: Sequence[Option], termination: Termination) -> Schedule:
     progress = dict.fromkeys(range(len(options)), 0)  # the ticks that are done, of each option that has not ended
     operators: list[Operator] = []
     while progress:
-        ready = [number for number in progress if waits[number].isdisjoint(progress)]
+        unblocked = [number for number in progress if waits[number].isdisjoint(progress)]
+        start = max(_next_start(operators), min(options[number].window.earliest for number in unblocked))
+        ready = [number for number in unblocked if options[number].window.earliest <= start]
         left = {number: options[number].duration - progress[number] for number in ready}
         duration = max(left.values()) if termination is Termination.ALL else min(left.values())
         duration = max(SEPARATION, duration)
@@ -85,7 +98,7 @@ def fuse(options: Sequence[Option], termination: Termination) -> Schedule:
             progress[number] = members[-1].stops
             if progress[number] == options[number].duration:
                 del progress[number]
-        operators.append(Operator(_next_start(operators), duration, tuple(members)))
+        operators.append(Operator(start, duration, tuple(members)))
     return Schedule(options, operators)
 
 
@@ -106,5 +119,6 @@ def in_rounds(options: Sequence[Option], starts: Sequence[int]) -> Schedule:
     operators: list[Operator] = []
     for _, numbers in groupby(range(len(options)), starts.__getitem__):
         members = tuple(Member(number, 0, options[number].duration) for number in numbers)
-        operators.append(Operator(_next_start(operators), max(member.stops for member in members), members))
+        start = max(_next_start(operators), *(options[member.option].window.earliest for member in members))
+        operators.append(Operator(start, max(member.stops for member in members), members))
     return Schedule(options, operators)

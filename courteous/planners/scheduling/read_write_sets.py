@@ -1,14 +1,28 @@
 """Read and write sets: what an action depends on and what it disturbs, in basic atoms."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from courteous.domains.grounding.grounding import Grounding
-from courteous.domains.grounding.states import Action, bits, union
+from courteous.domains.grounding.states import bits, union
 from courteous.domains.pddl.amounts import Amount, terms_in
 from courteous.domains.pddl.atoms import Atom, Binding, bind
-from courteous.domains.pddl.model import Comparison, Formula, Junction, Update
+from courteous.domains.pddl.model import Change, Comparison, Formula, Junction, Update
 from courteous.system.memo import Memo
+
+
+class Sets(NamedTuple):
+    """All that an action may read and write while it runs. Its one step hides a lock that it gives back."""
+
+    at_start: int  # what it reads at its start. What it reads throughout is in both
+    at_end: int
+    writes: int
+    increments: int  # the numbers among `writes` that it only adds to or takes from, and does not read
+
+    @property
+    def reads(self) -> int:
+        return self.at_start | self.at_end
 
 
 class ReadWriteSets:
@@ -17,7 +31,7 @@ class ReadWriteSets:
         self._bodies: defaultdict[int, int] = defaultdict(int)
         for head, body in (axiom for layer in grounding.strata for axiom in layer):
             self._bodies[head] |= body.atoms
-        self.of_call = Memo(self._find_sets, 1024)
+        self.of_call = Memo(self._find_sets, 2**14)
         self._passing: dict[Atom, int] = {}
         """Further bits, for the atoms that hold only while an action runs."""
 
@@ -30,27 +44,42 @@ class ReadWriteSets:
             atoms |= union(self._bodies[1 << atom] for atom in bits(pending))
         return atoms & ~derived
 
-    def while_running(self, action: Action) -> tuple[int, int]:
-        """In a durative domain, all that it may read and write. Its one step hides a lock that it gives back."""
-        return (0, 0) if action.duration is None else self.of_call(action.call)
-
-    def _find_sets(self, call: Atom) -> tuple[int, int]:
+    def _find_sets(self, call: Atom) -> Sets:
         schema = self._grounding.problem.schema(call[0])
         binding = schema.binding(call)
         timing = schema.timing
-        conditions = (timing.at_start, timing.later) if timing else (schema.precondition,)
-        reads = self._numbers(binding, timing.duration if timing else 0.0)
-        reads |= union(atoms for condition in conditions for atoms in self._named(condition, binding))
-        writes = 0
-        for variables, condition, literal in sum(timing.changes, ()) if timing else schema.changes:
+        changes = sum(timing.changes, ()) if timing else schema.changes
+        throughout, increments, others = self._of_effects(changes, binding)
+
+        at_start = self._numbers(binding, schema.cost)
+        at_end = 0
+        if timing:
+            throughout |= union(self._named(timing.over_all, binding))
+            at_start |= self._numbers(binding, timing.duration) | union(self._named(timing.at_start, binding))
+            at_end |= union(self._named(timing.at_end, binding))
+        else:
+            throughout |= union(self._named(schema.precondition, binding))
+        at_start = self.basic(at_start | throughout)
+        at_end = self.basic(at_end | throughout)
+        return Sets(at_start, at_end, increments | others, increments & ~(at_start | at_end | others))
+
+    def _of_effects(self, changes: Iterable[Change], binding: Binding) -> tuple[int, int, int]:
+        """What they read, the numbers that they add to or take from, and what they write otherwise."""
+        reads = 0
+        increments = 0
+        others = 0
+        for variables, condition, literal in changes:
             for inner in self._grounding.problem.vocabulary.bindings(variables, binding):
                 reads |= union(self._named(condition, inner))
-                if isinstance(literal, Update):
-                    reads |= self._numbers(inner, literal.amount)
-                    writes |= self._numbers(inner, literal.target)
+                if not isinstance(literal, Update):
+                    others |= union(self._named(literal, inner))
+                    continue
+                reads |= self._numbers(inner, literal.amount)
+                if literal.operator in ("+", "-"):
+                    increments |= self._numbers(inner, literal.target)
                 else:
-                    writes |= union(self._named(literal, inner))
-        return self.basic(reads), writes
+                    others |= self._numbers(inner, literal.target)
+        return reads, increments, others
 
     def _named(self, formula: Formula, binding: Binding) -> Iterator[int]:
         grounding = self._grounding

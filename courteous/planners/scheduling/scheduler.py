@@ -1,171 +1,161 @@
 """Schedules tasks that are given at the same time.
 
 It allocates the tasks, plans them, adds errands, and orders the plans' options. Every schedule is replayed before it is
-returned. Only the order is ever proven best.
+returned. In order of weight, it seeks to leave out no task, to undo no goal, to be on time, and to end early.
 """
 
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import replace
-from itertools import combinations
+from collections.abc import Iterable, Sequence
 from operator import attrgetter
-from typing import NamedTuple
 
-from courteous.domains.grounding.grounding import InvalidPlanError
-from courteous.domains.grounding.states import Condition, Plan, State
-from courteous.domains.scenarios.jobs import Job
-from courteous.domains.scenarios.layout import Layout
-from courteous.domains.scenarios.tasks import Task
+from courteous.domains.grounding.states import Plan, State
 from courteous.planners.anticipation import Chooser, Policy
-from courteous.planners.budget import Budget, Effort, OutOfTimeError
+from courteous.planners.budget import Budget, Effort
 from courteous.planners.outcomes import Status, UnsolvedError
-from courteous.planners.scheduling.agendas import Agenda, AgendaBuilder
-from courteous.planners.scheduling.allocation import list_schedule, local_search
-from courteous.planners.scheduling.config import ORDERING
-from courteous.planners.scheduling.errands import ScheduleErrands
-from courteous.planners.scheduling.joint_compilation import solve_jointly
-from courteous.planners.scheduling.operators import Schedule
-from courteous.planners.scheduling.options import SEPARATION, TICKS
-from courteous.planners.scheduling.ordering import busiest, ordered
-from courteous.planners.scheduling.timetable import Timetable
-from courteous.planners.search.reasons import explained
+from courteous.planners.scheduling.agenda_builder import AgendaBuilder
+from courteous.planners.scheduling.agendas import Agenda
+from courteous.planners.scheduling.branch_and_bound import BranchAndBound
+from courteous.planners.scheduling.completion import Completion
+from courteous.planners.scheduling.config import ALLOCATION, ORDERING
+from courteous.planners.scheduling.errands import ScheduleErrands, errand_options
+from courteous.planners.scheduling.list_scheduling import (
+    ListScheduler,
+    Rule,
+    earliest_deadline,
+    highest_priority,
+    soonest_start,
+)
+from courteous.planners.scheduling.local_search import LocalSearch
+from courteous.planners.scheduling.options import TICKS, Option
+from courteous.planners.scheduling.ordering import Ordered, busiest, ordered
+from courteous.planners.scheduling.team_schedule import TeamSchedule
+from courteous.planners.scheduling.timetable import Timetable, lateness, misses_a_window
+from courteous.planners.scheduling.workload import Workload
 from courteous.planners.settings import SolverSettings
 from courteous.planners.termination import Termination
 
 _RANK = attrgetter("rank")
 
 
-class TeamSchedule(NamedTuple):
-    layout: Layout
-    tasks: Sequence[Task]  # each with the robot that got it
-    start: State
-    schedule: Schedule
-    bound: int  # no order of these options ends sooner
-    is_proven: bool  # that their order is the best
-    kept: Condition  # the literals of the goals that still hold at the end
-    undone: tuple[int, ...]  # the tasks whose goals are reached, and then had to give way to others
-
-    @property
-    def plan(self) -> Plan:
-        return tuple(action for option in self.schedule.expansion() for action in option.plan)
-
-    def check(self) -> None:
-        self._check_exclusions()
-        self._check_expansion()
-
-    def _check_exclusions(self) -> None:
-        """Options that exclude each other are apart."""
-        options = self.schedule.options
-        runs = [(each.start, each.end, member.option) for each in self.schedule.operators for member in each.members]
-        for (_, end, one), (start, _, other) in combinations(runs, 2):
-            if start < end + SEPARATION and options[one].excludes(options[other]):
-                raise InvalidPlanError(f"options {one} and {other} exclude each other, and are not apart")
-
-    def _check_expansion(self) -> None:
-        """The expansion runs, and each goal holds when its task closes."""
-        grounding = self.layout.grounding
-        state = self.start
-        closed = set()
-        for option in self.schedule.expansion():
-            _, state = grounding.run(state, (action.call for action in option.plan))
-            if option.task is None or option.plan:
-                continue
-            task = self.tasks[option.task]
-            if not grounding.meets(grounding.goal(task.formula), state):
-                raise InvalidPlanError(f"the schedule misses the goal {task.goal_text}")
-            closed.add(option.task)
-        if len(closed) < len(self.tasks) or self.kept.unmet(state):
-            raise InvalidPlanError("the schedule ends before its goals are met")
-
-
 class Scheduler:
+    """For one workload."""
+
     def __init__(
-        self, chooser: Chooser, jobs: Sequence[Job], state: State, settings: SolverSettings = SolverSettings()
+        self,
+        chooser: Chooser,
+        workload: Workload,
+        state: State,
+        policy: Policy,
+        settings: SolverSettings = SolverSettings(),
     ) -> None:
         self._chooser = chooser
-        self._builder = AgendaBuilder(chooser, jobs, state, settings)
-        self._engine = settings.engine()
+        self._workload = workload
+        self._policy = policy
+        self._has_future = any(chooser.counted(robot, policy) for robot in chooser.layout.robots)
+        self._builder = AgendaBuilder(chooser.solvers, workload, state, settings, self._has_future)
+        self._list_scheduler = ListScheduler(self._builder)
+        self._completion = Completion(self._builder, settings)
+        self._found = [self._builder.opened(workload.robots)]
+        """The agendas so far. A stage that runs out of time leaves here what it had."""
 
-    def schedule(self, policy: Policy, termination: Termination, budget: Budget, spent: float = 0.0) -> TeamSchedule:
+    def schedule(self, termination: Termination, budget: Budget, spent: float = 0.0) -> TeamSchedule:
         """A first schedule may take all of the budget. Better ones do without the seconds that were `spent` before."""
-        found = [self._first(budget)]
-        _note(budget, "list scheduling", found[0])
+        with budget.share("list scheduling", 1):
+            self._list_schedule(soonest_start, False, budget)
+        _note(budget, "list scheduling", self._best)
+        if self._best.rank.left_out:
+            self._complete(budget)
         budget.deadline -= spent
 
-        with budget.share("task allocation", 0.4):
-            self._allocate(found, budget)
-        found.sort(key=_RANK)
-        _note(budget, "task allocation", found[0])
+        with budget.share("task allocation", 0.6):
+            self._allocate(budget)
+        _note(budget, "task allocation", self._best)
+        with budget.share("keeping goals", 0.4):
+            self._found.extend(self._completion.keeping_more(self._best, budget))
 
-        with budget.share("keeping goals", 0.3):
-            for job in found[0].undone:
-                found[0] = self._keeping(found[0], job, budget)
-
-        planned, agenda = self._shortest(found, budget.part(0.5))
+        planned, agenda = self._shortest(sorted(self._found, key=_RANK), budget.part(0.5))
         _note(budget, "ordering", agenda)
-
         filled = agenda
-        if any(self._chooser.counted(robot, policy) for robot in self._builder.layout.robots):
-            agenda, filled = self._with_errands(planned, agenda, policy, budget)
+        if self._has_future:
+            agenda, filled = self._with_errands(planned, agenda, budget)
 
-        result = self._in_order(filled, termination, budget)
+        result = self._finished(filled, termination, budget)
         if termination is Termination.ALL and filled is not agenda:  # there, all wait for an errand that is fused in
-            result = min(result, self._in_order(agenda, termination, budget), key=lambda each: each.schedule.makespan)
+            result = min(result, self._finished(agenda, termination, budget), key=_timeliness)
         budget.note("bound", f"{result.bound / TICKS}; the order is {'proven' if result.is_proven else 'unproven'}")
+        if misses_a_window(result.schedule.slots):
+            reason = f"under the termination '{termination}' they miss a timed literal's window; use 'continue'"
+            raise UnsolvedError(Status.GAVE_UP, "these tasks together", reason)
         result.check()
         return result
 
-    def _in_order(self, agenda: Agenda, termination: Termination, budget: Budget) -> TeamSchedule:
-        builder = self._builder
-        kept = builder.outcome(agenda)
-        best = ordered(agenda.timetable.options, agenda.start, kept, termination, budget)
-        tasks = [builder.jobs[each.job][each.robot] for each in sorted(agenda.assignments)]
-        return TeamSchedule(builder.layout, tasks, agenda.start, *best, kept, tuple(agenda.undone))
+    @property
+    def _best(self) -> Agenda:
+        return min(self._found, key=_RANK)
 
-    def _first(self, budget: Budget) -> Agenda:
-        """By list scheduling or, if that strands a job, by solving all jobs as one task."""
-        builder = self._builder
-        for effort in (Effort.RANK, Effort.IMPROVE):
-            with suppress(OutOfTimeError):
-                if agenda := list_schedule(builder, False, effort, budget.part(0.7)):
-                    return agenda
+    def _list_schedule(self, rule: Rule, is_eager: bool, budget: Budget, batch_size: int = 1) -> None:
+        agenda = None
+        try:
+            for agenda in self._list_scheduler.growing(rule, is_eager, batch_size, budget):  # noqa: B007
+                pass
+        finally:
+            self._keep([agenda])
+        if agenda:
+            self._settle(agenda, budget)
 
-        self._refuse_impossible_jobs(budget)
-        for is_ordered in (True, False):
-            found = solve_jointly(builder, (), is_ordered, self._engine, budget.part(0.6))
-            if isinstance(found, Agenda):
-                return builder.mended(found, Effort.RANK, Budget())
-            status = found
+    def _settle(self, agenda: Agenda, budget: Budget) -> None:
+        """It was built before it was known who has a job. Only those robots get their `given`."""
+        settled = self._builder.planned(agenda.assignments, Effort.RANK, budget, agenda, agenda.plans_by_batch)
+        if settled and settled.start != agenda.start:
+            self._found.remove(agenda)
+        self._keep([settled or self._builder.mended(agenda, Effort.RANK, budget)])
 
-        if status is not Status.UNSOLVABLE:
-            raise UnsolvedError(status, "these tasks together")
-        if builder.layout.problem.is_durative:  # actions that overlap might do
-            raise UnsolvedError(Status.GAVE_UP, "these tasks together")
-        raise UnsolvedError(status, "these tasks together", "whichever are reached first, they bar another")
+    def _keep(self, agendas: Iterable[Agenda | None]) -> None:
+        self._found.extend(filter(None, agendas))
 
-    def _refuse_impossible_jobs(self, budget: Budget) -> None:
-        builder = self._builder
-        layout = builder.layout
-        robots = {robot for job in builder.jobs for robot in job}
-        start = builder.opened(robots).start
-        solver = builder.solver(layout.fleet.members if builder.shares_work else robots, Effort.PROVE)
-        for job in builder.jobs:
-            task = next(iter(job.values()))
-            outcome = solver.solve(start, task.goal, Effort.IMPROVE, budget.part(0.5))
-            if outcome.status is Status.UNSOLVABLE:
-                outcome = explained(outcome, layout.grounding, solver.actions, start, layout.tasks.formula(task))
-                name = f"{task.robot}={task.goal_text}" if len(job) == 1 else task.goal_text
-                raise UnsolvedError(outcome.status, name, outcome.reason)
+    def _complete(self, budget: Budget) -> None:
+        """Raises if a proof shows that some job must be left out, or if no job at all has a plan."""
+        with budget.share("joint compilation", 0.5):
+            self._completion.refuse_impossible_jobs(self._best, budget)
+            with budget.share("branch and bound", 0.5):
+                self._branch_and_bound(budget)
+            self._keep([self._completion.with_all_jobs(self._best, budget)])
+        _note(budget, "joint compilation", self._best)
+        if not self._best.assignments:
+            raise self._completion.failure(self._best, budget.is_cut_short)
 
-    def _allocate(self, found: list[Agenda], budget: Budget) -> None:
-        """Adds agendas as it finds them. The last has the best assignments, planned with more effort."""
-        eager = list_schedule(self._builder, True, Effort.RANK, budget)
-        if eager:
-            found.append(eager)
-        found.extend(local_search(self._builder, min(found, key=_RANK), budget))
-        polished = self._builder.planned(min(found, key=_RANK).assignments, Effort.IMPROVE, budget)
-        if polished:
-            found.append(polished)
+    def _allocate(self, budget: Budget) -> None:
+        """The last agenda that it finds has the best assignments, planned with more effort."""
+        dues = {terms.due for terms in self._workload.terms if terms.due}
+        self._list_schedule(soonest_start, True, budget)
+        budget.note("priority rules", _figures(self._best))
+        if not self._workload.is_ordered or any(len(job) > 1 for job in self._workload.jobs):
+            self._list_schedule(soonest_start, True, budget, ALLOCATION.batch_size)
+        if dues and self._best.rank.lateness:
+            self._list_schedule(earliest_deadline, True, budget)
+        if len({due.weight for due in dues}) > 1 and self._best.rank.lateness:
+            self._list_schedule(highest_priority, True, budget)
+        budget.note("priority rules", _figures(self._best))
+
+        with budget.share("local search", 0.85):
+            self._local_search(budget)
+            best = self._best
+            with budget.share("branch and bound", 0.8):
+                self._branch_and_bound(budget)
+            if self._best is not best:
+                self._local_search(budget)
+        self._keep([self._builder.planned(self._best.assignments, Effort.IMPROVE, budget)])
+
+    def _local_search(self, budget: Budget) -> None:
+        self._keep(LocalSearch(self._builder, self._list_scheduler.able, budget).improved(self._best))
+
+    def _branch_and_bound(self, budget: Budget) -> None:
+        if len(self._workload.jobs) > ALLOCATION.few_jobs:
+            return
+        best = self._best
+        self._keep(BranchAndBound(self._builder, budget).improved(best))
+        if self._best is not best:
+            self._settle(self._best, budget)
+            budget.note("branch and bound", _figures(self._best))
 
     def _shortest(self, found: Sequence[Agenda], budget: Budget) -> tuple[Agenda, Agenda]:
         """Of the first few with different plans, the best once they are ordered: as planned, and so ordered."""
@@ -174,21 +164,23 @@ class Scheduler:
         seen: set[frozenset[Plan]] = set()
         options_left = ORDERING.compared_options
         for agenda in found:
-            plans = frozenset(option.plan for option in agenda.options)
-            may_be_better = (agenda.losses, busiest(agenda.options)) < best.rank[:2]
-            if options_left <= 0 or plans in seen or not may_be_better:
+            if options_left <= 0:
+                break
+            options = agenda.timetable.options
+            plans = frozenset(option.plan for option in options)
+            if plans in seen or agenda.rank._replace(lateness=0, makespan=busiest(options))[:5] >= best.rank[:5]:
                 continue
             seen.add(plans)
-            options_left -= len(agenda.options)
+            options_left -= len(options)
             reordered = self._reordered(agenda, budget)
             if reordered.rank < best.rank:
                 planned = agenda
                 best = reordered
         return planned, best
 
-    def _with_errands(self, planned: Agenda, agenda: Agenda, policy: Policy, budget: Budget) -> tuple[Agenda, Agenda]:
+    def _with_errands(self, planned: Agenda, agenda: Agenda, budget: Budget) -> tuple[Agenda, Agenda]:
         """With those of its jobs, and with those of idle robots too."""
-        errands = ScheduleErrands(self._chooser, self._builder, policy, planned, budget)
+        errands = ScheduleErrands(self._chooser, self._builder, self._policy, planned, budget)
         better = [planned]
         with budget.share("errands", 0.6):
             with budget.share("errands", 0.7):
@@ -202,26 +194,48 @@ class Scheduler:
         _note(budget, "idle robots", filled[-1])
         return agenda, filled[-1]
 
-    def _keeping(self, agenda: Agenda, job: int, budget: Budget) -> Agenda:
-        """Where no invariant sets an undone goal against the others, the earlier plans may have barred the way."""
-        budget.check()
-        if job in agenda.kept or self._builder.compatible_cases(agenda, job) is False:
-            return agenda
-        found = solve_jointly(self._builder, [*agenda.kept, job], True, self._engine, budget.part(0.5))
-        budget.note("keeping goals", f"task {job}: {'kept' if isinstance(found, Agenda) else found}")
-        return found if isinstance(found, Agenda) else agenda
-
     def _reordered(self, agenda: Agenda, budget: Budget) -> Agenda:
-        """The order is found for the options as they were cut, and they are joined again in that order."""
-        kept = self._builder.outcome(agenda)
-        options = ordered(agenda.options, agenda.start, kept, Termination.CONTINUE, budget).schedule.options
-        state = self._builder.layout.grounding.replay(
-            agenda.start, (action for each in options for action in each.plan)
+        order = self._ordered(agenda, agenda.timetable.options, Termination.CONTINUE, budget)
+        return min(agenda, self._builder.reordered(agenda, order.schedule.options), key=_RANK)
+
+    def _ordered(self, agenda: Agenda, options: Sequence[Option], termination: Termination, budget: Budget) -> Ordered:
+        builder = self._builder
+        in_order = builder.layout.grounding.numeric | builder.segmenter.windows.timed
+        return ordered(options, agenda.start, builder.outcome(agenda), in_order, termination, budget)
+
+    def _finished(self, agenda: Agenda, termination: Termination, budget: Budget) -> TeamSchedule:
+        """Travel is joined to the action that it leads to, and the options are then ordered once more."""
+        joined, _ = Timetable().add(agenda.timetable.options)
+        order = self._ordered(agenda, joined.options, termination, budget)
+        return TeamSchedule(
+            layout=self._builder.layout,
+            workload=self._workload,
+            robots={assignment.job: assignment.robot for assignment in agenda.assignments},
+            start=agenda.start,
+            end=self._builder.left_by(self._builder.reordered(agenda, order.schedule.options)),
+            schedule=order.schedule,
+            bound=order.bound,
+            is_proven=order.is_proven,
+            kept=self._builder.outcome(agenda),
+            undone=tuple(agenda.undone),
+            faults=self._completion.faults(agenda, budget.is_cut_short),
+            errands=errand_options(self._builder, agenda, order.schedule.options),
         )
-        other = replace(agenda, state=state, options=tuple(options), timetable=Timetable().add(options)[0])
-        return min(agenda, other, key=_RANK)
+
+
+def _timeliness(team: TeamSchedule) -> tuple[int, int]:
+    return lateness(team.schedule.slots), team.schedule.makespan
 
 
 def _note(budget: Budget, stage: str, agenda: Agenda) -> None:
-    makespan = agenda.timetable.makespan / TICKS
-    budget.note(stage, f"makespan {makespan}, cost {agenda.cost:.10g}, {len(agenda.undone)} undone")
+    budget.note(stage, _figures(agenda))
+
+
+def _figures(agenda: Agenda) -> str:
+    rank = agenda.rank
+    figures = [f"makespan {rank.makespan / TICKS}", f"cost {rank.cost:.10g}", f"{len(agenda.undone)} undone"]
+    if rank.lateness:
+        figures.append(f"weighted lateness {rank.lateness / TICKS}")
+    if rank.left_out:
+        figures.append(f"{rank.left_out} left out")
+    return ", ".join(figures)

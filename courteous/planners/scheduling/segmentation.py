@@ -7,17 +7,19 @@ is read off the states that the plan passes through, which settles conditional e
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import groupby
 from typing import NamedTuple
 
 from courteous.domains.grounding.effects import Effect
 from courteous.domains.grounding.numeric import NumericCondition, bits_read
-from courteous.domains.grounding.states import Action, Condition, Goal, Plan, State, bits, derive, union
+from courteous.domains.grounding.states import EVERY_ATOM, Action, Condition, Goal, Plan, State, bits, derive, union
 from courteous.domains.pddl.atoms import Atom
 from courteous.domains.scenarios.layout import Layout
 from courteous.domains.scenarios.tasks import Task
-from courteous.planners.scheduling.options import SEPARATION, TICKS, Option, ticks
+from courteous.planners.scheduling.options import ANY_TIME, SEPARATION, TICKS, Option, Window, ticks
 from courteous.planners.scheduling.read_write_sets import ReadWriteSets
+from courteous.planners.scheduling.ways import way_of
+from courteous.planners.scheduling.windows import Windows
+from courteous.planners.scheduling.workload import Terms
 from courteous.system.memo import Memo
 
 
@@ -28,39 +30,71 @@ class _Change(NamedTuple):
     writes: int
     before: State
     after: State
+    window: Window = ANY_TIME
 
 
 class Segmenter:
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, holds_robots: bool = True) -> None:
+        """Unless options hold their robots, only PDDL's own rules keep them apart, and each has one action."""
+        self._holds_robots = holds_robots
         self._layout = layout
         self._grounding = layout.grounding
         self._read_write_sets = ReadWriteSets(layout.grounding)
-        self._basic = self._read_write_sets.basic
+        self.basic = self._read_write_sets.basic
+        self.windows = Windows(layout.grounding, self._read_write_sets)
         self.goal = Memo(layout.grounding.goal, 256)  # a plan under way is cut again after every report
 
     @cached_property
     def _shared(self) -> int:
         """The atoms that the actions of two robots, or of none, read or write."""
+        if not self._holds_robots:
+            return EVERY_ATOM
         fleet = self._layout.fleet
         actions = self._grounding.actions
         nobodys = actions.where(fleet.actors < 0)
-        shared = self._basic(nobodys.reads | nobodys.writes)
+        shared = self.basic(nobodys.reads | nobodys.writes)
         seen = 0
         for robot in fleet.members:
             own = actions.where(fleet.is_by([robot]))
-            atoms = self._basic(own.reads | own.writes)
+            atoms = self.basic(own.reads | own.writes)
             shared |= seen & atoms
             seen |= atoms
         return shared
 
-    def cut(self, number: int | None, task: Task, state: State, plan: Plan) -> list[Option]:
-        """For a schedule, which has no `given`, `after` or reset between tasks. The last option checks the goal."""
+    def cut(self, number: int, task: Task, state: State, plan: Plan, terms: Terms, is_in_line: bool) -> list[Option]:
+        """For a schedule, which has no `given`, `after` or reset between tasks. The last option checks the goal.
+
+        If others have met it, the robot need not wait for that, unless it must reach its goals in their order.
+        """
         steps = list(self._steps(task.robot, state, plan))
         end = steps[-1].after if steps else state
-        own = frozenset([task.robot])
+        own = frozenset([task.robot] if plan or is_in_line else [])
         reads = self._goal_reads(task, end, own.union(*(step.classes for step in steps)), steps)
-        closing = _Change(own, (), reads, 0, end, end)
-        return [self._option(number, stretch) for stretch in (*self._stretches(steps), [closing])]
+        window = self.windows.of_goal(reads, end).within(Window(terms.release))
+        closing = self._option(number, [_Change(own, (), reads, 0, end, end, window)])
+        return [*self._options(number, steps, terms.release), closing._replace(due=terms.due)]
+
+    def options(self, number: int | None, robot: str, state: State, plan: Plan, release: int = 0) -> list[Option]:
+        """The same for a plan that closes no task."""
+        return self._options(number, list(self._steps(robot, state, plan)), release)
+
+    def cut_again(self, option: Option, state: State, plan: Plan) -> list[Option]:
+        """For a plan that takes the place of an option's own, and uses no atom that events change."""
+        robot = min(option.actors)
+        return self.options(option.task, robot, state, plan, option.window.earliest)
+
+    def as_seen_by(self, option: Option, state: State) -> State:
+        """Options hold no events. Their windows see to it that they find the timed atoms as they were planned for."""
+        if not self.windows.timed:
+            return state
+        seen = option.initiation.within(self.windows.timed)
+        return state & ~seen.false | seen.true
+
+    def after(self, state: State, option: Option) -> State:
+        """For an option that can start in this state."""
+        if option.increments:
+            return self._grounding.replay(self.as_seen_by(option, state), option.plan)
+        return state & ~option.delete | option.add
 
     def by_action(
         self, task: Task, start: State, plan: Plan, crew: frozenset[str], reset: int, before_given: State | None
@@ -86,24 +120,43 @@ class Segmenter:
 
     def also_holding(self, option: Option, call: Atom) -> Option:
         """One that also excludes all that this action may."""
-        reads, writes = self._read_write_sets.of_call(call)
-        return option._replace(watched=option.watched | reads, touched=option.touched | writes)
+        sets = self._read_write_sets.of_call(call)
+        return option._replace(watched=option.watched | sets.reads, touched=option.touched | sets.writes)
+
+    def _classes(self, robot: str, names: Sequence[str]) -> frozenset[str]:
+        """The robots among an action's arguments, or else the task's."""
+        return self._layout.fleet.members.intersection(names) or frozenset([robot])
+
+    def _options(self, number: int | None, steps: Sequence[_Change], release: int) -> list[Option]:
+        options = []
+        for stretch in self._stretches([step for step in steps if not self.windows.is_event(step.plan[0])]):
+            option = self._option(number, stretch)
+            if option.writes & self._grounding.numeric:
+                option = option.commuting_in(self._increments(option.plan))
+            options.append(option._replace(window=option.window.within(Window(release))) if release else option)
+        return options
+
+    def _increments(self, plan: Plan) -> int:
+        sets = [self._read_write_sets.of_call(action.call) for action in plan]
+        used = union(each.reads | each.writes & ~each.increments for each in sets)
+        return union(each.increments for each in sets) & ~used
 
     def _steps(self, robot: str, state: State, plan: Plan) -> Iterator[_Change]:
         for action in plan:
             derived = derive(self._grounding.strata, state)
             writes = union(each.add | each.delete for each in action.effects if not each.condition.unmet(derived))
             writes |= action.writes & self._grounding.numeric
-            classes = frozenset(action.call[1:]).intersection(self._layout.fleet.members) or frozenset([robot])
+            classes = self._classes(robot, action.call[1:])
+            window = self.windows.of_action(action, state)
             before = state
             state = self._grounding.replay(state, [action])
-            yield _Change(classes, (action,), self._basic(action.reads), writes, before, state)
+            yield _Change(classes, (action,), self.basic(action.reads), writes, before, state, window)
 
     def _stretches(self, steps: Sequence[_Change]) -> Iterator[Sequence[_Change]]:
         first = 0
         for last, step in enumerate(steps, 1):
             pair = steps[last - 1 : last + 1]
-            is_shared = any((each.reads | each.writes) & self._shared for each in pair)
+            is_shared = any((each.reads | each.writes) & self._shared or each.window != ANY_TIME for each in pair)
             if last == len(steps) or is_shared or steps[last].classes != step.classes:
                 yield steps[first:last]
                 first = last
@@ -121,18 +174,20 @@ class Segmenter:
         if self._layout.problem.is_durative:  # each action is written out, with a pause after it
             lead = sum(map(ticks, durations)) + SEPARATION * len(plan)
             duration = lead - SEPARATION
-        meanwhile = [self._read_write_sets.while_running(action) for action in plan]
+        meanwhile = [self._read_write_sets.of_call(action.call) for action in plan if action.duration is not None]
         return Option(
             number,
-            steps[0].classes,
+            steps[0].classes if self._holds_robots else frozenset(),
             plan,
             Condition.of(before, reads),
             writes & after,
             writes & ~after,
             max(SEPARATION, duration),
-            watched=union(read for read, _ in meanwhile),
-            touched=union(written for _, written in meanwhile),
-            lead=None if writes & self._shared else lead,
+            watched=union(sets.reads for sets in meanwhile),
+            touched=union(sets.writes for sets in meanwhile),
+            actors=steps[0].classes,
+            window=steps[0].window,
+            lead=lead if self._holds_robots and not writes & self._shared else None,
         )
 
     def _goal_reads(
@@ -157,17 +212,13 @@ class Segmenter:
         If it does, one way in which it does is enough. The fewer atoms that adds to those `at_hand`, the fewer
         colleagues must wait.
         """
-        derived = goal.derive(derive(self._grounding.strata, state))
-        heads = union(head for head, _ in goal.axioms)
-        met = next((case for case in goal.cases if case.holds(derived)), None)
-        if met is None:
-            conditions: list[Condition | NumericCondition] = [*goal.cases, *(body for _, body in goal.axioms)]
-            return self._basic(union(each.atoms for each in conditions) & ~heads)
+        way = way_of(goal, derive(self._grounding.strata, state), at_hand)
+        if way is not None:
+            return self.basic(way.atoms)
+        return self.atoms_of(goal)
 
-        # The goal's own axioms are never negated, and each is defined before it is used.
-        atoms = met.atoms
-        for head, axioms in groupby(reversed(goal.axioms), key=lambda axiom: axiom.head):
-            if head & atoms:
-                reasons = [body.atoms for _, body in axioms if body.holds(derived)]
-                atoms |= min(reasons, key=lambda own: (own & ~atoms & ~at_hand).bit_count(), default=0)
-        return self._basic(atoms & ~heads)
+    def atoms_of(self, goal: Goal) -> int:
+        """All the basic atoms that it reads."""
+        heads = union(head for head, _ in goal.axioms)
+        conditions: list[Condition | NumericCondition] = [*goal.cases, *(body for _, body in goal.axioms)]
+        return self.basic(union(each.atoms for each in conditions) & ~heads)

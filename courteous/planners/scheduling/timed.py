@@ -1,71 +1,115 @@
 """A plan of the user's durative actions, with those that are independent overlapped."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
-from itertools import accumulate
 from operator import itemgetter
 from typing import NamedTuple
 
 from courteous.domains.grounding.grounding import Grounding
-from courteous.domains.grounding.states import Action, Condition, Plan, plain_number
+from courteous.domains.grounding.states import Action, Condition, Plan, State, plain_number
+from courteous.planners.outcomes import Outcome, is_below
 from courteous.planners.scheduling.operators import Schedule
-from courteous.planners.scheduling.options import SEPARATION, TICKS, Option, ticks
+from courteous.planners.scheduling.options import ANY_TIME, SEPARATION, TICKS, Option, Window, ticks
 from courteous.planners.scheduling.read_write_sets import ReadWriteSets
-from courteous.planners.scheduling.timetable import Timetable
+from courteous.planners.scheduling.timetable import Slot, Timetable, misses_a_window
+from courteous.planners.scheduling.windows import Windows
 
 
-def _duration(action: Action) -> Fraction:
-    """The decimal that was written, and not the double nearest to it."""
-    return Fraction(repr(action.duration or 0))
+def as_option(read_write_sets: ReadWriteSets, action: Action, window: Window = ANY_TIME) -> Option:
+    """It holds no robot, so only PDDL's own rules keep it apart from others."""
+    sets = read_write_sets.of_call(action.call)
+    duration = ticks(action.duration or 0)
+    option = Option(0, frozenset(), (action,), Condition(), 0, 0, duration, sets.reads, sets.writes, window=window)
+    return option.commuting_in(sets.increments)
 
 
 class TimedPlan(NamedTuple):
-    plan: Plan
+    plan: Plan  # in an order in which the actions can run one at a time
     starts: Sequence[Fraction]
     durations: Sequence[Fraction]
+    slots: Sequence[Slot] = ()  # for one that was placed action by action
 
     @classmethod
-    def of(cls, grounding: Grounding, plan: Plan, robots: Collection[str] = ()) -> "TimedPlan":
-        """Each action waits for the earlier ones that it is not coherent with, or shares one of `robots` with."""
+    def of(cls, grounding: Grounding, plan: Plan) -> "TimedPlan":
+        """Each action waits for the earlier ones that it is not coherent with. Events only set the windows."""
         read_write_sets = ReadWriteSets(grounding)
-        durations = list(map(_duration, plan))
+        windows = Windows(grounding, read_write_sets)
+        happened = 0
         options = []
-        for action, duration in zip(plan, durations, strict=True):
-            classes = frozenset(action.call[1:]).intersection(robots)
-            watched, touched = read_write_sets.while_running(action)
-            options.append(Option(0, classes, (action,), Condition(), 0, 0, ticks(float(duration)), watched, touched))
-        _, slots = Timetable().add(options)
-        return cls(plan, [Fraction(slot.start, TICKS) for slot in slots], durations)
+        for action in plan:
+            if windows.is_event(action):
+                happened |= action.add
+            else:
+                options.append(as_option(read_write_sets, action, windows.of_action(action, happened)))
+        return cls.placed(options)
 
     @classmethod
-    def within(cls, schedule: Schedule) -> "TimedPlan":
+    def placed(cls, options: Sequence[Option]) -> "TimedPlan":
+        """Each option has one action."""
+        plan = tuple(option.plan[0] for option in options)
+        slots = Timetable().slots_for(options)
+        starts = [Fraction(slot.start, TICKS) for slot in slots]
+        return cls(plan, starts, [_decimal(action.duration or 0) for action in plan], slots)
+
+    @classmethod
+    def within(cls, schedule: Schedule, duration_of: Callable[[Action], float]) -> "TimedPlan":
         """Each option's actions follow each other from its start, with no stop at a checkpoint."""
-        plan: list[Action] = []
+        plan = []
         starts = []
-        for operator in schedule.operators:
-            for option in (schedule.options[number] for number, resumes, _ in operator.members if not resumes):
-                lengths = (ticks(action.duration or 0) + SEPARATION for action in option.plan)
-                starts += list(accumulate(lengths, initial=operator.start))[:-1]
-                plan += option.plan
-        durations = list(map(_duration, plan))
-        return cls(tuple(plan), [Fraction(start, TICKS) for start in starts], durations)
+        for start, _, option in sorted(schedule.slots, key=itemgetter(0)):
+            for action in option.plan:
+                plan.append(action)
+                starts.append(Fraction(start, TICKS))
+                start += ticks(duration_of(action)) + SEPARATION * (action.duration is not None)
+        return cls(tuple(plan), starts, [_decimal(duration_of(action)) for action in plan])
 
     @property
     def makespan(self) -> float:
         return float(max(map(sum, zip(self.starts, self.durations, strict=True)), default=0))
 
     @property
+    def misses_a_window(self) -> bool:
+        return misses_a_window(self.slots)
+
+    def ends_by(self, time: float) -> bool:
+        """Whether it would, without its separations and with its durations unrounded."""
+        ends: list[float] = []
+        for slot in self.slots:
+            awaited = [end for end, other in zip(ends, self.slots, strict=False) if slot.option.excludes(other.option)]
+            opening = max(0, slot.option.window.earliest - SEPARATION) / TICKS
+            ends.append(max([opening, *awaited]) + (slot.option.plan[0].duration or 0))
+        return not is_below(time, max(ends, default=0))
+
+    @property
     def record(self) -> dict[str, object]:
         """For JSON, beside the plan."""
-        starts, durations = ([plain_number(float(time)) for time in times] for times in self[1:])
+        starts = [plain_number(float(time)) for time in self.starts]
+        durations = [plain_number(float(time)) for time in self.durations]
         return {"makespan": plain_number(self.makespan), "starts": starts, "durations": durations}
 
     def __str__(self) -> str:
         """As POPF prints it. A duration has more than three decimals only if it needs them."""
         lines = []
-        for start, action, duration in sorted(
-            zip(self.starts, self.plan, self.durations, strict=True), key=itemgetter(0)
-        ):
+        steps = zip(self.starts, self.plan, self.durations, strict=True)
+        for start, action, duration in sorted(steps, key=itemgetter(0)):
             decimals = 3 if (duration * TICKS).denominator == 1 else 9
             lines.append(f"{float(start):.3f}: {action}  [{float(duration):.{decimals}f}]\n")
         return "".join(lines)
+
+
+class TimedOutcome(NamedTuple):
+    outcome: Outcome
+    times: TimedPlan | None = None  # if it is solved
+    bound: float | None = None  # no plan ends sooner
+    end: State | None = None  # what the next task finds, if a scenario says
+
+    def or_sooner(self, other: "TimedOutcome") -> "TimedOutcome":
+        """Of two failures, the other one, which had the longer search."""
+        if self.times and (not other.times or self.times.makespan <= other.times.makespan):
+            return self
+        return other._replace(bound=self.bound)
+
+
+def _decimal(duration: float) -> Fraction:
+    """The one that was written, and not the double nearest to it."""
+    return Fraction(repr(duration))

@@ -1,7 +1,6 @@
 """Why a task has no plan, and whether that holds for durative actions that overlap."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from courteous.domains.grounding.invariants.mutexes import Mutexes
 from courteous.domains.grounding.relaxation import reachable
 from courteous.domains.grounding.states import Condition, Goal, State, derive, fact_table
 from courteous.domains.grounding.writer import spell_formula
-from courteous.domains.pddl.atoms import Atom, bind, is_reading, measured, spell
+from courteous.domains.pddl.atoms import Atom, bind, spell
 from courteous.domains.pddl.formulas import comparison
 from courteous.domains.pddl.happenings import SHORTEST_DURATION, interferences
 from courteous.domains.pddl.model import (
@@ -31,6 +30,7 @@ from courteous.domains.pddl.model import (
 )
 from courteous.planners.outcomes import Outcome, Status
 from courteous.planners.search.transforms.numeric_relaxation import comparing_heads
+from courteous.planners.search.transforms.snap_actions import snapped, weakened, weakened_change
 from courteous.system.arrays import Bools, Lists, ints, marked
 
 _DEPTH = 4  # of preconditions, that a reason follows back
@@ -192,20 +192,11 @@ def _matches(pattern: Atom, atom: Atom) -> bool:
 
 def _overlap_may_help(grounding: Grounding, actions: ActionTable, state: State, goal: Formula) -> bool:
     """Whether the goal is within reach, and no supply runs out, once starts and ends are actions of their own."""
-    problem = grounding.problem
     changeable = grounding.changeable
-    facts = [*grounding.static, *grounding.facts_in(state)]
-    snapped = replace(
-        problem,
-        schemas=tuple(snap for schema in problem.schemas for snap in _snap_actions(schema, changeable)),
-        definitions=tuple(each._replace(body=_weakened(each.body, changeable)) for each in problem.definitions),
-        init=frozenset(atom for atom in facts if not is_reading(atom)),
-        numbers={**problem.numbers, **dict(measured(atom) for atom in facts if is_reading(atom))},
-        goal=TRUE,
-    )
-    snaps = Grounding(snapped)
+    snap_actions = (snap for schema in grounding.problem.schemas for snap in _snap_actions(schema, changeable))
+    snaps = snapped(grounding, state, snap_actions)
     own = snaps.actions.where(~_is_among(snaps.actions, grounding.actions) | _is_among(snaps.actions, actions))
-    ground = snaps.goal(_weakened(goal, changeable))
+    ground = snaps.goal(weakened(goal, changeable))
     return _Reach(snaps, own, snaps.start).allows(ground) and not _shortage(snaps, own, snaps.start, ground)
 
 
@@ -234,26 +225,12 @@ def _snap_actions(schema: Schema, changeable: Collection[str]) -> Iterator[Schem
         moments = [(at_start, TRUE, first), (at_start, timing.later, used + last)]
     for number, (before, later, changes) in enumerate(moments):
         comparisons = [part for part in conjuncts(before) if isinstance(part, Comparison)]
-        condition = Junction(True, (*comparisons, _weakened(before, changeable), _weakened(later, changeable)))
-        weakened = tuple(_weakened_change(change, changeable) for change in changes)
-        yield Schema(f"{schema.name} {number}", schema.parameters, condition, weakened, 1.0, "")
+        condition = Junction(True, (*comparisons, weakened(before, changeable), weakened(later, changeable)))
+        effects = tuple(weakened_change(change, changeable) for change in changes)
+        yield Schema(f"{schema.name} {number}", schema.parameters, condition, effects, 1.0, "")
 
 
 def _has_a_duration(timing: Timing, schema: Schema) -> Formula:
     if any(one == other for one, other in interferences(timing)):
         return comparison(">", timing.duration, SHORTEST_DURATION, schema.parameters)
     return comparison(">=", timing.duration, 0.0, schema.parameters)
-
-
-def _weakened_change(change: Change, changeable: Collection[str]) -> Change:
-    if isinstance(change.literal, Update):
-        return change
-    return change._replace(condition=_weakened(change.condition, changeable))
-
-
-def _weakened(formula: Formula, changeable: Collection[str]) -> Formula:
-    """Without comparisons and negations of what can change, since a start and its end see different states."""
-    if isinstance(formula, Junction):
-        return replace(formula, parts=tuple(_weakened(part, changeable) for part in formula.parts))
-    is_doubtful = isinstance(formula, Comparison) or not formula.positive
-    return TRUE if is_doubtful and any(name in changeable for name in symbols_read(formula)) else formula

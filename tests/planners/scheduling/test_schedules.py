@@ -20,6 +20,7 @@ from courteous.planners.outcomes import Status, UnsolvedError
 from courteous.planners.scheduling.files import pddl_files
 from courteous.planners.scheduling.operators import Schedule
 from courteous.planners.scheduling.scheduler import Scheduler
+from courteous.planners.scheduling.workload import Workload
 from courteous.planners.settings import Planner, PlanningSettings
 from courteous.planners.termination import Termination
 from tests.harness import BISTRO, PLANT, TRAY, WARD, run, variant
@@ -38,9 +39,9 @@ def assembled(world):
 def scheduled(world, *tasks, termination="continue", planner="myopic", horizon=None):
     assembly, chooser = assembled(world)
     jobs = [read_job(Source("task", task), chooser.layout, chooser.layout.robots) for task in tasks]
-    return Scheduler(chooser, jobs, chooser.layout.start).schedule(
-        assembly.policy(Planner(planner))._replace(horizon=horizon), Termination(termination), Budget()
-    )
+    policy = assembly.policy(Planner(planner))._replace(horizon=horizon)
+    scheduler = Scheduler(chooser, Workload.of(jobs), chooser.layout.start, policy)
+    return scheduler.schedule(Termination(termination), Budget())
 
 
 def ward_schedule(termination="continue", aide="(at pump2 bed2)", porter="(at monitor1 sluice)"):
@@ -90,11 +91,11 @@ def test_a_durative_domain_gets_a_timed_plan_of_its_own_actions(termination):
 
 def state_space(grounding, most=2000):
     """Each state that can be reached, with its successors. None if there are too many."""
-    graph, pending = {}, [grounding.start]
+    graph, pending, actions = {}, [grounding.start], list(grounding.actions)
     while pending and len(graph) < most:
         if (state := pending.pop()) not in graph:
             full = derive(grounding.strata, state)
-            graph[state] = {action.successor(state, full) for action in grounding.actions} - {None}
+            graph[state] = {action.successor(state, full) for action in actions} - {None}
             pending += graph[state]
     return None if pending else graph
 
@@ -129,8 +130,9 @@ def test_random_tasks_are_scheduled_if_they_can_be_and_undo_no_more_than_they_mu
     ]
     met = {state: {n for n, task in enumerate(tasks) if grounding.meets(task.goal, state)} for state in graph}
     chooser = Chooser(layout, 0.0)
-    scheduler = Scheduler(chooser, [{task.robot: task} for task in tasks], layout.start)
-    arguments = Policy(Planner.MYOPIC, ()), list(Termination)[seed % 3], Budget()
+    workload = Workload.of([{task.robot: task} for task in tasks])
+    scheduler = Scheduler(chooser, workload, layout.start, Policy(Planner.MYOPIC, ()))
+    arguments = list(Termination)[seed % 3], Budget()
     if not (ends := endings(graph, layout.start, met, len(tasks))):
         with pytest.raises(UnsolvedError) as failure:
             scheduler.schedule(*arguments)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from operator import add
 
+from courteous.domains.grounding.grounding import Grounding
 from courteous.domains.grounding.states import Action, Goal, Plan, State, derive, plan_cost
 from courteous.domains.pddl.atoms import spell
 from courteous.planners.anticipation.candidates import Candidate, Pool
@@ -22,24 +23,29 @@ def refilled(pool: Pool, errands: Errands, base: Candidate) -> Iterator[Lead]:
     grounding = pool.layout.grounding
     for term, actions in errands.refills(pool.solver.actions).items():
         for start, plan in ((base.end, base.plan), (pool.start, ())):
-            for state, before in _refill(pool, start, plan, actions, grounding.numbers[term]):
+            way = _route(pool, start, refill_goal(actions))
+            if not way.solved:
+                continue
+            for state, detour in refilling(grounding, start, way.plan, actions, grounding.numbers[term]):
                 rest = _route(pool, state, base.goal)
                 if not rest.solved:
                     continue
+                before = plan + detour
                 end = grounding.replay(state, rest.plan)
                 yield Lead(spell(term), plan_cost(before + rest.plan), end, base.goal, partial(add, before, rest.plan))
 
 
-def _refill(
-    pool: Pool, state: State, plan: Plan, actions: Sequence[Action], number: int
+def refill_goal(actions: Sequence[Action]) -> Goal:
+    """To be where one of the actions can be used."""
+    return Goal(tuple(dict.fromkeys(action.precondition for action in actions)))
+
+
+def refilling(
+    grounding: Grounding, state: State, way: Plan, actions: Sequence[Action], number: int
 ) -> Iterator[tuple[State, Plan]]:
-    """Goes to where one of the actions can be used, and repeats the cheapest while the number changes."""
-    grounding = pool.layout.grounding
-    way = _route(pool, state, Goal(tuple(dict.fromkeys(action.precondition for action in actions))))
-    if not way.solved:
-        return
-    state = grounding.replay(state, way.plan)
-    plan += way.plan
+    """Takes the `way` to `refill_goal`, and repeats the cheapest of the actions while the number changes."""
+    state = grounding.replay(state, way)
+    plan = way
     for _ in range(SAMPLING.most_refills):
         derived = derive(grounding.strata, state)
         steps = [action.priced(state) for action in actions if action.successor(state, derived) is not None]

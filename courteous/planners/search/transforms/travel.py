@@ -2,9 +2,9 @@
 
 A traveller is a mutex group of positions, and a trip is an action with its travel. There are two kinds of folding.
 
-Exact folding takes moves that change nothing but one position. Any such move can be put off until just before an
-action that needs its result, provided that the action's precondition includes whatever else the moves require. Then
-only shortest paths matter, and the optimal cost is unchanged.
+Exact folding takes moves that change nothing but one position, and that all require the same besides it. Any such move
+can be put off until just before an action that needs its result, provided that the action requires that too. Then only
+shortest paths matter, and the optimal cost is unchanged.
 
 Gated folding also takes moves that drain a battery, or that need a door opened or a lift called first. The robot then
 follows the shortest path, and takes such an enabling action where it must. Every plan so found is real, but others are
@@ -136,7 +136,7 @@ class Travel:
         guard = distinct(involved.other_needs.take(np.flatnonzero(is_move)).items)
         if not is_move.any() or not self._subjects.is_core[guard >> 1].all() or self._is_position[guard >> 1].any():
             return None
-        if not _all_have(involved.other_needs.take(np.flatnonzero(does_more)), guard).all():
+        if not _all_have(involved.other_needs.take(np.flatnonzero(is_move | does_more)), guard).all():
             return None
         return _Traveller(atoms, involved.rows[is_move], guard)
 

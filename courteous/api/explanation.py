@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from courteous.cli.display import table
 from courteous.planners.anticipation import Chooser, Decision, Policy
 from courteous.planners.anticipation.accounts import Item, difference, itemised
 from courteous.planners.anticipation.candidates import Candidate
 from courteous.planners.anticipation.config import KNOWN_TASKS
 from courteous.system.numerals import addend
+from courteous.system.tables import table
 
 
 def explanation(chooser: Chooser, decision: Decision, myopic: Candidate, policy: Policy) -> Iterator[str]:

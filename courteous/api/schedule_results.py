@@ -1,0 +1,88 @@
+"""What `schedule` returns."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from textwrap import shorten
+from typing import Any
+
+from courteous.evaluation.schedule_chart import ScheduleChart
+from courteous.planners.scheduling.files import described, pddl_files
+from courteous.planners.scheduling.team_schedule import TeamSchedule
+from courteous.planners.settings import Planner
+from courteous.planners.termination import Termination
+from courteous.system.documents import stamped
+from courteous.system.files import write_new_files
+
+_GOAL_WIDTH = 70  # in letters
+
+
+class ScheduleResult:
+    """As text, it is the timed plan in the user's own actions."""
+
+    def __init__(
+        self, team: TeamSchedule, termination: Termination, planner: Planner, origin: str | None, cut_short: bool
+    ) -> None:
+        self._team = team
+        self.record: dict[str, Any] = {"termination": termination, "planner": planner, "origin": origin}
+        """The content of schedule.json."""
+        self.record |= described(team)
+        self.cut_short = cut_short
+
+    @property
+    def makespan(self) -> float:
+        return float(self.record["makespan"])
+
+    @property
+    def tasks(self) -> list[dict[str, Any]]:
+        """In the order given."""
+        return list(self.record["tasks"])
+
+    @property
+    def faults(self) -> list[str]:
+        """A line for each task that is left out, or is undone with no proof that one must be."""
+        return [f"task {job + 1}, {self._goal(job)}, {fault}" for job, fault in self._team.faults.items()]
+
+    @cached_property
+    def chart(self) -> str:
+        """The Gantt chart, as SVG."""
+        return ScheduleChart().schedule(self._team).decode()
+
+    def save(self, folder: str | Path) -> None:
+        """Writes the files of `courteous schedule`, unless that would replace one that says something else."""
+        files = {**pddl_files(self._team), "schedule.json": stamped("schedule", self.record), "gantt.svg": self.chart}
+        write_new_files(Path(folder), files)
+
+    def rows(self) -> list[list[str]]:
+        """A heading, and a row for each task. Its first column is their number, from 1."""
+        has_deadlines = any(task["deadline"] is not None for task in self.tasks)
+        times = ["start", "end", "deadline", "late"] if has_deadlines else ["start", "end"]
+        rows = [["task", "robot", *times, "goal"]]
+        for job, task in enumerate(self.tasks):
+            cells = [
+                "" if task[key] is None or (key == "late" and not task[key]) else f"{task[key]:.2f}" for key in times
+            ]
+            rows.append([str(job + 1), task["robot"] or "", *cells, self._goal(job)])
+        return rows
+
+    def remarks(self) -> Iterator[str]:
+        team = self._team
+        record = self.record
+        if record["origin"]:
+            yield f"times are seconds since {record['origin']}"
+        yield f"makespan {record['makespan']}, against {record['sequential']} with one robot at a time"
+        gap = 1 - team.bound / team.schedule.makespan
+        yield f"bound {record['bound']}, gap {gap:.1%}: the order is {'' if team.is_proven else 'not '}proven best"
+        lates = [task["late"] for task in self.tasks if task["deadline"] is not None and task["robot"]]
+        if lates:
+            missed = sum(map(bool, lates))
+            yield f"{missed} of {len(lates)} deadlines are missed" + (f", by {sum(lates):.2f} in all" if missed else "")
+        for job in team.undone:
+            if job not in team.faults:
+                yield f"note: task {job + 1}, {self._goal(job)}, is later undone, as not all goals can hold together"
+
+    def __str__(self) -> str:
+        return str(self._team.times)
+
+    def _goal(self, job: int) -> str:
+        return shorten(self._team.workload.task(job).goal_text, _GOAL_WIDTH, placeholder=" ...")

@@ -1,0 +1,114 @@
+"""The Gantt chart of a schedule: a row for each robot, a colour and a number for each task, and the deadlines."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from textwrap import shorten
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from courteous.evaluation.charts import LATE, LETTER_WIDTH, Bar, Chart, shade
+from courteous.planners.scheduling.options import TICKS
+from courteous.planners.scheduling.team_schedule import Span, TeamSchedule
+
+_HATCH = "//////"
+_INK = "#333333"
+_ONE_COLUMN = 8  # tasks at most in a legend of one column
+_NAME_WIDTH = 150  # in letters, of all columns together
+
+
+class ScheduleChart(Chart):
+    def schedule(self, team: TeamSchedule) -> bytes:
+        bars, errands = _bars(team)
+        rows = [robot for robot in team.layout.robots if any(bar.row == robot for bar in bars)]
+        rows += sorted({bar.row for bar in bars}.union(team.robots.values()).difference(rows))
+        until = max(team.schedule.makespan / TICKS, 1e-3) * 1.02
+        spans = team.spans
+        count = len(team.workload.jobs)
+        columns = 1 if count <= _ONE_COLUMN else 2
+        height = 1.3 + 0.7 * len(rows) + 0.165 * math.ceil(count / columns)
+
+        with self._axes(height, "time", "", width=12) as axes:
+            for level, row in enumerate(rows):
+                own = sorted(bar for bar in bars if bar.row == row)
+                _draw_row(axes, level, own, errands, until)
+            _draw_deadlines(axes, team, spans, rows, until)
+            axes.set_yticks(range(len(rows)), rows)
+            axes.set_xlim(0, until)
+            axes.set_ylim(len(rows) - 0.5, -0.7)
+            if keys := dict(_keys(team, spans, has_errands=bool(errands))):
+                axes.figure.legend(keys.values(), keys, loc="outside upper right", ncols=len(keys), fontsize=8)
+            names = [_name(team, job, _NAME_WIDTH // columns) for job in range(count)]
+            colours = [Patch(color=shade(job)) for job in range(count)]
+            axes.figure.legend(colours, names, loc="outside lower left", ncols=columns, fontsize=8, labelspacing=0.3)
+        return self._image.getvalue()
+
+
+def _bars(team: TeamSchedule) -> tuple[list[Bar], set[Bar]]:
+    """Each option, or each part of one, under the name of its last action. And those of them that are errands."""
+    bars = []
+    errands = set()
+    for operator in team.schedule.operators:
+        for number, resumes, stops in operator.members:
+            option = team.schedule.options[number]
+            start = operator.start / TICKS
+            end = (operator.start + stops - resumes) / TICKS
+            for row in sorted(option.classes) if option.plan else ():
+                bars.append(Bar(row, start, end, option.plan[-1].call[0], option.task))
+                if number in team.errands:
+                    errands.add(bars[-1])
+    return bars, errands
+
+
+def _draw_row(axes: Axes, level: int, bars: Sequence[Bar], errands: set[Bar], until: float) -> None:
+    """A task's number stands below each run of its bars, and an action's name within a bar that is wide enough."""
+    for is_errand in (False, True):
+        own = [bar for bar in bars if (bar in errands) == is_errand]
+        axes.broken_barh(
+            [(bar.start, bar.end - bar.start) for bar in own],
+            (level - 0.22, 0.44),
+            facecolors=[shade(bar.colour) for bar in own],
+            edgecolor="#777777" if is_errand else "white",
+            linewidth=0.3,
+            hatch=_HATCH if is_errand else None,
+        )
+    for bar in bars:
+        if (bar.end - bar.start) / until > 0.7 * LETTER_WIDTH * (len(bar.label) + 1):
+            axes.text((bar.start + bar.end) / 2, level, bar.label, ha="center", va="center", fontsize=7)
+    for task, run in groupby(bars, lambda bar: bar.colour):
+        own = list(run)
+        if task is not None:
+            axes.text((own[0].start + own[-1].end) / 2, level + 0.25, str(task + 1), ha="center", va="top", fontsize=7)
+
+
+def _draw_deadlines(axes: Axes, team: TeamSchedule, spans: Mapping[int, Span], rows: list[str], until: float) -> None:
+    """Above the robot's row, and tied to the task's end. One that lies beyond the chart stands at its edge."""
+    for job, span in spans.items():
+        due = team.workload.terms[job].due
+        if due is None:
+            continue
+        deadline = min(max(0, due.deadline / TICKS), until)
+        level = rows.index(team.robots[job]) - 0.29
+        colour = LATE if span.late else _INK
+        marker = "v" if deadline < until else ">"
+        axes.plot([deadline], [level], marker, color=colour, markersize=4, clip_on=False)
+        axes.text(deadline, level - 0.05, str(job + 1), ha="center", va="bottom", fontsize=6, color=colour)
+        if span.late:
+            axes.plot([deadline, span.end / TICKS], [level, level], color=LATE, linewidth=1)
+
+
+def _keys(team: TeamSchedule, spans: Mapping[int, Span], has_errands: bool) -> Iterator[tuple[str, Artist]]:
+    if has_errands:
+        yield "errand or refill", Patch(facecolor="white", edgecolor="#777777", hatch=_HATCH)
+    if any(terms.due for terms in team.workload.terms):
+        yield "deadline", Line2D([], [], marker="v", linestyle="", color=_INK, markersize=4)
+    if any(span.late for span in spans.values()):
+        yield "missed deadline, to the task's end", Line2D([], [], marker="v", color=LATE, markersize=4, linewidth=1)
+
+
+def _name(team: TeamSchedule, job: int, width: int) -> str:
+    remark = "left out: " if job not in team.robots else "undone: " if job in team.undone else ""
+    return f"{job + 1}  {shorten(remark + team.workload.task(job).goal_text, width, placeholder=' …')}"

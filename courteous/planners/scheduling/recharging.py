@@ -1,0 +1,67 @@
+"""Keeps robots within reach of a refill. A supply is a number that work uses up, such as a battery's charge.
+
+A search adds the refills that its own goal needs. It does not see that its plan ends too far from a charger for any
+later job, so such a plan gets a detour.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from courteous.domains.grounding.states import Action, Goal, Plan, State
+from courteous.domains.scenarios.layout import Layout
+from courteous.planners.anticipation.errands.refilling import refill_goal, refilling
+from courteous.planners.anticipation.errands.refills import refills, supplies
+from courteous.planners.outcomes import Outcome
+from courteous.planners.scheduling.crews import Crews
+from courteous.system.memo import Memo
+
+
+class Recharging:
+    def __init__(self, layout: Layout, crews: Crews) -> None:
+        self._layout = layout
+        self._crews = crews
+        self.refills = Memo(self._find_refills, 256)
+        """For a robot: the actions that refill each of its supplies, by the bits of that number."""
+        self._way = Memo(self._find_way, 2**12)
+
+    def is_stranded(self, robot: str, state: State) -> bool:
+        return any(not self._way(robot, number, state).solved for number in self.refills(robot))
+
+    def is_refill(self, robot: str, action: Action) -> bool:
+        return bool(action.updates) and any(
+            action.call == each.call for own in self.refills(robot).values() for each in own
+        )
+
+    def detours(
+        self, robot: str, start: State, plan: Plan, finish: Callable[[State], Plan | None], most: int
+    ) -> Iterator[Plan]:
+        """Plans that leave this one for a refill, at the start or at the `most` steps from which one is nearest.
+
+        `finish` plans the rest of the job.
+        """
+        grounding = self._layout.grounding
+        states = [start]
+        for action in plan if self.refills(robot) else ():
+            states.append(grounding.replay(states[-1], [action]))
+        for number, actions in self.refills(robot).items():
+            ways = [self._way(robot, number, state) for state in states]
+            nearest = sorted(range(1, len(states)), key=lambda step: (ways[step].cost, -step))[:most]
+            for step in (0, *nearest):
+                if not ways[step].solved:
+                    continue
+                for state, detour in refilling(grounding, states[step], ways[step].plan, actions, number):
+                    rest = finish(state)
+                    if rest is not None:
+                        yield grounding.plan(start, (action.call for action in plan[:step] + detour + rest))
+
+    def _find_refills(self, robot: str) -> Mapping[int, Sequence[Action]]:
+        layout = self._layout
+        if not layout.grounding.numeric:
+            return {}
+        actions = self._crews.solver([robot]).actions
+        used_up = supplies(layout, actions)
+        found = {term: rows for term, rows in refills(layout, actions).items() if term in used_up}
+        return {layout.grounding.numbers[term]: [actions[row] for row in rows] for term, rows in found.items()}
+
+    def _find_way(self, robot: str, number: int, state: State) -> Outcome:
+        goal: Goal = refill_goal(self.refills(robot)[number])
+        return self._crews.solver([robot]).first_plan(state, goal)
