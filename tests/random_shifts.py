@@ -199,3 +199,37 @@ class RandomShift:
                     heapq.heappush(queue, (time + length, b, charge - length))
         found = [(charge, time) for (place, charge), time in times.items() if place == target]
         return [(charge, time) for charge, time in found if not any(c > charge and t <= time for c, t in found)]
+
+    def with_windows(self):
+        """Closes and opens the charger and a few roads. Returns the timed literals."""
+        rng = self.rng
+        self.closed = {}
+        literals = []
+        for key in ["charger", *rng.sample(sorted(self.roads), 3)]:
+            atom = f"(charger p{self.charger})" if key == "charger" else f"(road p{key[0]} p{key[1]})"
+            closing = rng.randint(0, 20) + 0.7
+            opening = rng.choice([float("inf"), round(closing) + rng.randint(1, 15)])
+            self.closed[key] = closing, opening
+            literals.append(f"(at {closing} (not {atom}))")
+            literals += [f"(at {opening} {atom})"] if opening < float("inf") else []
+        return " ".join(literals)
+
+    def least_makespan(self, orders):
+        """Of the first robot, with its actions one after another between those times. None if it cannot do them."""
+        seen = set()
+        queue = [(0, self.robots[0], self.crates)]
+        while queue:
+            time, (place, battery), crates = heapq.heappop(queue)
+            if all(any(crates[crate] == order.place for crate in order.crates) for order in orders):
+                return time
+            if (place, battery, crates) in seen:
+                continue
+            seen.add((place, battery, crates))
+            for own, moved in self._steps(0, place, battery, crates):
+                key = "hands" if moved != crates else "charger" if own[0] == place else (place, own[0])
+                duration = {"hands": HANDLING, "charger": CHARGING, **self.roads}[key]
+                closing, opening = self.closed.get(key, (0, 0))
+                start = time if time + duration < closing else max(time, opening)
+                if start < float("inf"):
+                    heapq.heappush(queue, (start + duration, own, moved))
+        return None

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from textwrap import shorten
 from typing import Any
 
 from courteous.evaluation.schedule_chart import ScheduleChart
@@ -13,8 +12,6 @@ from courteous.planners.settings import Planner
 from courteous.planners.termination import Termination
 from courteous.system.documents import stamped
 from courteous.system.files import write_new_files
-
-_GOAL_WIDTH = 70  # in letters
 
 
 class ScheduleResult:
@@ -41,7 +38,10 @@ class ScheduleResult:
     @property
     def faults(self) -> list[str]:
         """A line for each task that is left out, or is undone with no proof that one must be."""
-        return [f"task {job + 1}, {self._goal(job)}, {fault}" for job, fault in self._team.faults.items()]
+        return [
+            f"task {job + 1}, {self._team.workload.short_goal(job)}, {fault}"
+            for job, fault in self._team.faults.items()
+        ]
 
     @cached_property
     def chart(self) -> str:
@@ -62,7 +62,7 @@ class ScheduleResult:
             cells = [
                 "" if task[key] is None or (key == "late" and not task[key]) else f"{task[key]:.2f}" for key in times
             ]
-            rows.append([str(job + 1), task["robot"] or "", *cells, self._goal(job)])
+            rows.append([str(job + 1), task["robot"] or "", *cells, self._team.workload.short_goal(job)])
         return rows
 
     def remarks(self) -> Iterator[str]:
@@ -77,12 +77,9 @@ class ScheduleResult:
         if lates:
             missed = sum(map(bool, lates))
             yield f"{missed} of {len(lates)} deadlines are missed" + (f", by {sum(lates):.2f} in all" if missed else "")
-        for job in team.undone:
-            if job not in team.faults:
-                yield f"note: task {job + 1}, {self._goal(job)}, is later undone, as not all goals can hold together"
+        if excused := [str(job + 1) for job in team.undone if job not in team.faults]:
+            tasks = f"task {excused[0]} is" if len(excused) == 1 else f"tasks {', '.join(excused)} are"
+            yield f"note: not all goals can hold together, so {tasks} reached and later undone"
 
     def __str__(self) -> str:
         return str(self._team.times)
-
-    def _goal(self, job: int) -> str:
-        return shorten(self._team.workload.task(job).goal_text, _GOAL_WIDTH, placeholder=" ...")

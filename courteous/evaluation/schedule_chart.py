@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
-from textwrap import shorten
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -15,9 +14,10 @@ from courteous.planners.scheduling.options import TICKS
 from courteous.planners.scheduling.team_schedule import Span, TeamSchedule
 
 _HATCH = "//////"
+_HATCH_INK = "#aaaaaa"
 _INK = "#333333"
 _ONE_COLUMN = 8  # tasks at most in a legend of one column
-_NAME_WIDTH = 150  # in letters, of all columns together
+_NAME_WIDTH = 190  # in letters, of all columns together
 
 
 class ScheduleChart(Chart):
@@ -33,7 +33,7 @@ class ScheduleChart(Chart):
 
         with self._axes(height, "time", "", width=12) as axes:
             for level, row in enumerate(rows):
-                own = sorted(bar for bar in bars if bar.row == row)
+                own = sorted((bar for bar in bars if bar.row == row), key=lambda bar: bar.start)
                 _draw_row(axes, level, own, errands, until)
             _draw_deadlines(axes, team, spans, rows, until)
             axes.set_yticks(range(len(rows)), rows)
@@ -48,40 +48,42 @@ class ScheduleChart(Chart):
 
 
 def _bars(team: TeamSchedule) -> tuple[list[Bar], set[Bar]]:
-    """Each option, or each part of one, under the name of its last action. And those of them that are errands."""
+    """One for each action and robot. And those of them that are errands."""
     bars = []
     errands = set()
-    for operator in team.schedule.operators:
-        for number, resumes, stops in operator.members:
-            option = team.schedule.options[number]
-            start = operator.start / TICKS
-            end = (operator.start + stops - resumes) / TICKS
-            for row in sorted(option.classes) if option.plan else ():
-                bars.append(Bar(row, start, end, option.plan[-1].call[0], option.task))
-                if number in team.errands:
-                    errands.add(bars[-1])
+    for step in team.steps:
+        start = step.start / TICKS
+        for row in sorted(step.option.actors):
+            bars.append(Bar(row, start, start + step.duration, step.action.call[0], step.option.task))
+            if step.is_errand:
+                errands.add(bars[-1])
     return bars, errands
 
 
 def _draw_row(axes: Axes, level: int, bars: Sequence[Bar], errands: set[Bar], until: float) -> None:
-    """A task's number stands below each run of its bars, and an action's name within a bar that is wide enough."""
+    """A task's run of bars has a frame and its number, and a bar that is wide enough has its action's name."""
+    band = level - 0.22, 0.44
     for is_errand in (False, True):
         own = [bar for bar in bars if (bar in errands) == is_errand]
         axes.broken_barh(
             [(bar.start, bar.end - bar.start) for bar in own],
-            (level - 0.22, 0.44),
+            band,
             facecolors=[shade(bar.colour) for bar in own],
-            edgecolor="#777777" if is_errand else "white",
-            linewidth=0.3,
+            edgecolor=_HATCH_INK if is_errand else "white",
+            linewidth=0 if is_errand else 0.3,
             hatch=_HATCH if is_errand else None,
         )
     for bar in bars:
-        if (bar.end - bar.start) / until > 0.7 * LETTER_WIDTH * (len(bar.label) + 1):
+        if (bar.end - bar.start) / until > 0.6 * LETTER_WIDTH * (len(bar.label) + 1):
             axes.text((bar.start + bar.end) / 2, level, bar.label, ha="center", va="center", fontsize=7)
+
+    frames = []
     for task, run in groupby(bars, lambda bar: bar.colour):
         own = list(run)
         if task is not None:
+            frames.append((own[0].start, own[-1].end - own[0].start))
             axes.text((own[0].start + own[-1].end) / 2, level + 0.25, str(task + 1), ha="center", va="top", fontsize=7)
+    axes.broken_barh(frames, band, facecolors="none", edgecolor=_INK, linewidth=0.5)
 
 
 def _draw_deadlines(axes: Axes, team: TeamSchedule, spans: Mapping[int, Span], rows: list[str], until: float) -> None:
@@ -102,7 +104,7 @@ def _draw_deadlines(axes: Axes, team: TeamSchedule, spans: Mapping[int, Span], r
 
 def _keys(team: TeamSchedule, spans: Mapping[int, Span], has_errands: bool) -> Iterator[tuple[str, Artist]]:
     if has_errands:
-        yield "errand or refill", Patch(facecolor="white", edgecolor="#777777", hatch=_HATCH)
+        yield "errand or refill", Patch(facecolor="white", edgecolor=_HATCH_INK, hatch=_HATCH)
     if any(terms.due for terms in team.workload.terms):
         yield "deadline", Line2D([], [], marker="v", linestyle="", color=_INK, markersize=4)
     if any(span.late for span in spans.values()):
@@ -111,4 +113,4 @@ def _keys(team: TeamSchedule, spans: Mapping[int, Span], has_errands: bool) -> I
 
 def _name(team: TeamSchedule, job: int, width: int) -> str:
     remark = "left out: " if job not in team.robots else "undone: " if job in team.undone else ""
-    return f"{job + 1}  {shorten(remark + team.workload.task(job).goal_text, width, placeholder=' …')}"
+    return f"{job + 1}  {remark}{team.workload.short_goal(job, width - len(remark))}"

@@ -1,14 +1,15 @@
 """Completes an agenda that leaves jobs out or undoes goals, and says why where it cannot."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 
-from courteous.planners.budget import Budget, Effort, OutOfTimeError
+from courteous.domains.grounding.states import Plan
+from courteous.planners.budget import Budget, Effort
 from courteous.planners.outcomes import Outcome, Status, UnsolvedError
 from courteous.planners.scheduling.agenda_builder import AgendaBuilder
 from courteous.planners.scheduling.agendas import Agenda
 from courteous.planners.scheduling.joint_compilation import solve_jointly
-from courteous.planners.scheduling.options import NEVER, TICKS
+from courteous.planners.scheduling.options import TICKS
+from courteous.planners.scheduling.timetable import Timetable
 from courteous.planners.search.reasons import explained
 from courteous.planners.settings import SolverSettings
 
@@ -25,26 +26,14 @@ class Completion:
 
     def refuse_impossible_jobs(self, agenda: Agenda, budget: Budget) -> None:
         """Raises if a job that is left out is proven to have no plan, even as the only one."""
-        builder = self._builder
-        layout = builder.layout
-        robots = layout.fleet.members if layout.fleet.shares_work else self._workload.robots
-        solver = builder.crews.solver(robots, Effort.PROVE)
-        start = builder.opened(self._workload.robots).start
         for job in self._left_out(agenda):
-            task = self._workload.task(job)
-            outcome = solver.solve(
-                start, builder.segmenter.windows.settled(task.goal), Effort.IMPROVE, budget.part(0.3)
-            )
-            self._alone[job] = outcome
-            if outcome.status is Status.UNSOLVABLE:
-                outcome = explained(outcome, layout.grounding, solver.actions, start, layout.tasks.formula(task))
-                self._alone[job] = outcome._replace(status=Status.UNSOLVABLE)
+            outcome = self._outcome_alone(job, budget.part(0.3))
             if outcome.status is Status.UNSOLVABLE:
                 raise UnsolvedError(outcome.status, self._workload.name(job), outcome.reason)
 
     def with_all_jobs(self, agenda: Agenda, budget: Budget) -> Agenda:
         """By joint compilation, of those that may have a plan alone. It raises if it proves that there is none."""
-        hopeless = {job for job, outcome in self._alone.items() if outcome.status is Status.UNSOLVABLE}
+        hopeless = {job for job, outcome in self._alone.items() if outcome.reason}
         jobs = [job for job in range(len(self._workload.jobs)) if job not in hopeless]
         if len(jobs) == len(agenda.assignments):
             return agenda
@@ -77,21 +66,33 @@ class Completion:
             else:
                 return
 
-    def faults(self, agenda: Agenda, is_cut_short: bool) -> dict[int, str]:
+    def faults(self, agenda: Agenda, budget: Budget) -> dict[int, str]:
         """The cause for each job that is left out, and for each goal that is undone though more might be kept."""
-        faults = {
-            job: f"is left out: {self._why_left_out(agenda, job, is_cut_short)}" for job in self._left_out(agenda)
-        }
+        faults = {job: f"is left out: {self._why_left_out(job, budget)}" for job in self._left_out(agenda)}
         if self._builder.may_keep_more(agenda):
             wanted = self._builder.goal_mutexes.most_kept(agenda.jobs, agenda.kept).cases
             for job in [job for job in agenda.undone if job in wanted] or agenda.undone:
-                faults[job] = f"is undone by task {_undoer(agenda, job) + 1}, and no plan was found that keeps both"
+                undoer = self._workload.short_goal(_undoer(agenda, job))
+                faults[job] = f"is undone on the way to {undoer}, and no plan was found that keeps it"
         return dict(sorted(faults.items()))
 
-    def failure(self, agenda: Agenda, is_cut_short: bool) -> UnsolvedError:
+    def failure(self, budget: Budget) -> UnsolvedError:
         """For an agenda with no job at all."""
-        status = Status.TIMEOUT if is_cut_short else Status.GAVE_UP
-        return UnsolvedError(status, self._workload.name(0), self._why_left_out(agenda, 0, is_cut_short))
+        status = Status.TIMEOUT if budget.is_cut_short else Status.GAVE_UP
+        return UnsolvedError(status, self._workload.name(0), self._why_left_out(0, budget))
+
+    def _outcome_alone(self, job: int, budget: Budget) -> Outcome:
+        """It has a reason if it is proven that no plan has its actions run one after another."""
+        if job not in self._alone:
+            builder = self._builder
+            layout = builder.layout
+            robots = layout.fleet.members if layout.fleet.shares_work else self._workload.robots
+            solver = builder.crews.solver(robots, Effort.PROVE)
+            start = builder.opened(self._workload.robots).start
+            task = self._workload.task(job)
+            outcome = solver.solve(start, builder.segmenter.windows.settled(task.goal), Effort.IMPROVE, budget)
+            self._alone[job] = explained(outcome, layout.grounding, solver.actions, start, layout.tasks.formula(task))
+        return self._alone[job]
 
     def _unless_out_of_order(self, agenda: Agenda, kept: list[int], budget: Budget) -> Agenda | Status:
         """Robots keep their lines if they can, even if that undoes a goal."""
@@ -103,27 +104,30 @@ class Completion:
     def _left_out(self, agenda: Agenda) -> list[int]:
         return [job for job in range(len(self._workload.jobs)) if job not in agenda.jobs]
 
-    def _why_left_out(self, agenda: Agenda, job: int, is_cut_short: bool) -> str:
-        alone = self._alone.get(job)
-        if alone is None:
+    def _why_left_out(self, job: int, budget: Budget) -> str:
+        if job not in self._alone and not budget.seconds:
             return "the time ran out before it was planned"
+        alone = self._outcome_alone(job, budget.part(0.3))
         if not alone.solved:
             return alone.why
-        with suppress(OutOfTimeError):
-            if missed := self._missed_window(agenda, job, alone):
-                return missed
+        if missed := self._missed_window(job, alone.plan):
+            return missed
         if self._together is Status.UNSOLVABLE:
             return "it has a plan alone, but no plan whose actions run one after another does all the tasks"
-        ending = " before the time ran out" if is_cut_short else ""
+        ending = " before the time ran out" if budget.is_cut_short else ""
         return f"it has a plan alone, but none was found beside the other tasks{ending}"
 
-    def _missed_window(self, agenda: Agenda, job: int, alone: Outcome) -> str | None:
-        """The first action of its own plan that has a latest start."""
+    def _missed_window(self, job: int, plan: Plan) -> str | None:
+        builder = self._builder
+        start = builder.opened(self._workload.robots).start
         robot = self._workload.task(job).robot
-        for option in self._builder.segmenter.options(job, robot, agenda.start, alone.plan):
-            if option.window.latest < NEVER:
-                latest = option.window.latest / TICKS
-                return f"no plan was found that keeps to the timed literals; {option.plan[0]} must start by {latest:g}"
+        options = builder.segmenter.options(job, robot, start, plan, self._workload.terms[job].release)
+        for time, _, option in Timetable().slots_for(options):
+            if time > option.window.latest:
+                return (
+                    f"in its cheapest plan, {option.plan[0]} starts at {time / TICKS:g}, which is too late for a timed "
+                    "literal, and no other plan was found"
+                )
         return None
 
 

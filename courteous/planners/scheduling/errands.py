@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Iterator, Sequence
 
 from courteous.domains.grounding.states import Goal, Plan, union
+from courteous.domains.pddl.atoms import Atom
 from courteous.planners.anticipation import Chooser, Policy
 from courteous.planners.anticipation.candidates import Traffic
 from courteous.planners.anticipation.elimination import errand_steps
@@ -12,7 +13,7 @@ from courteous.planners.budget import Budget, Effort
 from courteous.planners.scheduling.agenda_builder import AgendaBuilder
 from courteous.planners.scheduling.agendas import Agenda, Assignment
 from courteous.planners.scheduling.config import ALLOCATION
-from courteous.planners.scheduling.options import TICKS, Option
+from courteous.planners.scheduling.options import TICKS
 from courteous.planners.scheduling.ways import Way
 from courteous.planners.settings import IDLE_WEIGHT
 
@@ -124,18 +125,16 @@ def _is_no_worse(agenda: Agenda, other: Agenda) -> bool:
     return all(own <= others for own, others in zip(agenda.rank[:-1], other.rank[:-1], strict=True))
 
 
-def errand_options(builder: AgendaBuilder, agenda: Agenda, options: Sequence[Option]) -> frozenset[int]:
-    """The numbers of those that belong to no job, or that end with an action which their job could do without."""
+def errands_in(builder: AgendaBuilder, agenda: Agenda) -> frozenset[tuple[int, Atom]]:
+    """Each refill, and each other action that its job's goal could do without, with that job."""
     grounding = builder.layout.grounding
-    spare = set()
-    for place, assignment in enumerate(agenda.assignments):
-        before = agenda.after(place)
+    planner = builder.planner
+    errands = set()
+    for place, (job, robot, *_) in enumerate(agenda.assignments):
         plan = agenda.after(place + 1).plan
-        steps = errand_steps(grounding, before.state, builder.planner.goal(assignment._replace(case=None)), plan)
-        needed = {action.call for step, action in enumerate(plan) if step not in steps}
-        spare |= {(assignment.job, plan[step].call) for step in steps if plan[step].call not in needed}
-    return frozenset(
-        number
-        for number, option in enumerate(options)
-        if option.task is None or (option.plan and (option.task, option.plan[-1].call) in spare)
-    )
+        spare = errand_steps(grounding, agenda.after(place).state, planner.goal(Assignment(job, robot)), plan)
+        needed = {action.call for step, action in enumerate(plan) if step not in spare}
+        for action in plan:
+            if action.call not in needed or planner.recharging.is_refill(robot, action):
+                errands.add((job, action.call))
+    return frozenset(errands)

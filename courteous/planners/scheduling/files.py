@@ -33,13 +33,8 @@ def described(team: TeamSchedule) -> dict[str, Any]:
         "undone": team.undone,
         "left_out": team.left_out,
         "options": [
-            {
-                "task": option.task,
-                "classes": sorted(option.classes),
-                "plan": list(map(str, option.plan)),
-                "errand": number in team.errands,
-            }
-            for number, option in enumerate(schedule.options)
+            {"task": each.task, "classes": sorted(each.classes), "plan": list(map(str, each.plan))}
+            for each in schedule.options
         ],
         "operators": [
             {

@@ -11,10 +11,13 @@ from courteous.domains.grounding.states import Plan, State
 from courteous.domains.pddl.model import TRUE, Change, Formula, Junction, Literal, Problem, Schema, objects_in
 from courteous.domains.scenarios.layout import Layout
 from courteous.planners.budget import Budget, Effort
-from courteous.planners.outcomes import Outcome, Status
+from courteous.planners.outcomes import Status
 from courteous.planners.scheduling.agenda_builder import AgendaBuilder
 from courteous.planners.scheduling.agendas import Agenda, Assignment
 from courteous.planners.scheduling.config import ALLOCATION
+from courteous.planners.scheduling.segmentation import Segmenter
+from courteous.planners.scheduling.timetable import Timetable
+from courteous.planners.scheduling.window_search import Node, WindowSearch
 from courteous.planners.search.solver import Solver
 from courteous.planners.search.views import Analysis
 from courteous.planners.settings import SolverSettings
@@ -35,18 +38,25 @@ def solve_jointly(
     agenda = builder.opened(builder.workload.robots)
     layout = Layout(builder.layout.scenario, _compiled(builder, agenda.start, jobs, kept, is_ordered))
     actions = layout.fleet.actions_of(layout.fleet.members if layout.fleet.shares_work else builder.workload.robots)
-    goal = layout.grounding.goal(layout.problem.goal)
+    segmenter = Segmenter(layout, builder.workload.holds_robots)
+    goal = segmenter.windows.settled(layout.grounding.goal(layout.problem.goal))
     analysis = Analysis(layout)
 
-    outcome = Outcome(Status.GAVE_UP)
     for work_factor in ALLOCATION.joint_work_factors:
-        outcome = Solver(analysis, actions, settings, work_factor).solve(layout.start, goal, Effort.IMPROVE, budget)
-        if outcome.solved:
-            marks = {_mark(job): job for job in jobs}
-            return _entered(builder, agenda, outcome.plan, marks, kept) or Status.GAVE_UP
+        solver = Solver(analysis, actions, settings, work_factor)
+        outcome = solver.solve(layout.start, goal, Effort.IMPROVE, budget)
         if outcome.status is not Status.GAVE_UP:
             break
-    return outcome.status
+    if not outcome.solved:
+        return outcome.status
+
+    plan: Plan | None = outcome.plan
+    if layout.problem.events:
+        search = WindowSearch(layout, segmenter, solver, min(builder.workload.robots), goal)
+        root = Node(layout.start, Timetable(), time=0)
+        plan = search.plan(root, [outcome.plan], ALLOCATION.window_nodes[Effort.IMPROVE], budget)
+    marks = {_mark(job): job for job in jobs}
+    return (plan is not None and _entered(builder, agenda, plan, marks, kept)) or Status.GAVE_UP
 
 
 def _mark(job: int) -> str:

@@ -87,7 +87,7 @@ class LocalSearch:
             assignment = assignments[place]._replace(plan=None)
             match rng.choice(self._moves(assignment)):
                 case "place":
-                    assignments = self._shifted(assignments, place, self._target(place, len(assignments)))
+                    assignments = self._shifted(assignments, place, self._new_place(assignments, place))
                 case "case":
                     nearest = self._builder.planner.nearest_cases(assignment, agenda.after(place).state)
                     assignments[place] = assignment._replace(case=rng.choice([None, *nearest]))
@@ -112,8 +112,14 @@ class LocalSearch:
         is_critical = (lambda each: each.job in late) if late else (lambda each: each.robot == last)
         return self._rng.choice([place for place, each in enumerate(assignments) if is_critical(each)])
 
+    def _new_place(self, assignments: Sequence[Assignment], place: int) -> int:
+        """Among many jobs, only passing one of the same robot is likely to change anything."""
+        target = self._target(place, len(assignments))
+        own = [other for other, each in enumerate(assignments) if each.robot == assignments[place].robot]
+        return target if self._is_small else _nearest([other for other in own if other != place] or own, target)
+
     def _target(self, place: int, count: int) -> int:
-        """A job moves past a few jobs of each robot at most."""
+        """A random place, within a few jobs of each robot."""
         reach = max(ALLOCATION.few_jobs, 2 * len(self._workload.robots))
         return self._rng.randrange(max(0, place - reach), min(count, place + reach + 1))
 
@@ -162,8 +168,7 @@ class LocalSearch:
             hosts = [other for other in hosts if other < place][-1:]
         if not hosts:
             return
-        target = self._target(place, len(assignments))
-        host = min(hosts, key=lambda other: abs(other - target))
+        host = _nearest(hosts, self._target(place, len(assignments)))
         assignments[host] = assignments[host]._replace(plan=None)
         assignments.insert(host + 1, moved._replace(robot=assignments[host].robot, is_batched=True))
         del assignments[place + (host < place)]
@@ -171,14 +176,13 @@ class LocalSearch:
     def _hand_over(self, assignments: list[Assignment], place: int) -> None:
         """Gives a job to a random robot, which half the time gives one of its own in return."""
         giver = assignments[place].robot
-        taker = self._rng.choice(self._able[assignments[place].job])
+        taker = self._rng.choice([robot for robot in self._able[assignments[place].job] if robot != giver])
         assignments[place] = assignments[place]._replace(robot=taker, plan=None)
 
         takers_places = [other for other, each in enumerate(assignments) if other != place and each.robot == taker]
         if not takers_places:
             return
-        target = self._target(place, len(assignments))
-        other = min(takers_places, key=lambda other: abs(other - target))
+        other = _nearest(takers_places, self._target(place, len(assignments)))
         if giver in self._able[assignments[other].job] and self._rng.random() < 0.5:
             assignments[other] = assignments[other]._replace(robot=giver, plan=None)
 
@@ -193,6 +197,10 @@ class LocalSearch:
 
         span = sorted(assignments[low : high + 1], key=lambda each: goes_along(each) == (target > source))
         return assignments[:low] + span + assignments[high + 1 :]
+
+
+def _nearest(places: Sequence[int], target: int) -> int:
+    return min(places, key=lambda place: abs(place - target))
 
 
 def _score(agenda: Agenda) -> Rank:

@@ -42,7 +42,10 @@ class Schedule(NamedTuple):
     @property
     def sequential(self) -> int:
         """The makespan of the same options, one at a time."""
-        return max(0, sum(option.duration + SEPARATION for option in self.options) - SEPARATION)
+        free = 0
+        for _, _, option in sorted(self.slots, key=lambda slot: slot.start):
+            free = max(free, option.window.earliest) + option.duration + SEPARATION
+        return max(0, free - SEPARATION)
 
     @property
     def slots(self) -> list[Slot]:

@@ -16,7 +16,7 @@ from courteous.planners.scheduling.agendas import Agenda
 from courteous.planners.scheduling.branch_and_bound import BranchAndBound
 from courteous.planners.scheduling.completion import Completion
 from courteous.planners.scheduling.config import ALLOCATION, ORDERING
-from courteous.planners.scheduling.errands import ScheduleErrands, errand_options
+from courteous.planners.scheduling.errands import ScheduleErrands, errands_in
 from courteous.planners.scheduling.list_scheduling import (
     ListScheduler,
     Rule,
@@ -121,7 +121,7 @@ class Scheduler:
             self._keep([self._completion.with_all_jobs(self._best, budget)])
         _note(budget, "joint compilation", self._best)
         if not self._best.assignments:
-            raise self._completion.failure(self._best, budget.is_cut_short)
+            raise self._completion.failure(budget)
 
     def _allocate(self, budget: Budget) -> None:
         """The last agenda that it finds has the best assignments, planned with more effort."""
@@ -218,8 +218,8 @@ class Scheduler:
             is_proven=order.is_proven,
             kept=self._builder.outcome(agenda),
             undone=tuple(agenda.undone),
-            faults=self._completion.faults(agenda, budget.is_cut_short),
-            errands=errand_options(self._builder, agenda, order.schedule.options),
+            faults=self._completion.faults(agenda, budget),
+            errands=errands_in(self._builder, agenda),
         )
 
 

@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from courteous.domains.grounding.grounding import InvalidPlanError
-from courteous.domains.grounding.states import Condition, Plan, State
+from courteous.domains.grounding.states import Action, Condition, Plan, State
+from courteous.domains.pddl.atoms import Atom
 from courteous.domains.scenarios.layout import Layout
 from courteous.domains.scenarios.tasks import Task
 from courteous.planners.scheduling.operators import Schedule
-from courteous.planners.scheduling.options import SEPARATION
+from courteous.planners.scheduling.options import SEPARATION, Option, ticks
 from courteous.planners.scheduling.segmentation import Segmenter
 from courteous.planners.scheduling.timed import TimedPlan
 from courteous.planners.scheduling.timetable import Slot, misses_a_window
@@ -23,6 +24,16 @@ class Span(NamedTuple):
     late: int
 
 
+class Step(NamedTuple):
+    """One action of a schedule."""
+
+    start: int
+    duration: float  # as the domain has it, and not in ticks
+    action: Action
+    option: Option
+    is_errand: bool
+
+
 class TeamSchedule(NamedTuple):
     layout: Layout
     workload: Workload
@@ -35,7 +46,7 @@ class TeamSchedule(NamedTuple):
     kept: Condition  # the literals of the goals that still hold at the end
     undone: tuple[int, ...]  # the tasks whose goals are reached, and then had to give way to others
     faults: Mapping[int, str]  # why a task is left out, or is undone with no proof that one must be
-    errands: frozenset[int]  # the options that no task's own goal needs
+    errands: frozenset[tuple[int, Atom]]  # the refills, and the actions that their tasks could do without
 
     @property
     def tasks(self) -> list[Task]:
@@ -55,7 +66,19 @@ class TeamSchedule(NamedTuple):
 
     @property
     def times(self) -> TimedPlan:
-        return TimedPlan.within(self.schedule, self.layout.duration)
+        return TimedPlan.of_steps([(step.start, step.action, step.duration) for step in self.steps])
+
+    @property
+    def steps(self) -> list[Step]:
+        """Each option's actions follow each other from its start, with no stop at a checkpoint."""
+        steps = []
+        for start, _, option in sorted(self.schedule.slots, key=lambda slot: slot.start):
+            for action in option.plan:
+                duration = self.layout.duration(action)
+                is_errand = option.task is None or (option.task, action.call) in self.errands
+                steps.append(Step(start, duration, action, option, is_errand))
+                start += ticks(duration) + (SEPARATION if self.layout.problem.is_durative else 0)
+        return steps
 
     @property
     def spans(self) -> dict[int, Span]:

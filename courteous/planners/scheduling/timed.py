@@ -1,6 +1,6 @@
 """A plan of the user's durative actions, with those that are independent overlapped."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from operator import itemgetter
 from typing import NamedTuple
@@ -8,7 +8,6 @@ from typing import NamedTuple
 from courteous.domains.grounding.grounding import Grounding
 from courteous.domains.grounding.states import Action, Condition, Plan, State, plain_number
 from courteous.planners.outcomes import Outcome, is_below
-from courteous.planners.scheduling.operators import Schedule
 from courteous.planners.scheduling.options import ANY_TIME, SEPARATION, TICKS, Option, Window, ticks
 from courteous.planners.scheduling.read_write_sets import ReadWriteSets
 from courteous.planners.scheduling.timetable import Slot, Timetable, misses_a_window
@@ -46,22 +45,15 @@ class TimedPlan(NamedTuple):
     @classmethod
     def placed(cls, options: Sequence[Option]) -> "TimedPlan":
         """Each option has one action."""
-        plan = tuple(option.plan[0] for option in options)
         slots = Timetable().slots_for(options)
-        starts = [Fraction(slot.start, TICKS) for slot in slots]
-        return cls(plan, starts, [_decimal(action.duration or 0) for action in plan], slots)
+        steps = [(start, option.plan[0], option.plan[0].duration or 0) for start, _, option in slots]
+        return cls.of_steps(steps)._replace(slots=slots)
 
     @classmethod
-    def within(cls, schedule: Schedule, duration_of: Callable[[Action], float]) -> "TimedPlan":
-        """Each option's actions follow each other from its start, with no stop at a checkpoint."""
-        plan = []
-        starts = []
-        for start, _, option in sorted(schedule.slots, key=itemgetter(0)):
-            for action in option.plan:
-                plan.append(action)
-                starts.append(Fraction(start, TICKS))
-                start += ticks(duration_of(action)) + SEPARATION * (action.duration is not None)
-        return cls(tuple(plan), starts, [_decimal(duration_of(action)) for action in plan])
+    def of_steps(cls, steps: Sequence[tuple[int, Action, float]]) -> "TimedPlan":
+        """Each has its start in ticks, its action and its duration."""
+        starts = [Fraction(start, TICKS) for start, _, _ in steps]
+        return cls(tuple(action for _, action, _ in steps), starts, [_decimal(duration) for _, _, duration in steps])
 
     @property
     def makespan(self) -> float:

@@ -1,19 +1,19 @@
 """Finds a plan that keeps to the windows of timed literals, by best-first search with the planner as its heuristic.
 
-From each node, the planner's plan is followed against the clock. Where an action misses its window, the event that ends
-the window happens, and the rest is planned anew. A node's successors try what the planner had no reason to, such as
-charging before the charger closes.
+A node has a time, and all events up to that time have happened. From each node, the planner's plan is followed against
+the clock, and planned anew where it misses a window. A node's successors try what the planner had no reason to, such as
+charging before the charger closes. With enough nodes, it finds any plan whose actions run one after another.
 """
 
 import heapq
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
 from courteous.domains.grounding.grounding import InvalidPlanError
-from courteous.domains.grounding.states import Action, Goal, Plan, State, derive
+from courteous.domains.grounding.states import Goal, Plan, State, derive
 from courteous.domains.pddl.atoms import Atom
 from courteous.domains.scenarios.layout import Layout
 from courteous.planners.budget import Budget
@@ -32,13 +32,14 @@ class Node(NamedTuple):
 
 
 class WindowSearch:
-    """For one job of one robot."""
+    """For one goal, of one robot and its helpers."""
 
     def __init__(
-        self, layout: Layout, segmenter: Segmenter, solver: Solver, robot: str, goal: Goal, release: int
+        self, layout: Layout, segmenter: Segmenter, solver: Solver, robot: str, goal: Goal, release: int = 0
     ) -> None:
         self._layout = layout
         self._segmenter = segmenter
+        self._windows = segmenter.windows
         self._solver = solver
         self._robot = robot
         self._goal = goal
@@ -48,24 +49,23 @@ class WindowSearch:
         self._numbers = count()
         self._arrivals: dict[State, int] = {}
 
-    def plan(self, root: Node, known: list[Plan], nodes: int, budget: Budget) -> Plan | None:
+    def plan(self, root: Node, known: Iterable[Plan], nodes: int, budget: Budget) -> Plan | None:
         """The one that ends first, of the `known` plans and those that it finds from so many nodes."""
         for plan in known:
             self._follow(root, plan, budget)
         self._evaluate(root, budget)
-        while self._open and len(self._arrivals) < (
-            min(nodes, ALLOCATION.better_window_nodes) if self._best else nodes
-        ):
+        while self._open and len(self._arrivals) < nodes:
             estimate, _, node = heapq.heappop(self._open)
-            if self._best and estimate >= self._best.time:
+            if self._best and (estimate >= self._best.time or len(self._arrivals) > ALLOCATION.better_window_nodes):
                 break
             for child in self._successors(node):
                 self._evaluate(child, budget)
-        return self._best and self._best.plan
+        return self._best and self._windows.without_idle_events(self._best.plan, self._goal)
 
     def _evaluate(self, node: Node, budget: Budget) -> None:
         """Whoever reaches a state sooner can do all that a later one can, since it may wait."""
         budget.check()
+        node = self._at(node, node.time)
         if self._arrivals.get(node.state, NEVER) <= node.time:
             return
         self._arrivals[node.state] = node.time
@@ -79,29 +79,28 @@ class WindowSearch:
         for action in plan:
             child = self._child(node, action.call)
             if child is None:
-                if later := self._after_the_window(node, action):
-                    self._evaluate(later, budget)
+                if closing := self._windows.closing(action, node.state):
+                    self._evaluate(self._at(node, max(node.time, closing.time)), budget)
                 return
             node = child
         if self._best is None or node.time < self._best.time:
             self._best = node
 
-    def _after_the_window(self, node: Node, action: Action) -> Node | None:
-        """The earlier events come too, if the closing one must follow them."""
-        windows = self._segmenter.windows
-        closing = windows.closing(action, node.state)
-        if closing is None:
-            return None
-        for event in windows.leading_to(closing, node.state):
-            node = self._child(node, event.action.call) or node
-        return node
-
     def _successors(self, node: Node) -> Iterator[Node]:
+        """After each action, and after waiting for the next event."""
         actions = self._solver.actions
         rows = np.flatnonzero(actions.meeting(derive(self._layout.grounding.strata, node.state)))
-        for call in dict.fromkeys(actions[row].call for row in rows.tolist()):
-            if child := self._child(node, call):
-                yield child
+        calls = (actions[row].call for row in rows.tolist() if not self._windows.is_event(actions[row]))
+        yield from filter(None, (self._child(node, call) for call in dict.fromkeys(calls)))
+        if pending := [event for event in self._windows.events if not event.happened & node.state]:
+            yield self._at(node, pending[0].time)
+
+    def _at(self, node: Node, time: int) -> Node:
+        events = [
+            event.action for event in self._windows.events if event.time <= time and not event.happened & node.state
+        ]
+        state = self._layout.grounding.replay(node.state, events)
+        return Node(state, node.timetable, time, (*node.plan, *events))
 
     def _child(self, node: Node, call: Atom) -> Node | None:
         """None if the action cannot run, or would miss its window."""

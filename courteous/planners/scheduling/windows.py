@@ -8,7 +8,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from courteous.domains.grounding.grounding import Grounding
-from courteous.domains.grounding.states import Action, Condition, Goal, State, union
+from courteous.domains.grounding.states import Action, Condition, Goal, Plan, State, union
 from courteous.planners.scheduling.options import ANY_TIME, NEVER, SEPARATION, Window, ticks
 from courteous.planners.scheduling.read_write_sets import ReadWriteSets
 
@@ -59,15 +59,18 @@ class Windows:
         pending = [(event.time - last, event) for event, _, last in self._uses(action) if not event.happened & state]
         return min(pending, key=lambda each: each[0])[1] if pending else None
 
-    def leading_to(self, last: Event, state: State) -> list[Event]:
-        """The events that have yet to happen for this one to, and itself."""
-        needed = last.happened
-        found = []
-        for event in reversed(self.events):
-            if event.happened & needed & ~state:
-                found.append(event)
-                needed |= event.action.precondition.true
-        return found[::-1]
+    def without_idle_events(self, plan: Plan, goal: Goal) -> Plan:
+        """Those that nothing in it depends on. They would close windows for the plans that are made after it."""
+        used = self._read_write_sets.basic(
+            union(each.atoms for each in (*goal.cases, *(body for _, body in goal.axioms)))
+        )
+        kept = []
+        for action in reversed(plan):
+            if not self.is_event(action) or action.writes & used:
+                sets = self._read_write_sets.of_call(action.call)
+                used |= sets.reads | sets.writes
+                kept.append(action)
+        return tuple(reversed(kept))
 
     def settled(self, goal: Goal) -> Goal:
         """A goal must outlast all the events that change what it reads, since VAL judges it after the last."""

@@ -1,6 +1,7 @@
 """What is to be scheduled: jobs, each with its release time, its deadline and its priority."""
 
 from collections.abc import Sequence
+from textwrap import shorten
 from typing import NamedTuple
 
 from courteous.domains.scenarios.jobs import Job
@@ -37,6 +38,9 @@ class Workload(NamedTuple):
         """As the user wrote it."""
         task = self.task(job)
         return f"{task.robot}={task.goal_text}" if len(self.jobs[job]) == 1 else task.goal_text
+
+    def short_goal(self, job: int, width: int = 70) -> str:
+        return shorten(self.task(job).goal_text, width, placeholder=" ...")
 
     def is_in_line(self, job: int) -> bool:
         """Whether it has a fixed place among its robot's jobs."""
