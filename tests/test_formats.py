@@ -14,7 +14,7 @@ from courteous.system.documents import read_document
 from tests.harness import LIBRARY, SAMPLES, TRAY, WARD, WORLDS, plan_in, run
 from tests.oracles import val
 
-THIRD = SAMPLES / "formats" / "3"  # only runs, summaries, long-run values and saved state changed
+THIRD = SAMPLES / "formats" / "3"  # datasets and estimators did not change
 
 
 @pytest.fixture(params=["1", "2"])
@@ -137,3 +137,12 @@ def test_a_dataset_and_a_run_with_fractions_open_whole(with_numbers):
     anew = Trained.read(with_numbers / "new" / "ada.safetensors").card
     assert (anew.dataset, anew.scores) == (stored.dataset, pytest.approx(stored.scores, rel=1e-3))
     assert Run.read(with_numbers / "run").summary.planners["myopic"].mean_cost == 58.09375
+
+
+def test_a_schedule_of_the_third_version_keeps_its_tasks_times(tmp_path):
+    then = read_document("schedule", THIRD / "schedule" / "schedule.json")
+    arguments = "--task-file", THIRD / "schedule" / "tasks.csv", "--planner", "myopic", "--out", tmp_path, "--json"
+    now = json.loads(run("schedule", WARD, *arguments).stdout)
+    assert then.keys() <= now.keys() and all(
+        old.items() <= new.items() for old, new in zip(then["tasks"], now["tasks"], strict=True)
+    )

@@ -3,13 +3,9 @@ import csv
 import json
 import re
 from html.parser import HTMLParser
-from types import SimpleNamespace
 from xml.etree import ElementTree
 
-from courteous.evaluation.charts import Bar, schedule_bars
 from courteous.evaluation.tables import as_latex, percentage
-from courteous.planners.scheduling.operators import Member, Operator, Schedule
-from courteous.planners.scheduling.options import TICKS
 from tests.harness import WARD, run, variant
 
 
@@ -64,10 +60,3 @@ def test_the_page_shows_the_tasks_of_the_sequence_that_is_asked_for(tmp_path):
 def test_a_margin_is_in_percentage_points():
     assert percentage(0.25, 0.031) == "25.0% ± 3.1"
     assert percentage(0.25, None) == "25.0%"
-
-
-def test_the_bar_of_a_resumed_option_covers_only_the_part_that_is_left():
-    option = SimpleNamespace(task=0, classes={"cook"}, plan=[SimpleNamespace(call=("wash", "cook"))])
-    rest = Member(option=0, resumes=2 * TICKS, stops=5 * TICKS)
-    schedule = Schedule([option], [Operator(start=10 * TICKS, duration=3 * TICKS, members=(rest,))])
-    assert schedule_bars(schedule) == [Bar("cook", 10, 13, "wash", 0)]

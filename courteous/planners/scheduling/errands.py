@@ -51,7 +51,8 @@ class ScheduleErrands:
 
     def of_idle_robots(self, agenda: Agenda) -> Iterator[Agenda]:
         """With more and more errands of robots that have finished. None makes it longer, or undoes a goal."""
-        for robot in sorted(self._layout.robots, key=agenda.timetable.free_at):
+        present = (robot for robot in self._layout.robots if robot not in self._builder.workload.absent)
+        for robot in sorted(present, key=agenda.timetable.free_at):
             free = agenda.timetable.free_at(robot)
             if free >= agenda.timetable.makespan or not self._chooser.counted(robot, self._policy):
                 continue

@@ -27,7 +27,8 @@ def shared_out(
     """For the start and the goal of the chooser's problem. The plan is never proven to be the best."""
     layout = chooser.layout
     grounding = layout.grounding
-    workload = Workload.of(_jobs(layout, robots))._replace(is_ordered=False, holds_robots=False)
+    absent = frozenset(layout.robots).difference(robots)
+    workload = Workload.of(_jobs(layout, robots))._replace(is_ordered=False, holds_robots=False, absent=absent)
     try:
         team = Scheduler(chooser, workload, layout.start, policy, settings).schedule(Termination.CONTINUE, budget)
     except UnsolvedError as error:

@@ -20,6 +20,7 @@ class Workload(NamedTuple):
     terms: Sequence[Terms]  # by job
     is_ordered: bool  # whether each robot is to reach its own goals in the order given
     holds_robots: bool = True  # whether a robot does one thing at a time, even where the domain would let it do two
+    absent: frozenset[str] = frozenset()  # robots that must be given no errands
 
     @classmethod
     def of(cls, jobs: Sequence[Job], terms: Sequence[Terms] = ()) -> "Workload":

@@ -19,13 +19,15 @@ CASES = sorted((SAMPLES / "cases").iterdir())
 def test_each_case_has_its_outcome(case, monkeypatch):
     monkeypatch.chdir(case)  # so that no message gets its word from the path
     expected = json.loads((case / "expected.json").read_text())
-    if "or_refuse" in expected and case.name != "keep-charge":
+    if "or_refuse" in expected and case.name not in ("keep-charge", "timed-literal"):
         expected = {"outcome": "refuse", "mentions": expected["or_refuse"]}
     codes = {"plan": (0,), "unsolvable": (11,), "refuse": (31, 34)}[expected["outcome"]]
     result = run("plan", "domain.pddl", "problem.pddl", "--json", code=codes)
     if expected["outcome"] == "plan":
         found = json.loads(result.stdout)
         assert (found["cost"], found["optimal"]) == (pytest.approx(expected["cost"], rel=1e-12), True)
+        if "makespan" in expected:
+            assert found["makespan"] == pytest.approx(expected["makespan"], abs=0.02)
     elif expected["outcome"] == "refuse":
         assert re.match(r"error: (domain|problem)\.pddl:\d+: ", result.stderr) and not result.stdout
         assert expected["mentions"].lower() in result.stderr.lower()

@@ -169,3 +169,19 @@ def test_with_a_recursive_definition_uniform_cost_search_gives_the_proof():
     layout = Layout.bare(ground(domain, problem))
     goal = layout.grounding.goal(layout.problem.goal)
     assert proven_cost(solver_for(layout, ANYONE).solve(layout.start, goal, Effort.PROVE, Budget())) == 2
+
+
+def test_moves_that_need_different_things_are_not_folded_as_if_each_needed_them_all():
+    domain = """(define (domain ferry) (:types boat car bank)
+      (:predicates (moored ?b - boat ?k - bank) (on ?c - car ?k - bank) (aboard ?c - car ?b - boat))
+      (:action sail :parameters (?b - boat ?x ?y - bank) :precondition (moored ?b ?x)
+        :effect (and (not (moored ?b ?x)) (moored ?b ?y)))
+      (:action embark :parameters (?c - car ?b - boat ?k - bank) :precondition (and (moored ?b ?k) (on ?c ?k))
+        :effect (and (not (on ?c ?k)) (aboard ?c ?b)))
+      (:action land :parameters (?c - car ?b - boat ?k - bank) :precondition (and (moored ?b ?k) (aboard ?c ?b))
+        :effect (and (not (aboard ?c ?b)) (on ?c ?k))))"""
+    problem = """(define (problem p) (:domain ferry) (:objects b - boat c - car east west - bank)
+      (:init (moored b east) (on c west)) (:goal (on c east)))"""
+    grounding = ground(domain, problem)
+    solver = solver_for(Layout.bare(grounding), ANYONE)
+    assert solver.first_plan(grounding.start, grounding.goal(grounding.problem.goal)).cost == 4

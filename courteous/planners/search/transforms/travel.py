@@ -153,7 +153,8 @@ class Travel:
         gates = involved.other_needs.take(moves)
         needed = distinct(gates.items)
         users = involved.other_needs.take(np.flatnonzero(~(is_local & goes)))
-        gates = gates.where(~np.isin(gates.items, needed[_all_have(users, needed)]))
+        if users.size:  # what all of them need too is seen to before the trip
+            gates = gates.where(~np.isin(gates.items, needed[_all_have(users, needed)]))
         enablers = self._enablers(gates, involved.origins[moves], involved, is_local & ~goes, is_foreign)
         if (enablers.lengths == 0).any():
             return None
