@@ -35,7 +35,7 @@ def explanation(chooser: Chooser, decision: Decision, myopic: Candidate, policy:
 
 
 def _rule(chooser: Chooser, policy: Policy) -> str:
-    source = "lookahead" if chooser.looks_ahead else "estimators"
+    source = "lookahead" if chooser.looks_ahead and not policy.estimator else "estimators"
     if chooser.long_run(policy):
         rule = "by the tuned long-run value"
     elif policy.horizon is None:

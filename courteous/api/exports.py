@@ -1,21 +1,23 @@
 """A decision's candidates as PDDL files, for another planner or a validator."""
 
 from courteous.domains.grounding.states import Condition, union
-from courteous.domains.grounding.writer import spell_formula, spell_plan, write_problem
+from courteous.domains.grounding.writer import spell_goals, spell_plan, write_problem
+from courteous.domains.pddl.requirements import domain_files
+from courteous.domains.pddl.syntax import Source
 from courteous.domains.scenarios.layout import Layout
 from courteous.domains.scenarios.tasks import Task
 from courteous.planners.anticipation import Decision
 from courteous.planners.scheduling.timed import TimedPlan
 
 
-def candidate_files(layout: Layout, task: Task, decision: Decision) -> dict[str, str]:
+def candidate_files(layout: Layout, domain: Source, task: Task, decision: Decision) -> dict[str, str]:
     """Each goal fixes all that the plan changes for good, so another planner's plan ends the same way."""
     grounding = layout.grounding
     start = layout.dynamics.begin(task.robot, layout.start)
-    files = {"domain.pddl": layout.scenario.domain.text}
+    files = domain_files(domain.text)
     for rank, candidate in enumerate(decision.candidates, 1):
         changed = (start ^ candidate.end) & ~layout.dynamics.reset
-        goals = [spell_formula(task.formula), spell_formula(task.duties or layout.tasks.every_goal)]
+        goals = spell_goals([layout.tasks.formula(task)], layout.problem.vocabulary)
         goals += grounding.spell_condition(candidate.errands.also(Condition.of(candidate.end, changed)))
         refilled = union(atoms for atoms in grounding.numbers.values() if atoms & changed & grounding.numeric)
         goals += grounding.spell(candidate.end & refilled)

@@ -1,7 +1,7 @@
 """A planner that stays alive, and keeps track of the world, the queue of tasks and each robot's plan."""
 
+import os
 import threading
-import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -9,9 +9,12 @@ from typing import Any
 
 from courteous.api.arguments import checked
 from courteous.api.live_site import LiveSite
+from courteous.api.notes import warn
 from courteous.api.observations import Report
+from courteous.api.own_planners import PlannerLike, policy_of
 from courteous.api.results import Dispatch, Proposal, dispatch_of, proposal_of
 from courteous.api.saved import Saved, StateFile
+from courteous.api.scenarios import ScenarioLike
 from courteous.api.upcoming import Upcoming, read_upcoming
 from courteous.domains.pddl.atoms import unspell
 from courteous.domains.scenarios.scenario import Scenario
@@ -50,11 +53,11 @@ class LivePlanner:
     @checked
     def __init__(
         self,
-        scenario: str | Path,
+        scenario: ScenarioLike,
         layout: str | None = None,
         *,
-        planner: Planner | str = Planner.COURTEOUS,
-        estimators: str | Path | None = None,
+        planner: PlannerLike = Planner.COURTEOUS,
+        estimators: str | os.PathLike[str] | None = None,
         lookahead: bool = False,
         horizon: float | None = None,
         robots: Iterable[str] = (),
@@ -69,12 +72,11 @@ class LivePlanner:
         """
         solver = solver if time_limit is None else replace(solver, time_limit=time_limit)
         self._scenario = Scenario.load(scenario)
-        planner = Planner.named(planner)
         folder = Path(estimators) if estimators else None
         assembly = Assembly.of(
             self._scenario, PlanningSettings(tuple(robots), folder, lookahead, horizon, sampling, solver)
         )
-        self._policy = assembly.policy(planner)
+        self._policy = policy_of(planner, assembly)
         self._idle_policy = assembly.policy(Planner.COURTEOUS)
         self._takers = assembly.takers
         self._choosers = assembly.choosers
@@ -305,11 +307,10 @@ class LivePlanner:
 
     def _warn(self, earlier: LiveSite | None) -> None:
         misfit = self._site.chooser.misfit
-        if misfit and not (earlier and earlier.chooser.misfit):
-            warnings.warn(misfit, stacklevel=3)
-        for note in self._site.layout.grounding.notes:
-            if not earlier or note not in earlier.layout.grounding.notes:
-                warnings.warn(note, stacklevel=3)
+        if not (earlier and earlier.chooser.misfit):
+            warn([misfit])
+        told = earlier.layout.grounding.notes if earlier else ()
+        warn(note for note in self._site.layout.grounding.notes if note not in told)
 
     def _pending_of(self, robot: str | None, plan: int | None) -> Pending | None:
         """The plan that a report is about. It is None for the id of one that has ended, as when a report is resent."""

@@ -1,41 +1,44 @@
 """What `plan` returns."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
+from courteous.api.displays import Displayed, Rows
 from courteous.domains.grounding.states import plain_number
-from courteous.domains.grounding.writer import spell_plan
+from courteous.domains.grounding.writer import spell_steps, spell_timed_steps
 from courteous.planners.budget import Budget
 from courteous.planners.outcomes import Status, UnsolvedError
+from courteous.planners.scheduling.options import SEPARATION, TICKS
 from courteous.planners.scheduling.timed import TimedOutcome
+
+_INSTANT = 0.001  # the duration that POPF prints for an action that has none
 
 
 @dataclass(frozen=True)
-class PlanResult:
-    """As text, it is what `courteous plan` prints."""
+class PlanResult(Displayed):
+    """Its fields are the keys of `courteous plan --json`. As text, it is what that command prints."""
 
     status: Status
     plan: tuple[str, ...] = ()
     cost: float | None = None
-    optimal: bool = False  # whether it is proven the best by the problem's metric, among plans that end as it does
+    optimal: bool = False
     reason: str | None = None  # why there is no plan
+    robot: str | None = None  # whose plan it is, if it is one robot's in a scenario
     future: Mapping[str, float | None] = field(default_factory=dict)  # each robot's future cost
     candidates: int = 0
     cut_short: bool = False
-    times: Mapping[str, object] | None = None  # `makespan`, `starts` and `durations`, and `bound` for `total-time`
+    makespan: float | None = None  # these three are for a timed plan
+    starts: tuple[float, ...] = ()
+    durations: tuple[float, ...] = ()
+    bound: float | None = None
     explanation: tuple[str, ...] = field(default=(), repr=False)  # why this plan won, in lines
-    text: str = field(default="", repr=False, compare=False)
+    seconds: float = field(default=0.0, repr=False, compare=False)
 
     @classmethod
     def of(cls, found: TimedOutcome, budget: Budget) -> "PlanResult":
         outcome, times, bound, _ = found
         if not outcome.solved:
             return cls(outcome.status, reason=outcome.reason, cut_short=budget.is_cut_short)
-        text = spell_plan(outcome.plan)
-        if times:
-            # ROSPlan and PlanSys2 look for these lines of POPF's.
-            figures = f"; Cost: {outcome.cost:.10g}\n; Makespan: {times.makespan:.3f}\n; Time {budget.elapsed:.2f}"
-            text = f";;;; Solution Found\n{figures}\n{times}"
         return cls(
             status=outcome.status,
             plan=tuple(map(str, outcome.plan)),
@@ -43,8 +46,11 @@ class PlanResult:
             optimal=outcome.optimal,
             candidates=1,
             cut_short=budget.is_cut_short,
-            times=times and times.record | ({} if bound is None else {"bound": plain_number(round(bound, 9))}),
-            text=text,
+            makespan=plain_number(times.makespan) if times else None,
+            starts=tuple(plain_number(float(time)) for time in times.starts) if times else (),
+            durations=tuple(plain_number(float(time)) for time in times.durations) if times else (),
+            bound=None if bound is None else plain_number(round(bound, 9)),
+            seconds=budget.elapsed,
         )
 
     @classmethod
@@ -68,7 +74,39 @@ class PlanResult:
             "candidates": self.candidates,
             "cut_short": self.cut_short,
         }
-        return record | ({"reason": self.reason} if self.reason else {}) | dict(self.times or {})
+        if self.makespan is not None:
+            record |= {"makespan": self.makespan, "starts": list(self.starts), "durations": list(self.durations)}
+        optional = {"reason": self.reason, "robot": self.robot, "bound": self.bound}
+        return record | {key: value for key, value in optional.items() if value is not None}
+
+    @property
+    def popf(self) -> str:
+        """As the planner POPF prints it. ROSPlan and PlanSys2 look for `Solution Found` and for `; Time`."""
+        if not self.solved:
+            return f";; No plan: {self.status}\n"
+        starts = self.starts or [step * SEPARATION / TICKS for step in range(len(self.plan))]
+        durations = self.durations or [_INSTANT] * len(self.plan)
+        makespan = max(map(sum, zip(starts, durations, strict=True)), default=0)
+        figures = f"; Cost: {self.cost:.10g}\n; Makespan: {makespan:.3f}\n; Time {self.seconds:.2f}"
+        return f";;;; Solution Found\n{figures}\n{spell_timed_steps(starts, self.plan, durations)}"
+
+    def tables(self) -> list[Rows]:
+        if self.makespan is None:
+            return [[["step", "action"], *([str(step), action] for step, action in enumerate(self.plan, 1))]]
+        steps = sorted(zip(self.starts, self.durations, self.plan, strict=True), key=lambda step: step[0])
+        return [
+            [["start", "duration", "action"], *([f"{start:g}", f"{length:g}", text] for start, length, text in steps)]
+        ]
+
+    def remarks(self) -> Iterator[str]:
+        if not self.solved:
+            yield str(self)
+            return
+        makespan = "" if self.makespan is None else f", makespan {self.makespan:g}"
+        yield f"cost {self.cost:g}{makespan}, {'optimal' if self.optimal else 'unproven'}"
+        yield from self.explanation
 
     def __str__(self) -> str:
-        return self.text if self.solved else str(UnsolvedError(self.status, "this task", self.reason))
+        if self.cost is None:
+            return str(UnsolvedError(self.status, "this task", self.reason))
+        return spell_steps(self.plan, self.cost) if self.makespan is None else self.popf

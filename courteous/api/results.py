@@ -85,7 +85,7 @@ def proposal_of(
 
     chosen = decision.chosen
     grounding = chooser.layout.grounding
-    future = chooser.future(chosen.state, request.policy.team, budget, request.policy.period)
+    future = chooser.future(chosen.state, request.policy, budget)
     return Proposal(
         status=decision.status,
         plan=pending.plan,

@@ -1,11 +1,10 @@
 """What `schedule` returns."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from courteous.evaluation.schedule_chart import ScheduleChart
+from courteous.api.displays import Displayed, Rows
 from courteous.planners.scheduling.files import described, pddl_files
 from courteous.planners.scheduling.team_schedule import TeamSchedule
 from courteous.planners.settings import Planner
@@ -14,7 +13,7 @@ from courteous.system.documents import stamped
 from courteous.system.files import write_new_files
 
 
-class ScheduleResult:
+class ScheduleResult(Displayed):
     """As text, it is the timed plan in the user's own actions."""
 
     def __init__(
@@ -43,18 +42,23 @@ class ScheduleResult:
             for job, fault in self._team.faults.items()
         ]
 
-    @cached_property
-    def chart(self) -> str:
-        """The Gantt chart, as SVG."""
-        return ScheduleChart().schedule(self._team).decode()
+    def charts(self) -> list[bytes]:
+        from courteous.evaluation.schedule_chart import ScheduleChart
+
+        return [ScheduleChart().schedule(self._team)]
 
     def save(self, folder: str | Path) -> None:
         """Writes the files of `courteous schedule`, unless that would replace one that says something else."""
-        files = {**pddl_files(self._team), "schedule.json": stamped("schedule", self.record), "gantt.svg": self.chart}
+        [chart] = self.charts()
+        files: dict[str, str | bytes] = {
+            **pddl_files(self._team),
+            "schedule.json": stamped("schedule", self.record),
+            "gantt.svg": chart,
+        }
         write_new_files(Path(folder), files)
 
-    def rows(self) -> list[list[str]]:
-        """A heading, and a row for each task. Its first column is their number, from 1."""
+    def tables(self) -> list[Rows]:
+        """A row for each task, with its number from 1."""
         has_deadlines = any(task["deadline"] is not None for task in self.tasks)
         times = ["start", "end", "deadline", "late"] if has_deadlines else ["start", "end"]
         rows = [["task", "robot", *times, "goal"]]
@@ -63,7 +67,7 @@ class ScheduleResult:
                 "" if task[key] is None or (key == "late" and not task[key]) else f"{task[key]:.2f}" for key in times
             ]
             rows.append([str(job + 1), task["robot"] or "", *cells, self._team.workload.short_goal(job)])
-        return rows
+        return [rows]
 
     def remarks(self) -> Iterator[str]:
         team = self._team
@@ -77,6 +81,10 @@ class ScheduleResult:
         if lates:
             missed = sum(map(bool, lates))
             yield f"{missed} of {len(lates)} deadlines are missed" + (f", by {sum(lates):.2f} in all" if missed else "")
+        for job, task in enumerate(self.tasks):
+            if task["actors"] and task["robot"] not in task["actors"]:
+                others = " and ".join(task["actors"])
+                yield f"note: task {job + 1} is for {task['robot']}, but no plan was found without {others} doing it"
         if excused := [str(job + 1) for job in team.undone if job not in team.faults]:
             tasks = f"task {excused[0]} is" if len(excused) == 1 else f"tasks {', '.join(excused)} are"
             yield f"note: not all goals can hold together, so {tasks} reached and later undone"

@@ -4,8 +4,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
+from typing import Unpack
 
-from courteous.api.notes import told
+from courteous.api.notes import warn
+from courteous.api.own_planners import Variant, policy_of
+from courteous.api.planning_options import PlanningOptions, names, planning_settings
+from courteous.api.scenarios import ScenarioLike
 from courteous.api.schedule_results import ScheduleResult
 from courteous.domains.pddl.events import with_events
 from courteous.domains.pddl.syntax import Source
@@ -18,57 +22,56 @@ from courteous.estimators.assembly import Assembly
 from courteous.planners.budget import Budget, Trace
 from courteous.planners.scheduling.scheduler import Scheduler
 from courteous.planners.scheduling.workload import Workload, logged_terms
-from courteous.planners.settings import Planner, PlanningSettings, SamplingSettings, SolverSettings
+from courteous.planners.settings import Planner
 from courteous.planners.termination import Termination
-from courteous.system.errors import InputError
+from courteous.system.errors import InputError, UsageError
 
-_WRITING = 0.6  # seconds of the time limit that are kept for the chart and the files,
-_WRITING_A_TASK = 0.03  # and so many more for each task
+_WRITING = 1.0  # seconds of the time limit that are kept for importing, and for the chart and the files,
+_WRITING_A_TASK = 0.01  # and so many more for each task
 
 
 def schedule(
-    scenario: str | Path,
-    tasks: Iterable[str] = (),
+    scenario: ScenarioLike,
+    tasks: str | Iterable[str] = (),
     *,
     task_file: str | Path | None = None,
     now: Time | None = None,
     layout: str | None = None,
     termination: Termination | str = Termination.CONTINUE,
-    planner: Planner | str = Planner.COURTEOUS,
-    robots: Iterable[str] = (),
-    estimators: str | Path | None = None,
-    lookahead: bool = False,
-    horizon: float | None = None,
-    sampling: SamplingSettings = SamplingSettings(),
-    solver: SolverSettings = SolverSettings(),
+    planner: Planner | str | Variant = Planner.COURTEOUS,
+    out: str | Path | None = None,
     trace: Trace | None = None,
-    spent: float = 0.0,
+    **planning: Unpack[PlanningOptions],
 ) -> ScheduleResult:
-    """Schedules tasks as `courteous schedule` does. `spent` are seconds of the time limit that are already gone."""
-    planner = Planner.named(planner)
-    termination = Termination(termination)
-    folder = Path(estimators) if estimators else None
-    settings = PlanningSettings(
-        tuple(robots), folder, lookahead or planner is Planner.MYOPIC, horizon, sampling, solver
-    )
-    log = _log(tasks, Path(task_file) if task_file else None)
+    """Does what `courteous schedule` does. With no `out`, it stores nothing.
+
+    A schedule that leaves a task out raises nothing: its result has `faults`. It raises if there is no schedule at all.
+    """
+    if termination not in list(Termination):
+        raise InputError(f"there is no termination '{termination}'; choose one of {', '.join(Termination)}")
+    if not isinstance(planner, str | Variant):
+        raise InputError("the planner of a schedule is a name or a Variant")
+    settings = planning_settings(planning)
+    log = _log(names(tasks), Path(task_file) if task_file else None)
     origin = _origin(log, now)
-    budget = Budget(solver.time_limit, trace)
-    with told() as notes:
-        with budget.loading():
-            site = Scenario.load(scenario)
-            ground = Layout(site, with_events(site.problem(layout or site.layout_names("training")[0])))
-            notes += ground.grounding.notes
-            workload = _workload(log, origin, ground, tuple(map(site.robot, settings.robots)) or ground.robots)
-            assembly = Assembly.for_schedule(
-                site, replace(settings, lookahead=True) if ground.problem.events else settings
-            )
-            chooser = assembly.choosers.new(ground)
-            notes += filter(None, [chooser.misfit])
-            scheduler = Scheduler(chooser, workload, ground.start, assembly.policy(planner), solver)
-        team = scheduler.schedule(termination, budget, spent + _WRITING + _WRITING_A_TASK * len(workload.jobs))
+    budget = Budget(settings.solver.time_limit, trace)
+    with budget.loading():
+        site = Scenario.load(scenario)
+        ground = Layout(site, with_events(site.problem(layout or site.layout_names("training")[0])), is_live=True)
+        workload = _workload(log, origin, ground, tuple(map(site.robot, settings.robots)) or ground.robots)
+        needs_no_estimators = planner == Planner.MYOPIC or bool(ground.problem.events)
+        assembly = Assembly.for_schedule(site, replace(settings, lookahead=settings.lookahead or needs_no_estimators))
+        chooser = assembly.choosers.new(ground)
+        warn([*ground.grounding.notes, chooser.misfit])
+        policy = policy_of(planner, assembly)
+        scheduler = Scheduler(chooser, workload, ground.start, policy, settings.solver)
+    team = scheduler.schedule(Termination(termination), budget, _WRITING + _WRITING_A_TASK * len(workload.jobs))
+
     date = _date(origin, log.is_zoned) if log.is_dated else None
-    return ScheduleResult(team, termination, planner, date, budget.is_cut_short)
+    result = ScheduleResult(team, Termination(termination), policy.planner, date, budget.is_cut_short)
+    if out:
+        result.save(out)
+    return result
 
 
 def _log(tasks: Iterable[str], file: Path | None) -> Log:
@@ -77,7 +80,7 @@ def _log(tasks: Iterable[str], file: Path | None) -> Log:
     source = Source.read(file) if file else Source("", "")
     log = read_log(source) if is_log(source) else Log(tuple(map(LoggedTask, split_jobs(source))))
     if not rows and not log.tasks:
-        raise InputError("there are no tasks; give them with --task or --task-file")
+        raise UsageError("there are no tasks; give them with --task or --task-file")
     return log._replace(tasks=(*rows, *log.tasks))
 
 

@@ -1,94 +1,136 @@
 """A world in mid-life, as a problem shows it, with a scenario for the tasks to come."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 
 from courteous.api.explanation import explanation
 from courteous.api.exports import candidate_files
+from courteous.api.inputs import Texts
+from courteous.api.notes import warn
+from courteous.api.own_planners import PlannerLike, policy_of
 from courteous.api.plan_results import PlanResult
+from courteous.api.scenarios import ScenarioLike
 from courteous.domains.pddl.events import refuse_timed_literals, with_events, without_timed_literals
 from courteous.domains.pddl.model import Problem, symbols_read
 from courteous.domains.pddl.syntax import Source
 from courteous.domains.scenarios.jobs import read_jobs
+from courteous.domains.scenarios.mid_life import in_mid_life
 from courteous.domains.scenarios.scenario import Scenario
 from courteous.domains.scenarios.times import time_of_day
 from courteous.estimators.assembly import Assembly
 from courteous.planners.anticipation import Chooser, Decision, Policy
-from courteous.planners.budget import Budget
+from courteous.planners.budget import Budget, Effort
 from courteous.planners.scheduling.options import SEPARATION, TICKS
-from courteous.planners.scheduling.timed import TimedOutcome, TimedPlan
+from courteous.planners.scheduling.timed import TimedOutcome
 from courteous.planners.scheduling.timed_tasks import judged
-from courteous.planners.settings import Planner, PlanningSettings
-from courteous.system.errors import InputError
+from courteous.planners.search.solver import Solver
+from courteous.planners.settings import PlanningSettings
+from courteous.system.errors import UsageError
 from courteous.system.files import write_new_files
 from courteous.system.loading import free_of_limits
 
 
 class Situation:
     def __init__(
-        self,
-        scenario_name: str | Path,
-        domain: Source,
-        problem: Problem,
-        robot: str | None,
-        settings: PlanningSettings,
-        notes: list[str],
+        self, name: ScenarioLike, texts: Texts, goal: Source | None, robot: str | None, settings: PlanningSettings
     ) -> None:
-        scenario = replace(Scenario.load(scenario_name), domain=domain)
-        self._problem = problem
+        scenario, problem = in_mid_life(Scenario.load(name), texts.domain, texts.problem, goal)
+        warn(problem.notes)
+        self._domain = texts.domain
+        self._problem = replace(problem, bars_undefined=texts.bars_undefined)
         self._settings = settings
-        self._notes = notes
         self._assembly = Assembly.of(scenario, settings)
         self._robots = [scenario.robot(robot)] if robot else self._assembly.takers
-        """Those that may act."""
-        self._chooser = self._around(without_timed_literals(problem))
+        """Those that may take the task."""
+        self._chooser = _around(self._assembly, without_timed_literals(self._problem))
+        self._layout = self._chooser.layout
 
-    def policy(self, planner: Planner, upcoming: Path | None, now: str | None) -> Policy:
-        layout = self._chooser.layout
-        known = read_jobs(Source.read(upcoming), layout) if upcoming else []
-        period = layout.tasks.period(None if now is None else time_of_day(now))
-        return self._assembly.policy(planner)._replace(upcoming=known, period=period)
+    def policy(self, planner: PlannerLike, upcoming: Path | None, now: str | None) -> Policy:
+        known = read_jobs(Source.read(upcoming), self._layout) if upcoming else []
+        period = self._layout.tasks.period(None if now is None else time_of_day(now))
+        return policy_of(planner, self._assembly)._replace(upcoming=known, period=period)
 
     def plan(self, policy: Policy, budget: Budget, export: Path | None = None) -> PlanResult:
-        """One robot decides as if no timed literal would come. Its plan stands if it is over before the first does."""
-        if len(self._robots) > 1 and self._problem.minimises_makespan and not (export or policy.upcoming):
+        """One robot decides, unless the goal is better shared out.
+
+        It decides as if no timed literal would come, and its plan stands if it is over before the first does.
+        """
+        is_one_decision = bool(export or policy.upcoming or policy.rule)
+        may_share = len(self._robots) > 1 and not is_one_decision
+        if may_share and self._problem.minimises_makespan:
             return self._shared_out(policy, budget)
-        layout = self._chooser.layout
-        task = layout.tasks.for_goal(self._robot, self._problem.goal)
-        decision = self._chooser.choose(layout.start, task, policy, budget)
-        found = self._timed(decision)
+
+        robot, alone = self._best_robot(budget)
+        shared = None
+        if may_share and self._team_cost(budget) < alone:
+            with budget.aside(0.6) as own:
+                shared = self._shared_out(policy, own)
+            if shared.solved and alone == math.inf:
+                return shared
+
+        task = self._layout.tasks.for_goal(robot, self._problem.goal)
+        task, decision = self._chooser.choose_excusing(self._layout.start, task, policy, budget)
+        found = TimedOutcome.of(self._layout.grounding, decision.outcome)
         if self._meets_a_timed_literal(found):
-            return self._shared_out(policy, budget)
+            if is_one_decision:
+                raise UsageError(
+                    "a timed literal bears on this plan, so the scheduler must make it, with no candidates"
+                )
+            return shared or self._shared_out(policy, budget)
+        if shared and shared.cost is not None and shared.cost < found.outcome.cost:
+            return shared
         if export:
-            write_new_files(export, candidate_files(layout, task, decision))
-        if found.outcome.optimal and not self._problem.timed_literals:
-            found = judged(found, layout.grounding, layout.dynamics.begin(self._robot, layout.start))
-        elif self._problem.timed_literals:
-            found = found._replace(outcome=found.outcome._replace(optimal=False))
-        return self._explained(decision, found, policy, budget)
+            write_new_files(export, candidate_files(self._layout, self._domain, task, decision))
+        return self._explained(robot, decision, self._judged(robot, found), policy, budget)
 
     def prepare(self, policy: Policy, ceiling: float, budget: Budget) -> PlanResult:
         refuse_timed_literals(self._problem)
-        decision = self._chooser.prepare(self._chooser.layout.start, self._robot, policy, ceiling, budget)
-        return self._explained(decision, self._timed(decision), policy, budget)
-
-    @cached_property
-    def _robot(self) -> str:
         if len(self._robots) > 1:
-            raise InputError(f"say whose task this is with --robot: {', '.join(self._robots)}")
-        return self._robots[0]
+            raise UsageError(f"say which robot is idle with --robot: {', '.join(self._robots)}")
+        [robot] = self._robots
+        _, decision = self._chooser.choose_excusing(
+            self._layout.start, self._layout.tasks.idle(robot), policy, budget, ceiling
+        )
+        return self._explained(
+            robot, decision, TimedOutcome.of(self._layout.grounding, decision.outcome), policy, budget
+        )
 
-    def _around(self, problem: Problem) -> Chooser:
-        chooser = self._assembly.around(problem)
-        self._notes += chooser.layout.grounding.notes
-        self._notes += filter(None, [chooser.misfit])
-        return chooser
+    def _best_robot(self, budget: Budget) -> tuple[str, float]:
+        """The one with the cheapest quick plan, and that cost. Those that list the task come first."""
+        if len(self._robots) == 1:
+            return self._robots[0], math.inf
+        listing = self._layout.tasks.for_anyone(self._problem.goal)
+        costs = {robot: self._quick_cost(self._chooser.solvers[robot], [robot], budget) for robot in self._robots}
+        best = min(costs, key=lambda robot: (costs[robot] == math.inf, robot not in listing, costs[robot]))
+        return best, costs[best]
 
-    def _timed(self, decision: Decision) -> TimedOutcome:
-        outcome = decision.outcome
-        has_times = self._problem.is_durative and outcome.solved
-        return TimedOutcome(outcome, TimedPlan.of(self._chooser.layout.grounding, outcome.plan) if has_times else None)
+    def _team_cost(self, budget: Budget) -> float:
+        """That of a quick plan by all the robots together, where that could differ from one robot's."""
+        if self._layout.fleet.shares_work:
+            return math.inf
+        solver = Solver(
+            self._chooser.solvers.analysis, self._layout.fleet.actions_of(self._robots), self._settings.solver
+        )
+        return self._quick_cost(solver, self._robots, budget)
+
+    def _quick_cost(self, solver: Solver, robots: Sequence[str], budget: Budget) -> float:
+        layout = self._layout
+        start = layout.start
+        for robot in robots:
+            start = layout.dynamics.begin(robot, start)
+        task = layout.duties.excusing(layout.tasks.for_goal(robots[0], self._problem.goal), start, robots)
+        with budget.share("choosing a robot", 0.2):
+            return solver.solve(start, task.goal, Effort.RANK, budget.part()).cost
+        return math.inf
+
+    def _judged(self, robot: str, found: TimedOutcome) -> TimedOutcome:
+        if self._problem.timed_literals:
+            return found._replace(outcome=found.outcome._replace(optimal=False))
+        if not found.outcome.optimal:
+            return found
+        return judged(found, self._layout.grounding, self._layout.dynamics.begin(robot, self._layout.start))
 
     def _meets_a_timed_literal(self, found: TimedOutcome) -> bool:
         """Whether one may help a task that has no plan, comes before the plan's end, or may undo its goal later."""
@@ -104,27 +146,33 @@ class Situation:
         with budget.loading():
             with free_of_limits:
                 from courteous.planners.scheduling.sharing import shared_out
-            if self._problem.timed_literals:
-                chooser = self._with_events()
+            if self._problem.timed_literals:  # estimators know nothing of events
+                chooser = _around(self._assembly.without_networks(), with_events(self._problem))
         layout = chooser.layout
         with budget.share("sharing", 0.9):
             found = shared_out(chooser, self._robots, policy, self._settings.solver, budget)
         result = PlanResult.of(judged(found, layout.grounding, layout.start), budget)
         if found.end is None:
             return result
-        future = chooser.future(found.end, policy.team, budget, policy.period)
-        return replace(result, future=future, cut_short=budget.is_cut_short)
+        return replace(result, future=chooser.future(found.end, policy, budget), cut_short=budget.is_cut_short)
 
-    def _with_events(self) -> Chooser:
-        """Estimators know nothing of events, so this one looks ahead."""
-        choosers = replace(self._assembly.choosers, estimators=None)
-        return self._assembly._replace(estimators=None, choosers=choosers).around(with_events(self._problem))
-
-    def _explained(self, decision: Decision, found: TimedOutcome, policy: Policy, budget: Budget) -> PlanResult:
+    def _explained(
+        self, robot: str, decision: Decision, found: TimedOutcome, policy: Policy, budget: Budget
+    ) -> PlanResult:
         """With why the chosen plan won, and the future costs that it leaves."""
         if decision.myopic is None:
             return PlanResult.of(found, budget)
-        lines = tuple(explanation(self._chooser, decision, decision.myopic, policy))
-        future = self._chooser.future(decision.chosen.state, policy.team, budget, policy.period)
+        lines = [f"{robot} takes the task"] if len(self._robots) > 1 else []
+        if not policy.rule:
+            lines += explanation(self._chooser, decision, decision.myopic, policy)
+        future = self._chooser.future(decision.chosen.state, policy, budget)
         result = PlanResult.of(found, budget)
-        return replace(result, future=future, candidates=len(decision.candidates), explanation=lines)
+        return replace(
+            result, robot=robot, future=future, candidates=len(decision.candidates), explanation=tuple(lines)
+        )
+
+
+def _around(assembly: Assembly, problem: Problem) -> Chooser:
+    chooser = assembly.around(problem)
+    warn([*chooser.layout.grounding.notes, chooser.misfit])
+    return chooser

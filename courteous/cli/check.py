@@ -13,7 +13,7 @@ from courteous.system.errors import ExitCode
 @click.command()
 @options.scenario
 @options.solver
-def check(scenario_name: str, solver: SolverSettings) -> None:
+def check(scenario: str, solver: SolverSettings) -> None:
     """Check a scenario and all its layouts.
 
     Reports impossible tasks, tasks that cost nothing for ever, robots with no actions, and a `given`, `after` or
@@ -28,11 +28,11 @@ def check(scenario_name: str, solver: SolverSettings) -> None:
     from courteous.domains.scenarios.scenario import Scenario
     from courteous.planners.diagnosis.checks import Finding, check_layout
 
-    scenario = Scenario.load(scenario_name)
+    site = Scenario.load(scenario)
     found: dict[Finding, list[str]] = {}
     tell_once = cache(tell)
-    for name in scenario.problems:
-        layout = Layout.named(scenario, name)
+    for name in site.problems:
+        layout = Layout.named(site, name)
         for note in (*layout.problem.notes, *layout.grounding.notes):
             tell_once(f"note: {note}")
         with progress(f"tasks in {name}", sum(map(len, layout.tasks.values()))) as advance:
@@ -40,15 +40,15 @@ def check(scenario_name: str, solver: SolverSettings) -> None:
                 if finding not in found:
                     click.echo(f"{finding.robot}: {finding.message} [{name}]")
                 found.setdefault(finding, []).append(name)
-        if len(scenario.problems) > 1:
+        if len(site.problems) > 1:
             tell(f"checked {name}")
 
     for finding, names in found.items():
         layouts = list(dict.fromkeys(names))
         if len(layouts) > 1:
-            where = "all layouts" if len(layouts) == len(scenario.problems) else ", ".join(layouts)
+            where = "all layouts" if len(layouts) == len(site.problems) else ", ".join(layouts)
             click.echo(f"{finding.robot}: {finding.message} [{where}]")
     counts = ", ".join(f"{robot} {len(tasks)}" for robot, tasks in layout.tasks.items())
-    click.echo(f"layouts: {len(scenario.problems)}; tasks: {counts}; findings: {len(found) or 'none'}")
+    click.echo(f"layouts: {len(site.problems)}; tasks: {counts}; findings: {len(found) or 'none'}")
     if any(finding.is_impossible for finding in found):
         raise click.exceptions.Exit(ExitCode.UNSOLVABLE)

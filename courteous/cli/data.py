@@ -1,13 +1,11 @@
 """`courteous data`: labelled states to train on."""
 
-from pathlib import Path
+from typing import Any
 
 import click
 
 from courteous.cli import options
-from courteous.cli.display import progress, tell
-from courteous.planners.settings import SolverSettings
-from courteous.system.workers import Workers
+from courteous.cli.display import progress
 
 
 @click.command()
@@ -20,17 +18,7 @@ from courteous.system.workers import Workers
 @options.seed
 @options.workers
 @options.solver
-def data(
-    scenario_name: str,
-    out: Path,
-    robot: str | None,
-    robots: tuple[str, ...],
-    states: int,
-    tasks: int,
-    seed: int,
-    workers: Workers,
-    solver: SolverSettings,
-) -> None:
+def data(scenario: str, **options: Any) -> None:
     """Label states with each robot's future cost.
 
     The states come from task sequences in the scenario's training layouts. The same command resumes an
@@ -40,22 +28,6 @@ def data(
     Example:
       courteous data restaurant --out dataset --states 300
     """
-    from courteous.domains.scenarios.scenario import Scenario
-    from courteous.estimators.datasets import Dataset, write_datasets
-    from courteous.estimators.walks import Walker
-    from courteous.planners.anticipation.choosers import Choosers
+    from courteous.api import labels
 
-    scenario = Scenario.load(scenario_name)
-    team = scenario.team(robots)
-    labelled = scenario.team([robot]) if robot else team
-    with progress("states", states) as advance:
-        write_datasets(
-            out, Walker(Choosers(scenario, solver, team), team, labelled, tasks, seed), states, workers, advance
-        )
-    for name in labelled:
-        records = Dataset.read(out / name).records
-        unproven = sum(bool(each.unproven) for each in records)
-        timeouts = sum(bool(each.timeouts) for each in records)
-        click.echo(f"{out / name}: {len(records)} states; {unproven} rest on unproven plans, {timeouts} on time-outs")
-    if len(records) < states:
-        tell(f"task sequences reach no more than these {len(records)} states")
+    click.echo(labels.label(scenario, progress=progress, **options))

@@ -14,13 +14,14 @@ from typing import Any, NoReturn
 
 import click
 
+from courteous import __version__
 from courteous.system.errors import CourteousError, ExitCode
 from courteous.system.loading import reported
 
 # Each is the function of that name in the module of that name, imported only when it is run.
 COMMANDS = (
     "plan", "init", "world", "check", "data", "train", "tune", "evaluate", "report",
-    "prepare", "schedule", "serve", "rooms", "compile",
+    "prepare", "schedule", "serve", "popf", "overlay", "rooms", "compile",
 )  # fmt: skip
 _YOUNG_OBJECTS = 200_000  # between two passes of the garbage collector. Python's 700 would cost a fifth of the start
 _STOPS: dict[int, str] = {signal.SIGINT: "interrupted", signal.SIGTERM: "terminated"}
@@ -94,7 +95,7 @@ class _Commands(click.Group):
 
 
 @click.group(cls=_Commands, name="courteous", context_settings={"show_default": True})
-@click.version_option(package_name="courteous")
+@click.version_option(__version__)
 def main() -> None:
     """Plan for robots that share a world which never resets.
 
@@ -104,11 +105,15 @@ def main() -> None:
     """
 
 
-def start() -> None:
+def start(*command: str) -> None:
     """Runs the command as a process of its own, which may set what a library must leave alone."""
     gc.set_threshold(_YOUNG_OBJECTS)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or its idle threads spin for a while, and crowd the workers
     try:
-        main()
+        main([*command, *sys.argv[1:]], prog_name="courteous")
     finally:
         gc.freeze()  # or the interpreter would go through every object once more as it ends
+
+
+def start_popf() -> None:
+    start("popf")

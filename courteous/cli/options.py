@@ -12,7 +12,6 @@ import click
 
 from courteous.cli.display import tell_stage
 from courteous.planners.settings import IDLE_WEIGHT, PlanningSettings, SamplingSettings, SolverSettings
-from courteous.system.workers import Workers
 
 Command = Callable[..., None]
 Decorator = Callable[[Command], Command]
@@ -47,6 +46,17 @@ def choice(values: type[StrEnum]) -> "click.Choice[str]":
     return click.Choice([value.value for value in values], case_sensitive=False)
 
 
+def together(*options: Decorator) -> Decorator:
+    """Several arguments and options as one, in this order."""
+
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
 def _bundle(name: str, make: Callable[..., object], *options: Decorator) -> Decorator:
     """Options that reach a command as the one argument `name`, which `make` builds from them by their names."""
     parameters = inspect.signature(make).parameters
@@ -57,15 +67,12 @@ def _bundle(name: str, make: Callable[..., object], *options: Decorator) -> Deco
             own = {key: arguments.pop(key) for key in parameters if key in arguments}
             command(**arguments, **{name: make(**own)})
 
-        decorated: Command = bundled
-        for option in reversed(options):
-            decorated = option(decorated)
-        return decorated
+        return together(*options)(bundled)
 
     return decorate
 
 
-scenario = click.argument("scenario_name", metavar="SCENARIO")
+scenario = click.argument("scenario")
 out = click.option("--out", type=FOLDER, required=True, help="The folder to write to.")
 seed = click.option("--seed", type=click.IntRange(0, 2**32), default=0, help="Fixes every random choice.")
 tasks = click.option("--tasks", type=COUNT, default=30, help="The length of a task sequence.")
@@ -142,9 +149,6 @@ sampling = _bundle(
 )
 planning = _bundle("planning", PlanningSettings, estimators, lookahead, robots, horizon, sampling, solver)
 planning_without_horizon = _bundle("planning", PlanningSettings, estimators, lookahead, robots, sampling, solver)
-workers = _bundle(
-    "workers",
-    Workers,
-    jobs,
-    click.option("--cluster", metavar="ADDRESS", help="Run on the dask.distributed scheduler there."),
+workers = together(
+    jobs, click.option("--cluster", metavar="ADDRESS", help="Run on the dask.distributed scheduler there.")
 )

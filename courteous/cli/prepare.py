@@ -4,12 +4,10 @@ from pathlib import Path
 
 import click
 
-from courteous.api.notes import told
+from courteous.api.inputs import texts_of
 from courteous.api.plan_results import PlanResult
 from courteous.cli import options
 from courteous.cli.plan import show_result
-from courteous.domains.pddl.reader import read_problem
-from courteous.domains.pddl.syntax import Source
 from courteous.planners.budget import Budget, Trace
 from courteous.planners.settings import Planner, PlanningSettings
 from courteous.system.loading import LoadingTimeoutError
@@ -18,7 +16,7 @@ from courteous.system.loading import LoadingTimeoutError
 @click.command()
 @click.argument("domain_path", metavar="DOMAIN", type=options.FILE)
 @click.argument("problem_path", metavar="PROBLEM", type=options.FILE)
-@click.option("--scenario", "scenario_name", required=True, help="A scenario file, or a bundled world.")
+@click.option("--scenario", required=True, help="A scenario file, or a bundled world.")
 @click.option("--robot", help="The idle robot.")
 @click.option("--budget", type=options.Finite(0), required=True, help="The most that its plan may cost.")
 @options.idle_weight
@@ -30,7 +28,7 @@ from courteous.system.loading import LoadingTimeoutError
 def prepare(
     domain_path: Path,
     problem_path: Path,
-    scenario_name: str,
+    scenario: str,
     robot: str | None,
     budget: float,
     idle_weight: float,
@@ -52,14 +50,11 @@ def prepare(
     from courteous.api.situations import Situation
 
     spending = Budget(planning.solver.time_limit, trace)
-    with told() as notes:
-        try:
-            with spending.loading():
-                domain = Source.read(domain_path)
-                problem = read_problem(domain, Source.read(problem_path))
-                situation = Situation(scenario_name, domain, problem, robot, planning, notes)
-            policy = situation.policy(Planner.COURTEOUS, upcoming, now).for_idle(idle_weight)
-            result = situation.prepare(policy, budget, spending)
-        except LoadingTimeoutError as error:
-            result = PlanResult.out_of_time(error)
+    try:
+        with spending.loading():
+            situation = Situation(scenario, texts_of(domain_path, problem_path), None, robot, planning)
+        policy = situation.policy(Planner.COURTEOUS, upcoming, now).for_idle(idle_weight)
+        result = situation.prepare(policy, budget, spending)
+    except LoadingTimeoutError as error:
+        result = PlanResult.out_of_time(error)
     show_result(result, as_json)

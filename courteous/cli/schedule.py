@@ -2,12 +2,12 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import click
 
 from courteous.cli import options
 from courteous.cli.display import tell
-from courteous.planners.budget import Budget, Trace
 from courteous.planners.settings import Planner, PlanningSettings
 from courteous.planners.termination import Termination
 from courteous.system.errors import CourteousError
@@ -16,7 +16,7 @@ from courteous.system.tables import table
 
 @click.command()
 @options.scenario
-@click.option("--task", "given", metavar="[ROBOT=]GOAL", multiple=True, help="With no robot, it goes to the best one.")
+@click.option("--task", "tasks", metavar="[ROBOT=]GOAL", multiple=True, help="With no robot, it goes to the best one.")
 @click.option(
     "--task-file",
     type=options.FILE,
@@ -32,25 +32,13 @@ from courteous.system.tables import table
     default=Termination.CONTINUE.value,
     help="When options that run together give way to the next.",
 )
-@click.option(
-    "--layout", "layout_name", help="The problem to start from, as the scenario spells it.  [default: the first]"
-)
+@click.option("--layout", help="The problem to start from, as the scenario spells it.  [default: the first]")
 @click.option("--planner", type=options.choice(Planner), default=Planner.COURTEOUS.value, help="Whose future counts.")
 @options.planning
 @options.as_json
 @options.verbose
 def schedule(
-    scenario_name: str,
-    given: tuple[str, ...],
-    task_file: Path | None,
-    now: str | None,
-    out: Path,
-    termination: str,
-    layout_name: str | None,
-    planner: str,
-    planning: PlanningSettings,
-    as_json: bool,
-    trace: Trace | None,
+    scenario: str, tasks: tuple[str, ...], out: Path, planning: PlanningSettings, as_json: bool, **options: Any
 ) -> None:
     """Schedule tasks that are given together.
 
@@ -63,26 +51,11 @@ def schedule(
       courteous schedule restaurant --out together \\
         --task "cleaner=(not (dirty mug1))" --task "(at salt table1)"
     """
-    if not given and not task_file:
-        raise click.UsageError("there are no tasks; give them with --task or --task-file")
-    importing = Budget()
     from courteous.api import schedules
 
-    result = schedules.schedule(
-        scenario_name,
-        given,
-        task_file=task_file,
-        now=now,
-        layout=layout_name,
-        termination=termination,
-        planner=planner,
-        trace=trace,
-        spent=importing.elapsed,
-        **vars(planning),
-    )
-    result.save(out)
+    result = schedules.schedule(scenario, tasks, out=out, **options, **vars(planning))
     click.echo(json.dumps(result.record) if as_json else str(result), nl=as_json)
-    rows = result.rows()
+    [rows] = result.tables()
     tell(table(rows, left=(1, len(rows[0]) - 1)))
     for remark in result.remarks():
         tell(remark)

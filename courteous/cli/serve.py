@@ -24,7 +24,7 @@ from courteous.planners.settings import Planner, PlanningSettings
 @click.option("--planner", type=options.choice(Planner), default=Planner.COURTEOUS.value, help="Whose future counts.")
 @options.planning
 def serve(
-    scenario_name: str,
+    scenario: str,
     layout: str | None,
     state_file: Path | None,
     planner: str,
@@ -44,7 +44,7 @@ def serve(
     from courteous.system.files import locked_file
 
     with locked_file(state_file) if state_file else nullcontext():
-        live = LivePlanner(scenario_name, layout, planner=planner, state_file=state_file, **vars(planning))
+        live = LivePlanner(scenario, layout, planner=planner, state_file=state_file, **vars(planning))
         server = Server(live)
         gc.freeze()  # or each full collection would go through all that was loaded, in the middle of a decision
         tell("ready")

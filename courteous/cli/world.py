@@ -6,6 +6,7 @@ import click
 
 from courteous.cli import options
 from courteous.cli.display import tell
+from courteous.domains.pddl.requirements import domain_files
 from courteous.domains.worlds import WORLDS, world_files
 
 
@@ -31,8 +32,10 @@ def world(name: str, out: Path, houses: tuple[Path, ...], assets: Path | None) -
         from courteous.domains.worlds.house.procthor import imported_files
 
         shipped = {f"estimators/{path.name}": path.read_bytes() for path in (WORLDS[name] / "estimators").iterdir()}
-        write_new_files(out, {**imported_files(houses, assets), **shipped})
+        files = imported_files(houses, assets)
+        write_new_files(out, {**files, **domain_files(files["domain.pddl"]), **shipped})
         tell(f"to plan with the shipped networks, pass --estimators {out / 'estimators'}")
     else:
-        write_new_files(out, world_files(name))
+        files = world_files(name)
+        write_new_files(out, files | domain_files(files["domain.pddl"]))
     click.echo(out / "scenario.toml")

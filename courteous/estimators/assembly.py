@@ -68,6 +68,9 @@ class Assembly(NamedTuple):
             tuned = (self.estimators.tuned if self.estimators else {}).get(planner, Tuned())
         return Policy(planner, self.team, tuned.horizon or None, self.settings.sampling, tuned.long_run)
 
+    def without_networks(self) -> "Assembly":
+        return self._replace(estimators=None, choosers=replace(self.choosers, estimators=None))
+
     def around(self, problem: Problem) -> Chooser:
         """For a problem that shows the scenario's world in mid-life, and may come with a domain of its own."""
         layout = Layout.around(self.scenario, problem)

@@ -58,7 +58,9 @@ def needing_torch(purpose: str) -> Iterator[None]:
         yield
     except ImportError as error:
         raise CourteousError(
-            f"{error.name or 'torch'} is missing, and is needed for {purpose} (see the README)"
+            f"{error.name or 'torch'} is missing, and is needed for {purpose}. Install the extra `train`, as with\n"
+            "  pip install torch --index-url https://download.pytorch.org/whl/cpu  # the build without CUDA\n"
+            "  pip install 'courteous[train]'"
         ) from None
 
 
@@ -118,7 +120,7 @@ class Estimators:
         return fit.misfit(chooser, {robot: each.card for robot, each in self.trained.items()})
 
     def __call__(self, layout: Layout, robot: str) -> Estimator:
-        with needing_torch("this kind of network; use lookahead, or install it"):
+        with needing_torch("this kind of network, unless you use lookahead"):
             return NetworkEstimator(*self.trained[robot], layout)
 
 

@@ -1,5 +1,6 @@
 """A run's folder. Each sequence is stored as it ends, so that the same command resumes an interrupted run."""
 
+import uuid
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
@@ -20,6 +21,8 @@ from courteous.system.files import write_atomically
 from courteous.system.resuming import resumed
 from courteous.system.workers import Workers
 
+PREPARED = "prepared"
+"""The name of the planner with idle robots."""
 _STEPS = "steps.jsonl"  # written last, so it also marks a run as whole
 _TURNS = "turns.jsonl"
 _PARTS = "sequences"
@@ -54,18 +57,23 @@ class Run(NamedTuple):
 
 
 def arms_for(
-    policies: Sequence[Policy], idle: Idle, concurrent: bool, delay_weight: float, known: int = 0, is_day: bool = False
+    policies: Mapping[str, Policy],
+    idle: Idle,
+    concurrent: bool,
+    delay_weight: float,
+    known: int = 0,
+    is_day: bool = False,
 ) -> list[Arm]:
     """Each policy, and what it is to be compared with."""
     arms = [
-        Arm(policy.planner.value, policy, Idle(weight=idle.weight), concurrent or is_day, delay_weight, known)
-        for policy in policies
+        Arm(name, policy, Idle(weight=idle.weight), concurrent or is_day, delay_weight, known)
+        for name, policy in policies.items()
     ]
     if idle.robots:
-        courteous = next((policy for policy in policies if policy.planner is Planner.COURTEOUS), None)
+        courteous = policies.get(Planner.COURTEOUS)
         if courteous is None or concurrent or is_day:
             raise InputError("idle robots need the courteous planner, and a run in turns")
-        arms.append(Arm("prepared", courteous, idle, known=known))
+        arms.append(Arm(PREPARED, courteous, idle, known=known))
     return arms + [Arm(arm.name + TURNS, arm.policy, known=known) for arm in arms if concurrent and not is_day]
 
 
@@ -186,6 +194,8 @@ def _describe(arm: Arm) -> dict[str, object]:
         if values
         else {}
     )
+    if arm.policy.rule or arm.policy.estimator or callable(sampling):
+        described["own code"] = uuid.uuid4().hex  # which may have been edited, so its runs never resume
     described |= {"delay_weight": arm.delay_weight} if arm.concurrent else {}
     described |= {"idle_weight": arm.idle.weight} if arm.concurrent else {}
     described |= {"known": arm.known} if arm.known and not arm.concurrent else {}

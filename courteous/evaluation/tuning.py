@@ -7,7 +7,7 @@ from functools import partial
 from itertools import product
 from pathlib import Path
 from statistics import fmean
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from pydantic import TypeAdapter
 
@@ -21,6 +21,7 @@ from courteous.evaluation.trials import Arm, Trials
 from courteous.planners.anticipation.long_run import layout_key
 from courteous.planners.settings import Planner
 from courteous.system.files import write_atomically
+from courteous.system.progress import Progress
 from courteous.system.resuming import resumed
 from courteous.system.workers import Workers
 
@@ -29,8 +30,6 @@ UNTUNED = "untuned"
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
-Progress = Callable[[str, int], Any]
-"""Takes a stage's name and size, and gives a context in which a function advances it."""
 
 
 class Verdict(NamedTuple):

@@ -5,7 +5,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from courteous.planners.outcomes import Engine
-from courteous.planners.search.external.fast_downward import FastDownward
+from courteous.planners.search.external.fast_downward import FastDownward, is_installed
 from courteous.system.errors import InputError
 
 IDLE_WEIGHT = 0.1
@@ -50,7 +50,10 @@ class SolverSettings:
         """For the manifest of a stored result."""
         return asdict(self)
 
-    def engine(self) -> Engine:
+    def engine(self) -> Engine | None:
+        """The outside planner. Without Fast Downward, `auto` has none, and the searches in process do it all."""
+        if self.name == "auto" and not is_installed():
+            return None
         if self.name in ("auto", "fast-downward"):
             return FastDownward(self.memory_limit)
         from courteous.planners.search.external.unified import UnifiedPlanningEngine

@@ -5,6 +5,7 @@ from enum import IntEnum
 
 
 class ExitCode(IntEnum):
+    USAGE = 2
     UNSOLVABLE = 11
     GAVE_UP = 12
     MEMORY = 22
@@ -23,6 +24,12 @@ class InputError(CourteousError):
     """A file, formula or name that is wrong."""
 
     code = ExitCode.BAD_INPUT
+
+
+class UsageError(InputError):
+    """Options that do not go together. The message names them as the command does."""
+
+    code = ExitCode.USAGE
 
 
 class UnsupportedError(InputError):

@@ -18,7 +18,8 @@ from courteous.estimators.gnn_in_numpy import PlainGine
 from courteous.estimators.graphs import SceneGraph
 from courteous.estimators.scenes import Scene
 from courteous.estimators.store import Estimators, Trained
-from courteous.planners.anticipation import Chooser
+from courteous.planners.anticipation import Chooser, Policy
+from courteous.planners.settings import Planner
 from tests.harness import WARD, first_layout, plan_in, run, variant
 
 
@@ -130,7 +131,8 @@ def test_shipped_estimators_are_small_and_near_lookahead_in_a_layout_that_they_n
     layout = Layout.named(scenario, scenario.layout_names("validation")[0])
     estimators = Estimators.read(scenario.shipped_estimators, scenario, layout.robots)
     learnt, exact = (
-        Chooser(layout, 2000, estimators=each).future(layout.start, layout.robots) for each in (estimators, None)
+        Chooser(layout, 2000, estimators=each).future(layout.start, Policy(Planner.COURTEOUS, layout.robots))
+        for each in (estimators, None)
     )
     assert learnt == pytest.approx(exact, rel=0.15)
     assert estimators.misfit(Chooser(layout, 2000, estimators=estimators)) is None

@@ -6,7 +6,7 @@ from courteous.domains.grounding.grounding import Grounding
 from courteous.domains.grounding.states import Plan, State, plan_cost
 from courteous.domains.pddl.amounts import spell_amount
 from courteous.domains.pddl.atoms import is_reading, measured, spell, spell_number
-from courteous.domains.pddl.model import Comparison, Formula, Literal, Update, Variable
+from courteous.domains.pddl.model import Comparison, Formula, Literal, Update, Variable, Vocabulary, instances
 
 
 def spell_formula(formula: Formula) -> str:
@@ -23,8 +23,26 @@ def spell_formula(formula: Formula) -> str:
     return f"({quantifier} ({' '.join(map(_typed, formula.variables))}) {body})"
 
 
+def spell_goals(formulas: Iterable[Formula], vocabulary: Vocabulary) -> list[str]:
+    """Their distinct conjuncts, with each `forall` spelt out, since the package `pddl` reads none in a goal."""
+    return list(dict.fromkeys(spell_formula(part) for each in formulas for part in instances(each, vocabulary)))
+
+
 def spell_plan(plan: Plan) -> str:
-    return "".join(f"{action}\n" for action in plan) + f"; cost = {spell_number(plan_cost(plan))} (general cost)\n"
+    return spell_steps(map(str, plan), plan_cost(plan))
+
+
+def spell_steps(actions: Iterable[str], cost: float) -> str:
+    return "".join(f"{action}\n" for action in actions) + f"; cost = {spell_number(cost)} (general cost)\n"
+
+
+def spell_timed_steps(starts: Iterable[float], actions: Iterable[str], durations: Iterable[float]) -> str:
+    """As POPF prints them, by their starts. A duration has more than three decimals only if it needs them."""
+    lines = []
+    for start, action, duration in sorted(zip(starts, actions, durations, strict=True), key=lambda step: step[0]):
+        decimals = 3 if round(duration, 3) == duration else 9
+        lines.append(f"{start:.3f}: {action}  [{duration:.{decimals}f}]\n")
+    return "".join(lines)
 
 
 def write_problem(grounding: Grounding, name: str, state: State, goals: Iterable[str]) -> str:

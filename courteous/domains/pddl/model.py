@@ -140,7 +140,7 @@ class Vocabulary:
     functions: Mapping[str, tuple[frozenset[str], ...]]
     derived: frozenset[str]
     tallies: frozenset[str] = frozenset()  # functions such as total-cost, which are no part of the state
-    gone: frozenset[str] = frozenset()  # objects that a live planner has lost. Tasks that name one lapse
+    gone: frozenset[str] = frozenset()  # objects that the site has lost. Tasks that name one lapse
 
     def members(self, types: frozenset[str]) -> list[str]:
         if types not in self._members:

@@ -99,8 +99,10 @@ def _public(nodes: Sequence[Node]) -> Iterator[Node]:
             yield node
 
 
-def read_problem(domain_source: Source, problem_source: Source, goal_source: Source | None = None) -> Problem:
-    """`goal_source` replaces the problem's own goal."""
+def read_problem(
+    domain_source: Source, problem_source: Source, goal_source: Source | None = None, usual_metric: str = ""
+) -> Problem:
+    """`goal_source` replaces the problem's own goal. `usual_metric`, as in `Problem.metric`, is for one with none."""
     checkpoint(f"reading {problem_source.name}")
     domain = _File(domain_source, "domain")
     problem = _File(problem_source, "problem")
@@ -123,7 +125,10 @@ def read_problem(domain_source: Source, problem_source: Source, goal_source: Sou
     goal = _goal(problem, goal_source, reader)
     reader.finish()
 
-    metric = Metric.read(problem.only(":metric"), schemas, reader.vocabulary, numbers)
+    written_metric = problem.only(":metric")
+    if written_metric is None and usual_metric:
+        written_metric = parse(Source("the scenario's first problem", f"(:metric {usual_metric})"))
+    metric = Metric.read(written_metric, schemas, reader.vocabulary, numbers)
     tallies = metric.tallies(schemas, _all_symbols_read(goal, schemas, definitions))
     state_values, tally_values = _split_values(numbers, tallies)
     vocabulary = _widened(reader.vocabulary, reader.extra_types)
@@ -149,6 +154,16 @@ def read_problem(domain_source: Source, problem_source: Source, goal_source: Sou
         counts_makespan=has_durations and metric.has_total_time,
         minimises_makespan=has_durations and metric.is_total_time,
     )
+
+
+def is_void(problem_source: Source) -> bool:
+    """Whether it says nothing but its domain's name."""
+    return _File(problem_source, "problem").sections.keys() <= {":domain"}
+
+
+def check_domain(domain_source: Source) -> None:
+    """Raises if it cannot be read, with no objects besides its constants."""
+    read_problem(domain_source, Source("a problem with no objects", "(define (problem void) (:goal (and)))"))
 
 
 def _goal(problem: _File, replacement: Source | None, reader: FormulaReader) -> Formula:

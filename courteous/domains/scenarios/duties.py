@@ -34,6 +34,9 @@ class Duties:
         goal = self._grounding.goal(Junction(True, (*due, task.formula)))
         return task._replace(goal=goal, duties=Junction(True, due))
 
+    def met_in(self, state: State) -> list[Formula]:
+        return [duty.formula for duty in self._duties if self._grounding.meets(duty.goal, state)]
+
     def as_if_done(self, robot: str, state: State) -> State:
         """With the duties of this robot's colleagues met, so that one that is stuck bars none of its coming tasks."""
         for duty in self._duties:

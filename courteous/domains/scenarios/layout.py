@@ -79,7 +79,7 @@ class Layout:
     @classmethod
     def around(cls, scenario: Scenario, problem: Problem) -> "Layout":
         """For a problem that shows a world in mid-life: its home is the scenario's layout that it matches."""
-        layout = cls(scenario, problem)
+        layout = cls(scenario, problem, is_live=True)
 
         def fixed(candidate: Problem) -> object:
             facts = {atom for atom in candidate.init if symbol(atom) not in layout.changeable}
@@ -94,7 +94,7 @@ class Layout:
                 if docks(match) == docks(problem):
                     return layout
                 home = home or match
-        return cls(scenario, problem, home, like=layout) if home else layout
+        return cls(scenario, problem, home, like=layout, is_live=True) if home else layout
 
     def differs_only_in_numbers(self, other: "Layout") -> bool:
         """Whether both have the same atoms, actions and tasks, so that only costs and states tell them apart."""

@@ -49,8 +49,15 @@ class Scenario:
     log: Log | None = None
 
     @classmethod
-    def load(cls, name: str | Path) -> "Scenario":
-        """The scenario in a file or, for the name of a bundled world, its own."""
+    def load(
+        cls, name: "Scenario | str | Path", domain: Source | None = None, layouts: Mapping[str, Source] | None = None
+    ) -> "Scenario":
+        """The scenario in a file or, for the name of a bundled world, its own.
+
+        `domain` and `layouts` take the place of those that the file names.
+        """
+        if isinstance(name, Scenario):
+            return name
         bundled = WORLDS.get(name) if isinstance(name, str) else None
         path = bundled / "scenario.toml" if bundled else Path(name)
         if path.is_dir():
@@ -58,7 +65,10 @@ class Scenario:
         if not path.exists():
             raise InputError(f"{path}: there is no such scenario{suggestion(str(name), WORLDS)}")
         source = Source.read(path)
-        file = read_scenario_file(source)
+        replaced: dict[str, object] = {"domain": domain.name} if domain else {}
+        if layouts:
+            replaced |= {"problem": list(layouts), "validation_problem": [], "test_problem": []}
+        file = read_scenario_file(source, replaced)
 
         def read(key: str, name: str) -> Source:
             found = path.parent / name.replace("\\", "/")
@@ -67,11 +77,14 @@ class Scenario:
                 raise fault_at(source, [key], f"there is no file '{name}' in {path.parent}{hint}")
             return Source.read(found)
 
-        domain = read("domain", file.domain)
-        keys = ("problem", "validation_problem", "test_problem")
         if bundled:
-            return cls(source, file, domain, _Generated(bundled.name), bundled / "estimators")
-        problems = {name: read(key, name) for key in keys for name in getattr(file, key)}
+            shipped = None if domain else bundled / "estimators"
+            return cls(
+                source, file, domain or read("domain", file.domain), layouts or _Generated(bundled.name), shipped
+            )
+        domain = domain or read("domain", file.domain)
+        keys = ("problem", "validation_problem", "test_problem")
+        problems = layouts or {name: read(key, name) for key in keys for name in getattr(file, key)}
         return cls(source, file, domain, problems, log=read_log(read("log", file.log)) if file.log else None)
 
     @cached_property

@@ -3,7 +3,7 @@
 import re
 import tomllib
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeInt, ValidationError
@@ -60,10 +60,10 @@ class ScenarioFile(_Table):
     robots: Annotated[dict[str, RobotEntry], Field(min_length=1)]
 
 
-def read_scenario_file(source: Source) -> ScenarioFile:
-    """The file's content, with robots under their lower-case names."""
+def read_scenario_file(source: Source, replaced: Mapping[str, object] = {}) -> ScenarioFile:
+    """The file's content, with robots under their lower-case names, and with the values of some keys `replaced`."""
     try:
-        content = ScenarioFile.model_validate(tomllib.loads(source.text))
+        content = ScenarioFile.model_validate({**tomllib.loads(source.text), **replaced})
     except tomllib.TOMLDecodeError as error:
         found = re.search(r"line (\d+)", str(error))
         line = int(found[1]) if found else source.text.count("\n") + 1

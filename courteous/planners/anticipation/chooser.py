@@ -55,6 +55,8 @@ class Policy(NamedTuple):
     period: int | None = None  # of the day, by whose frequencies further tasks are expected
     avoids_dead_ends: bool = False  # even if no robot's future counts
     tops_up: bool = False  # for an idle robot: a refill that is due comes before all other errands
+    estimator: EstimatorSource | None = None  # takes the place of the chooser's own, and of lookahead
+    rule: Callable[[Pool], Decision] | None = None  # takes the place of the whole decision
 
     def for_idle(self, weight: float) -> "Policy":
         return self._replace(work_weight=weight)
@@ -162,6 +164,8 @@ class Chooser:
             forecast = self._knowing(state, task, forecast, policy, budget)
         solver = self.solvers[task.robot]
         pool = Pool(self.layout, solver, task, start, forecast, budget, ceiling, traffic, self._fence(start, kept))
+        if policy.rule:
+            return policy.rule(pool)
         refill = topping_up(pool.emptied(), self.errands(task.robot, start)) if policy.tops_up else None
         if refill:
             return refill
@@ -169,6 +173,31 @@ class Chooser:
         if policy.avoids_dead_ends and decision.candidates and not counted:
             return with_refill(decision, pool, self.errands(task.robot, start), self.lookaheads[task.robot])
         return decision
+
+    def choose_excusing(
+        self,
+        state: State,
+        task: Task,
+        policy: Policy,
+        budget: Budget,
+        ceiling: float = math.inf,
+        traffic: Traffic | None = None,
+        kept: Sequence[Goal] = (),
+    ) -> tuple[Task, Decision]:
+        """The same where `every_goal` binds only the robots that the plan uses, with the task as it was planned.
+
+        If the plan calls on a robot that was excused, it is made again with that one bound too.
+        """
+        duties = self.layout.duties
+        used = {task.robot}
+        while True:
+            own = duties.excusing(task, state, used)
+            decision = self.choose(state, own, policy, budget, ceiling, traffic, kept)
+            used |= self.layout.fleet.members.intersection(
+                name for each in decision.outcome.plan for name in each.call[1:]
+            )
+            if duties.excusing(task, state, used).goal == own.goal:
+                return own, decision
 
     def prepare(
         self,
@@ -212,18 +241,23 @@ class Chooser:
         pool.add(solver.first_plan(start, task.goal), task.goal, Condition())
         return pool
 
-    def future(
-        self, state: State, team: Sequence[str], budget: Budget | None = None, period: int | None = None
-    ) -> dict[str, float | None]:
-        """Each robot's future cost. It is None if some task has neither a plan nor a proof that there is none."""
-        if not self.looks_ahead:
-            return {robot: self.estimator(robot)([state])[0] for robot in team}
+    def future(self, state: State, policy: Policy, budget: Budget | None = None) -> dict[str, float | None]:
+        """Of each robot of the team. It is None if some task has neither a plan nor a proof that there is none."""
+        estimators = {robot: self._estimator_under(policy, robot) for robot in policy.team}
+        if any(estimators.values()):
+            return {robot: estimator([state])[0] for robot, estimator in estimators.items() if estimator}
         budget = budget or self.budget()
         own = budget.part()
-        lookaheads = self.expected(period).lookaheads
-        labels = {robot: lookaheads[robot].label(state, Effort.RANK, own) for robot in team}
+        lookaheads = self.expected(policy.period).lookaheads
+        labels = {robot: lookaheads[robot].label(state, Effort.RANK, own) for robot in policy.team}
         budget.is_cut_short |= own.is_cut_short
         return {robot: None if label.timeouts else label.value for robot, label in labels.items()}
+
+    def _estimator_under(self, policy: Policy, robot: str) -> Estimator | None:
+        """None stands for lookahead."""
+        if policy.estimator:
+            return policy.estimator(self.layout, robot)
+        return None if self.looks_ahead else self.estimator(robot)
 
     def _fence(self, start: State, kept: Sequence[Goal]) -> Fence:
         barred = self.layout.off_limits(start)
@@ -240,10 +274,7 @@ class Chooser:
 
     def forecast(self, counted: tuple[str, ...], policy: Policy, budget: Budget) -> ExpectedForecast:
         expected = self.expected(policy.period)
-        stakes = {
-            robot: Stake(expected.lookaheads[robot], None if self.looks_ahead else self.estimator(robot))
-            for robot in counted
-        }
+        stakes = {robot: Stake(expected.lookaheads[robot], self._estimator_under(policy, robot)) for robot in counted}
         terms = self._terms(policy)
         stored = self.long_run(policy)
         if stored:

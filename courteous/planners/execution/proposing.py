@@ -79,21 +79,13 @@ def _making_room(execution: Execution, robot: str) -> tuple[Execution, list[Pend
 
 
 def _decide(chooser: Chooser, execution: Execution, request: Request, budget: Budget) -> tuple[Task, Decision]:
-    """If the plan calls on a robot that `every_goal` excused, it is made again with that one bound too."""
-    layout = chooser.layout
     task = request.task
-    used = {task.robot}
     state = execution.prospect.state
     kept = execution.monitor.kept_goals((each.goal for each in execution.ledger.kept), execution.prospect)
     meanwhile = traffic(execution, task, request.delay_weight)
     if request.has_slack:
         meanwhile = with_waiting_customer(meanwhile, execution, task)
-    while True:
-        own = layout.duties.excusing(task, state, used)
-        decision = chooser.choose(state, own, request.policy, budget, request.ceiling, meanwhile, kept)
-        used |= execution.monitor.progress.robots(task.robot, map(str, decision.outcome.plan))
-        if layout.duties.excusing(task, state, used).goal == own.goal:
-            return own, decision
+    return chooser.choose_excusing(state, task, request.policy, budget, request.ceiling, meanwhile, kept)
 
 
 def _pending(execution: Execution, task: Task, goal: str | None, decision: Decision) -> Pending:

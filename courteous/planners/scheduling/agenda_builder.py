@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
-from courteous.domains.grounding.states import Condition, Plan, State, derive, plan_cost, union
+from courteous.domains.grounding.states import Condition, Goal, Plan, State, derive, plan_cost, union
 from courteous.domains.scenarios.tasks import Task
 from courteous.planners.anticipation.solvers import Solvers
 from courteous.planners.budget import Budget, Effort
@@ -100,18 +100,12 @@ class AgendaBuilder:
         assigned = self._serving(agenda, assignment, assignment.plan)
         if assigned is not None and (extended := self.entered(agenda, assignment, assigned)):
             return extended
-        plan = self._serving(agenda, assignment, known)
-        if plan is None:
-            goal = self.planner.goal(assignment)
-            plan = self.planner.keeping(agenda.state, assignment, goal, agenda.kept, effort, budget)
-        return self._amended_and_entered(agenda, assignment, plan, effort, budget)
+        return self._with_job(agenda, assignment, self.planner.goal(assignment), agenda.kept, effort, budget, known)
 
     def extended_at_any_loss(
         self, agenda: Agenda, assignment: Assignment, effort: Effort, budget: Budget
     ) -> Agenda | None:
-        goal = self.planner.goal(assignment._replace(case=None))
-        plan = self.planner.keeping(agenda.state, assignment, goal, {}, effort, budget)
-        return self._amended_and_entered(replace(agenda, kept={}), assignment, plan, effort, budget, agenda)
+        return self._with_job(agenda, assignment, self.planner.goal(assignment._replace(case=None)), {}, effort, budget)
 
     def mended(self, agenda: Agenda, effort: Effort, budget: Budget) -> Agenda:
         """Undone goals are reached again, if more of them could then hold together.
@@ -123,16 +117,16 @@ class AgendaBuilder:
             return agenda
         cases = self.goal_mutexes.most_kept(agenda.jobs, agenda.kept).cases
         best = agenda
-        untried = {each.job: each._replace(case=None, plan=None) for each in agenda.assignments if each.job in cases}
+        untried = {assignment.job: assignment.robot for assignment in agenda.assignments if assignment.job in cases}
         while undone := [job for job in untried if job not in agenda.kept]:
-            assignment = untried.pop(undone[-1])
-            kept = {job: way for job, way in agenda.kept.items() if job in cases}
-            goal = self.planner.goal(assignment)
-            if self.goal_mutexes.least_clashing(goal, kept.values())[1]:
-                goal = goal.also(self.goal_mutexes.without_heads(cases[assignment.job]))
-            plan = self.planner.keeping(agenda.state, assignment, goal, kept, effort, budget)
-            again = self._amended_and_entered(replace(agenda, kept=kept), assignment, plan, effort, budget, agenda)
-            agenda = again or agenda
+            job = undone[-1]
+            robots = sorted(self.workload.jobs[job], key=agenda.timetable.free_at)
+            robots.sort(key=untried.pop(job).__ne__)
+            kept = {other: way for other, way in agenda.kept.items() if other in cases}
+            agendas = (
+                self._again(agenda, Assignment(job, robot), cases[job], kept, effort, budget) for robot in robots
+            )
+            agenda = next(filter(None, agendas), agenda)
             best = min(best, agenda, key=lambda each: each.rank)
         return best
 
@@ -188,31 +182,52 @@ class AgendaBuilder:
         atoms = self.segmenter.atoms_of(self.planner.goals[job])
         return bool(atoms) and not atoms & ~(self._fixtures.of_robots & ~self.goal_mutexes.one_way)
 
-    def _amended_and_entered(
+    def _again(
         self,
         agenda: Agenda,
         assignment: Assignment,
-        plan: Plan | None,
+        case: Condition,
+        kept: Mapping[int, Way],
         effort: Effort,
         budget: Budget,
-        into: Agenda | None = None,
     ) -> Agenda | None:
-        """The amendments protect what `agenda` keeps. It stands for `into`, which may keep more."""
+        goal = self.planner.goal(assignment)
+        if self.goal_mutexes.least_clashing(goal, kept.values())[1]:
+            goal = goal.also(self.goal_mutexes.without_heads(case))
+        return self._with_job(agenda, assignment, goal, kept, effort, budget)
+
+    def _with_job(
+        self,
+        agenda: Agenda,
+        assignment: Assignment,
+        goal: Goal,
+        kept: Mapping[int, Way],
+        effort: Effort,
+        budget: Budget,
+        known: Plan | None = None,
+    ) -> Agenda | None:
+        """It is planned from the world as it is once the robot can start, and protects what is `kept`."""
+        windows = self.segmenter.windows
+        events = windows.until(self.planner.start(agenda, assignment), agenda.state)
+        present = replace(agenda, state=self.layout.grounding.replay(agenda.state, events), kept=kept)
+        plan = self._serving(present, assignment, known)
+        if plan is None:
+            plan = self.planner.keeping(present.state, assignment, goal, kept, effort, budget)
         if plan is not None:
-            plan = self.planner.in_time(agenda, assignment, plan, effort, budget)
+            plan = self.planner.in_time(present, assignment, plan, effort, budget)
         if plan is None:
             return None
         if not assignment.may_strand:
-            plan = self.planner.safe(agenda, assignment, plan, effort, budget)
-        return self.entered(into or agenda, assignment, plan)
+            plan = self.planner.safe(present, assignment, plan, effort, budget)
+        return self.entered(agenda, assignment, windows.without_idle_events(events + plan, goal))
 
     def _with_options(
         self, agenda: Agenda, assignments: tuple[Assignment, ...], robot: str, plan: Plan, options: Sequence[Option]
     ) -> Agenda | None:
         self.entries += 1
         state = self.layout.grounding.replay(agenda.state, plan)
-        stranded = self._stranded(agenda, self.crews.actors(plan) or [robot], state)
         timetable, slots = agenda.timetable.add(options, joins=False)
+        stranded = self._stranded(agenda, self.crews.actors(plan) or [robot], state, timetable)
         choices = [] if misses_a_window(slots) else [(timetable, state)]
         interleaved = self._interleaver.interleaved(agenda.start, timetable, slots, agenda.timetable.free_at(robot))
         if interleaved and not misses_a_window(interleaved[0].slots):
@@ -229,6 +244,7 @@ class AgendaBuilder:
             timetable=timetable,
             stranded=stranded,
             latest_job=options[-1].task if options else None,
+            latest_robot=robot,
         )
         return self._ranked(extended)
 
@@ -257,10 +273,12 @@ class AgendaBuilder:
         )
         return replace(agenda, kept=kept, rank=rank)
 
-    def _stranded(self, agenda: Agenda, actors: Sequence[str], state: State) -> frozenset[str]:
+    def _stranded(self, agenda: Agenda, actors: Sequence[str], state: State, timetable: Timetable) -> frozenset[str]:
         if not self._has_future:
             return frozenset()
-        stranded = {robot for robot in actors if self.planner.recharging.is_stranded(robot, state)}
+        stranded = {
+            robot for robot in actors if self.planner.recharging.is_stranded(robot, state, timetable.free_at(robot))
+        }
         return agenda.stranded.difference(actors) | stranded
 
     def _delay(self, timetable: Timetable) -> tuple[int, int]:
@@ -283,7 +301,9 @@ class AgendaBuilder:
 
     def _serving(self, agenda: Agenda, assignment: Assignment, plan: Plan | None) -> Plan | None:
         """An earlier plan, fitted to the fixtures, if it still runs and serves."""
-        refitted = None if plan is None else self._fixtures.refitted(agenda.state, plan)
+        if plan is None:
+            return None
+        refitted = self._fixtures.refitted(agenda.state, self.segmenter.windows.without_past_events(plan, agenda.state))
         return refitted[0] if refitted and self.planner.serves(agenda, assignment, refitted[1]) else None
 
     def _with_reserves(self, assignments: Sequence[Assignment]) -> list[Assignment]:

@@ -62,7 +62,8 @@ class Agenda:
     timetable: Timetable = field(default_factory=Timetable)  # of the options as they were cut
     kept: Mapping[int, Way] = field(default_factory=dict)  # the jobs whose goals hold, each with how
     stranded: frozenset[str] = frozenset()
-    latest_job: int | None = None  # whose plan that is
+    latest_job: int | None = None  # that `plan` is for,
+    latest_robot: str = ""  # and whose it is
 
     @property
     def jobs(self) -> frozenset[int]:
@@ -79,6 +80,12 @@ class Agenda:
         while agenda:
             yield agenda
             agenda = agenda.earlier
+
+    @property
+    def robots(self) -> dict[int, str]:
+        """By job, the one that last reached its goal."""
+        entries = reversed(list(self.history))
+        return {agenda.latest_job: agenda.latest_robot for agenda in entries if agenda.latest_job is not None}
 
     @property
     def plans(self) -> dict[int, Plan]:

@@ -3,8 +3,7 @@
 from typing import Any
 
 from courteous.domains.grounding.states import plain_number, plan_cost
-from courteous.domains.grounding.writer import spell_formula, spell_plan, write_problem
-from courteous.domains.pddl.model import TRUE
+from courteous.domains.grounding.writer import spell_goals, spell_plan, write_problem
 from courteous.planners.scheduling.durative_operators import DurativeCompiler, operator_name
 from courteous.planners.scheduling.options import TICKS
 from courteous.planners.scheduling.team_schedule import Span, TeamSchedule
@@ -14,7 +13,7 @@ def pddl_files(team: TeamSchedule) -> dict[str, str]:
     """The compiled files, and the same work as a problem and a plan of the user's own domain."""
     layout = team.layout
     kept = [team.workload.task(job).formula for job in sorted(team.robots) if job not in team.undone]
-    goals = dict.fromkeys(spell_formula(goal) for goal in (*kept, layout.tasks.every_goal) if goal != TRUE)
+    goals = spell_goals([*kept, *layout.duties.met_in(team.last)], layout.problem.vocabulary)
     expansion = str(team.times) if layout.problem.is_durative else spell_plan(team.plan)
     problem = write_problem(layout.grounding, "expansion", team.start, goals)
     return DurativeCompiler(team).files() | {"expansion.pddl": problem, "expansion.txt": expansion}
@@ -52,6 +51,7 @@ def _task(team: TeamSchedule, job: int, span: Span | None) -> dict[str, Any]:
     release, due = team.workload.terms[job]
     return {
         "robot": team.robots.get(job),
+        "actors": team.actors(job),
         "goal": team.workload.task(job).goal_text,
         "release": release / TICKS,
         "deadline": due and due.deadline / TICKS,

@@ -7,12 +7,13 @@ timed literals, and leave its robots within reach of a refill.
 from collections.abc import Iterator, Mapping, Sequence
 
 from courteous.domains.grounding.states import Goal, Plan, State, derive, plan_cost
-from courteous.domains.scenarios.layout import Layout
+from courteous.domains.scenarios.layout import ANYONE, Layout
 from courteous.planners.budget import Budget, Effort
 from courteous.planners.scheduling.agendas import Agenda, Assignment
 from courteous.planners.scheduling.config import ALLOCATION
 from courteous.planners.scheduling.crews import Crews
 from courteous.planners.scheduling.goal_mutexes import GoalMutexes
+from courteous.planners.scheduling.options import ticks
 from courteous.planners.scheduling.recharging import Recharging
 from courteous.planners.scheduling.segmentation import Segmenter
 from courteous.planners.scheduling.timetable import misses_a_window
@@ -33,12 +34,17 @@ class JobPlanner:
         self.goals: Sequence[Goal] = [self._windows.settled(layout.grounding.goal(each)) for each in formulas]
         """By job, without `every_goal`."""
         self.goal_mutexes = GoalMutexes(layout, state, self.goals)
-        self.recharging = Recharging(layout, crews)
+        self.recharging = Recharging(layout, crews, self._windows)
 
     def goal(self, assignment: Assignment) -> Goal:
         """With `every_goal`, and in the case that is assigned."""
         goal = self._windows.settled(self._workload.jobs[assignment.job][assignment.robot].goal)
         return goal if assignment.case is None else goal.only(goal.cases[assignment.case])
+
+    def start(self, agenda: Agenda, assignment: Assignment) -> int:
+        """The soonest that the robot can begin the job. Without robots, an action waits only for what it needs."""
+        free = 0 if assignment.robot == ANYONE else agenda.timetable.free_at(assignment.robot)
+        return max(free, self._workload.terms[assignment.job].release)
 
     def nearest_cases(self, assignment: Assignment, state: State) -> list[int]:
         cases = self.goal(assignment._replace(case=None)).cases
@@ -85,7 +91,7 @@ class JobPlanner:
         known = [plan, without_waiting.plan] if without_waiting.solved else [plan]
 
         release = self._workload.terms[assignment.job].release
-        root = Node(agenda.state, agenda.timetable, max(release, agenda.timetable.free_at(assignment.robot)))
+        root = Node(agenda.state, agenda.timetable, self.start(agenda, assignment))
         search = WindowSearch(self._layout, self._segmenter, self._crews.solver(crew), assignment.robot, goal, release)
         return search.plan(root, known, ALLOCATION.window_nodes[effort], budget)
 
@@ -95,7 +101,8 @@ class JobPlanner:
         def strands(robot: str, plan: Plan) -> bool:
             if not self.recharging.refills(robot):
                 return False
-            return self.recharging.is_stranded(robot, self._grounding.replay(agenda.state, plan))
+            end = self.start(agenda, assignment) + ticks(sum(map(self._layout.duration, plan)))
+            return self.recharging.is_stranded(robot, self._grounding.replay(agenda.state, plan), end)
 
         for robot in self.actors(assignment, plan):
             if strands(robot, plan):
@@ -112,7 +119,7 @@ class JobPlanner:
         def finish(state: State) -> Plan | None:
             return self.keeping(state, assignment, goal, agenda.kept, effort, budget)
 
-        detours = self.recharging.detours(robot, agenda.state, plan, finish, most)
+        detours = self.recharging.detours(robot, agenda.state, self.start(agenda, assignment), plan, finish, most)
         return (each for each in detours if self._fits(agenda, assignment, each))
 
     def actors(self, assignment: Assignment, plan: Plan) -> list[str]:

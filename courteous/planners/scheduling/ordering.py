@@ -18,7 +18,7 @@ from courteous.planners.scheduling.config import ORDERING
 from courteous.planners.scheduling.cp_sat import solver_with
 from courteous.planners.scheduling.operators import Schedule, fuse, in_rounds
 from courteous.planners.scheduling.options import ANY_TIME, NEVER, SEPARATION, Option
-from courteous.planners.scheduling.timetable import Slot, Timetable, lateness, misses_a_window
+from courteous.planners.scheduling.timetable import Slot, Timetable, lateness, merit, misses_a_window
 from courteous.planners.termination import Termination
 
 
@@ -39,12 +39,12 @@ def ordered(
     bound = busiest(options)
     if len(options) > ORDERING.model_options:
         schedule = fuse(_by_stretches(options, start, in_order, budget), termination)
-        return Ordered(schedule, bound, _merit(schedule.slots) <= (False, 0, bound))
+        return Ordered(schedule, bound, merit(schedule.slots) <= (False, 0, bound))
 
     is_fused = termination is Termination.ALL
     best = fuse(options, Termination.ALL if is_fused else Termination.CONTINUE)
     least_lateness = 0
-    if _merit(best.slots) > (False, 0, bound) and budget.seconds:
+    if merit(best.slots) > (False, 0, bound) and budget.seconds:
         spans = [_Span(slot.option.window.earliest, slot.start, tail=0) for slot in best.slots]
         solution = _Model(options, spans, start, end, in_order, is_fused).solved(ORDERING.model_work, budget)
         best = (
@@ -53,12 +53,7 @@ def ordered(
         bound = max(bound, solution.least_makespan)
         least_lateness = solution.least_lateness
     schedule = fuse(best.options, termination) if termination is Termination.ANY else best
-    return Ordered(schedule, bound, _merit(best.slots) <= (False, least_lateness, bound))
-
-
-def _merit(slots: Sequence[Slot]) -> tuple[bool, int, int]:
-    """Less is better."""
-    return misses_a_window(slots), lateness(slots), max(slot.end for slot in slots)
+    return Ordered(schedule, bound, merit(best.slots) <= (False, least_lateness, bound))
 
 
 class _Span(NamedTuple):
@@ -94,7 +89,7 @@ def _by_stretches(options: Sequence[Option], state: State, in_order: int, budget
         reordered = model.solved(ORDERING.stretch_work, budget).options
         # The tails know nothing of the windows and the deadlines further on.
         is_changed = is_timed and reordered != stretch
-        if not is_changed or _merit(done.slots_for(reordered + options[last:])) <= _merit(
+        if not is_changed or merit(done.slots_for(reordered + options[last:])) <= merit(
             done.slots_for(options[first:])
         ):
             options[first:last] = reordered

@@ -28,7 +28,7 @@ from courteous.planners.scheduling.local_search import LocalSearch
 from courteous.planners.scheduling.options import TICKS, Option
 from courteous.planners.scheduling.ordering import Ordered, busiest, ordered
 from courteous.planners.scheduling.team_schedule import TeamSchedule
-from courteous.planners.scheduling.timetable import Timetable, lateness, misses_a_window
+from courteous.planners.scheduling.timetable import Timetable, merit, misses_a_window
 from courteous.planners.scheduling.workload import Workload
 from courteous.planners.settings import SolverSettings
 from courteous.planners.termination import Termination
@@ -48,7 +48,7 @@ class Scheduler:
         settings: SolverSettings = SolverSettings(),
     ) -> None:
         self._chooser = chooser
-        self._workload = workload
+        self._workload = workload = workload.excusing(chooser.layout, state)
         self._policy = policy
         self._has_future = any(chooser.counted(robot, policy) for robot in chooser.layout.robots)
         self._builder = AgendaBuilder(chooser.solvers, workload, state, settings, self._has_future)
@@ -66,10 +66,10 @@ class Scheduler:
             self._complete(budget)
         budget.deadline -= spent
 
-        with budget.share("task allocation", 0.6):
+        with budget.share("task allocation", 0.75):
             self._allocate(budget)
         _note(budget, "task allocation", self._best)
-        with budget.share("keeping goals", 0.4):
+        with budget.share("keeping goals", 0.8):
             self._found.extend(self._completion.keeping_more(self._best, budget))
 
         planned, agenda = self._shortest(sorted(self._found, key=_RANK), budget.part(0.5))
@@ -80,7 +80,9 @@ class Scheduler:
 
         result = self._finished(filled, termination, budget)
         if termination is Termination.ALL and filled is not agenda:  # there, all wait for an errand that is fused in
-            result = min(result, self._finished(agenda, termination, budget), key=_timeliness)
+            result = min(
+                result, self._finished(agenda, termination, budget), key=lambda team: merit(team.schedule.slots)
+            )
         budget.note("bound", f"{result.bound / TICKS}; the order is {'proven' if result.is_proven else 'unproven'}")
         if misses_a_window(result.schedule.slots):
             reason = f"under the termination '{termination}' they miss a timed literal's window; use 'continue'"
@@ -204,15 +206,18 @@ class Scheduler:
         return ordered(options, agenda.start, builder.outcome(agenda), in_order, termination, budget)
 
     def _finished(self, agenda: Agenda, termination: Termination, budget: Budget) -> TeamSchedule:
-        """Travel is joined to the action that it leads to, and the options are then ordered once more."""
+        """Travel is joined to the action that it leads to, unless that ends later, and all is ordered once more."""
         joined, _ = Timetable().add(agenda.timetable.options)
-        order = self._ordered(agenda, joined.options, termination, budget)
+        timetable = min(joined, agenda.timetable, key=lambda each: merit(each.slots))
+        order = self._ordered(agenda, timetable.options, termination, budget)
+        final = self._builder.reordered(agenda, order.schedule.options)
         return TeamSchedule(
             layout=self._builder.layout,
             workload=self._workload,
-            robots={assignment.job: assignment.robot for assignment in agenda.assignments},
+            robots=agenda.robots,
             start=agenda.start,
-            end=self._builder.left_by(self._builder.reordered(agenda, order.schedule.options)),
+            last=final.state,
+            end=self._builder.left_by(final),
             schedule=order.schedule,
             bound=order.bound,
             is_proven=order.is_proven,
@@ -221,10 +226,6 @@ class Scheduler:
             faults=self._completion.faults(agenda, budget),
             errands=errands_in(self._builder, agenda),
         )
-
-
-def _timeliness(team: TeamSchedule) -> tuple[int, int]:
-    return lateness(team.schedule.slots), team.schedule.makespan
 
 
 def _note(budget: Budget, stage: str, agenda: Agenda) -> None:

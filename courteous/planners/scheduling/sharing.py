@@ -28,7 +28,9 @@ def shared_out(
     layout = chooser.layout
     grounding = layout.grounding
     absent = frozenset(layout.robots).difference(robots)
-    workload = Workload.of(_jobs(layout, robots))._replace(is_ordered=False, holds_robots=False, absent=absent)
+    workload = Workload.of(_jobs(layout, robots))._replace(
+        is_ordered=False, holds_robots=not layout.problem.is_durative, absent=absent
+    )
     try:
         team = Scheduler(chooser, workload, layout.start, policy, settings).schedule(Termination.CONTINUE, budget)
     except UnsolvedError as error:
@@ -40,6 +42,8 @@ def shared_out(
     if team.undone:
         actions = layout.fleet.actions_of(layout.fleet.members if layout.fleet.shares_work else robots)
         return TimedOutcome(explained(Outcome(Status.UNSOLVABLE), grounding, actions, team.start, layout.problem.goal))
+    if not layout.problem.is_durative:
+        return TimedOutcome(Outcome.of(team.plan, optimal=False), end=team.end)
     times = _timed(team)
     return TimedOutcome(Outcome.of(times.plan, optimal=False), times, end=team.end)
 

@@ -39,7 +39,8 @@ class TeamSchedule(NamedTuple):
     workload: Workload
     robots: Mapping[int, str]  # by job, the one that got it. Those that are left out have none
     start: State
-    end: State  # what later tasks find
+    last: State  # where its last action leaves the world
+    end: State  # and what later tasks find, after the `after` of each goal and the reset
     schedule: Schedule
     bound: int  # no order of these options that is as little late ends sooner
     is_proven: bool  # that their order is the best
@@ -59,6 +60,12 @@ class TeamSchedule(NamedTuple):
     @property
     def left_out(self) -> list[int]:
         return [job for job in range(len(self.workload.jobs)) if job not in self.robots]
+
+    def actors(self, job: int) -> list[str]:
+        """The robots that act in its plan."""
+        return sorted(
+            {robot for option in self.schedule.options if option.task == job and option.plan for robot in option.actors}
+        )
 
     @property
     def plan(self) -> Plan:

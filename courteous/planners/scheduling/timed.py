@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from operator import itemgetter
 from typing import NamedTuple
 
 from courteous.domains.grounding.grounding import Grounding
 from courteous.domains.grounding.states import Action, Condition, Plan, State, plain_number
+from courteous.domains.grounding.writer import spell_timed_steps
 from courteous.planners.outcomes import Outcome, is_below
 from courteous.planners.scheduling.options import ANY_TIME, SEPARATION, TICKS, Option, Window, ticks
 from courteous.planners.scheduling.read_write_sets import ReadWriteSets
@@ -80,13 +80,7 @@ class TimedPlan(NamedTuple):
         return {"makespan": plain_number(self.makespan), "starts": starts, "durations": durations}
 
     def __str__(self) -> str:
-        """As POPF prints it. A duration has more than three decimals only if it needs them."""
-        lines = []
-        steps = zip(self.starts, self.plan, self.durations, strict=True)
-        for start, action, duration in sorted(steps, key=itemgetter(0)):
-            decimals = 3 if (duration * TICKS).denominator == 1 else 9
-            lines.append(f"{float(start):.3f}: {action}  [{float(duration):.{decimals}f}]\n")
-        return "".join(lines)
+        return spell_timed_steps(map(float, self.starts), map(str, self.plan), map(float, self.durations))
 
 
 class TimedOutcome(NamedTuple):
@@ -94,6 +88,12 @@ class TimedOutcome(NamedTuple):
     times: TimedPlan | None = None  # if it is solved
     bound: float | None = None  # no plan ends sooner
     end: State | None = None  # what the next task finds, if a scenario says
+
+    @classmethod
+    def of(cls, grounding: Grounding, outcome: Outcome) -> "TimedOutcome":
+        """It has times if the domain's actions have durations."""
+        has_times = outcome.solved and grounding.problem.is_durative
+        return cls(outcome, TimedPlan.of(grounding, outcome.plan) if has_times else None)
 
     def or_sooner(self, other: "TimedOutcome") -> "TimedOutcome":
         """Of two failures, the other one, which had the longer search."""

@@ -30,6 +30,11 @@ def misses_a_window(slots: Iterable[Slot]) -> bool:
     return any(slot.start > slot.option.window.latest for slot in slots)
 
 
+def merit(slots: Sequence[Slot]) -> tuple[bool, int, int]:
+    """Whether they miss a window, their lateness, and their makespan. Less is better."""
+    return misses_a_window(slots), lateness(slots), max(slot.end for slot in slots)
+
+
 class Timetable(NamedTuple):
     """The options that are running or due, each as early as it can be: the `continue` scheme."""
 

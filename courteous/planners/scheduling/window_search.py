@@ -96,9 +96,7 @@ class WindowSearch:
             yield self._at(node, pending[0].time)
 
     def _at(self, node: Node, time: int) -> Node:
-        events = [
-            event.action for event in self._windows.events if event.time <= time and not event.happened & node.state
-        ]
+        events = self._windows.until(time, node.state)
         state = self._layout.grounding.replay(node.state, events)
         return Node(state, node.timetable, time, (*node.plan, *events))
 

@@ -59,8 +59,17 @@ class Windows:
         pending = [(event.time - last, event) for event, _, last in self._uses(action) if not event.happened & state]
         return min(pending, key=lambda each: each[0])[1] if pending else None
 
+    def until(self, time: int, state: State) -> Plan:
+        """The events that are due by then, and have yet to happen in this state."""
+        return tuple(event.action for event in self.events if event.time <= time and not event.happened & state)
+
+    def without_past_events(self, plan: Plan, state: State) -> Plan:
+        return tuple(action for action in plan if not self.is_event(action) or action.precondition.false & ~state)
+
     def without_idle_events(self, plan: Plan, goal: Goal) -> Plan:
         """Those that nothing in it depends on. They would close windows for the plans that are made after it."""
+        if not self.events:
+            return plan
         used = self._read_write_sets.basic(
             union(each.atoms for each in (*goal.cases, *(body for _, body in goal.axioms)))
         )

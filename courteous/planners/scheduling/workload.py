@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from textwrap import shorten
 from typing import NamedTuple
 
+from courteous.domains.grounding.states import State
 from courteous.domains.scenarios.jobs import Job
+from courteous.domains.scenarios.layout import Layout
 from courteous.domains.scenarios.logs import LoggedTask
 from courteous.domains.scenarios.tasks import Task
 from courteous.planners.scheduling.options import Due, ticks
@@ -30,6 +32,13 @@ class Workload(NamedTuple):
     @property
     def robots(self) -> set[str]:
         return {robot for job in self.jobs for robot in job}
+
+    def excusing(self, layout: Layout, state: State) -> "Workload":
+        """No job waits for a colleague that fails `every_goal` at the start, as by holding something."""
+        jobs = [
+            {robot: layout.duties.excusing(task, state, [robot]) for robot, task in job.items()} for job in self.jobs
+        ]
+        return self._replace(jobs=jobs)
 
     def task(self, job: int) -> Task:
         """That of the first robot that may take it."""

@@ -42,19 +42,20 @@ def solve_bare(task: GroundTask, settings: SolverSettings, budget: Budget) -> Ou
 def _ever_better(task: GroundTask, settings: SolverSettings, budget: Budget) -> Iterator[Outcome]:
     grounding, actions, start, goal, _ = task
     is_numeric = has_numbers(actions, grounding.strata, goal)
+    engine = settings.engine()
     is_large = len(actions) > PORTFOLIO.few_actions and settings.name == "auto"
 
     solver = None
     best = Outcome(Status.GAVE_UP)
-    if is_large:
+    if is_large or engine is None:
         solver = _in_process(grounding, settings, budget)
         best = solver.solve(start, goal, Effort.IMPROVE, budget)
         yield best
-    if not best.proven and not (is_large and is_numeric):
-        found = solve_whole(task, settings.engine(), Effort.PROVE, budget, best.cost)
+    if engine and not best.proven and not (is_large and is_numeric):
+        found = solve_whole(task, engine, Effort.PROVE, budget, best.cost)
         best = best.improved_by(verified(found, grounding, start, goal))
         yield best
-    if not best.proven and (is_numeric or is_large):
+    if not best.proven and (is_numeric or solver):
         solver = solver or _in_process(grounding, settings, budget)
         yield solver.solve(start, goal, Effort.PROVE, budget, best)
 

@@ -24,6 +24,7 @@ class Attempt(NamedTuple):
     views: Views
     outside: Callable[[State, Goal, Effort, Budget, float], Outcome]  # the last argument is a ceiling
     is_numeric: bool
+    is_alone: bool  # there is no outside planner
     state: State
     goal: Goal
     effort: Effort
@@ -107,8 +108,14 @@ def _uniform_cost(attempt: Attempt, best: Outcome, work: int) -> Iterator[Outcom
 
 
 def _numeric_search(attempt: Attempt, best: Outcome, work: int) -> Iterator[Outcome]:
-    """Where numbers bind, only these can find and prove the best plan, so they get much work."""
-    if not attempt.is_numeric:
+    """Where numbers bind, only these can find and prove the best plan, so they get much work.
+
+    They also stand in for an outside planner that is missing.
+    """
+    stands_in = (
+        attempt.is_alone and attempt.effort >= Effort.IMPROVE and (not best.solved or attempt.effort is Effort.PROVE)
+    )
+    if not attempt.is_numeric and not stands_in:
         return
     weights = [] if best.solved else [10.0]
     if attempt.effort is Effort.PROVE or not best.solved:

@@ -33,6 +33,7 @@ class Solver:
         self.in_process = settings.name == "auto"
         self._layout = analysis.layout
         self._engine = settings.engine()
+        self._is_alone = self._engine is None
         self._has_numbers = has_numbers(actions, self._layout.grounding.strata, Goal(()))
         *first, last = portfolio.IN_PROCESS if self.in_process else portfolio.OUTSIDE
         self._stages = [*first, last._replace(work=tuple(work_factor * work for work in last.work))]
@@ -48,7 +49,15 @@ class Solver:
         best = known or Outcome(Status.GAVE_UP if goal.cases else Status.UNSOLVABLE)
         is_numeric = self._has_numbers or bool(comparing_heads((goal.axioms,)))
         attempt = portfolio.Attempt(
-            self._layout.grounding, self.views, self._solve_outside, is_numeric, state, goal, effort, budget
+            self._layout.grounding,
+            self.views,
+            self._solve_outside,
+            is_numeric,
+            self._is_alone,
+            state,
+            goal,
+            effort,
+            budget,
         )
         for stage in self._stages:
             if best.proven:
@@ -93,6 +102,8 @@ class Solver:
             self.views.refinement(state).warm_up(state)
 
     def _solve_outside(self, state: State, goal: Goal, effort: Effort, budget: Budget, ceiling: float) -> Outcome:
+        if self._engine is None:
+            return Outcome(Status.GAVE_UP)
         groups = self._layout.mutexes.holding_in(state).sets
         task = GroundTask(self._layout.grounding, self.actions, state, goal, groups)
         return solve_whole(task, self._engine, effort, budget, ceiling)

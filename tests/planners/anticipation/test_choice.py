@@ -16,7 +16,9 @@ def decide(world, planner, horizon=1.0):
     layout = first_layout(world)
     chooser = Chooser(layout, failure_cost(layout.scenario))
     decision = chooser.choose(layout.start, layout.tasks["cook"][0], Policy(planner, layout.robots, horizon))
-    return decision.chosen.cost, chooser.future(decision.chosen.state, layout.robots)["cleaner"]
+    return decision.chosen.cost, chooser.future(decision.chosen.state, Policy(Planner.COURTEOUS, layout.robots))[
+        "cleaner"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -71,7 +73,10 @@ def test_candidates_are_real_plans_with_distinct_ends_ranked_by_the_rule(bistro)
             end = grounding.replay(layout.dynamics.begin(task.robot, state), candidate.plan)
             assert grounding.meets(task.goal, end) and layout.dynamics.finish(task, end) == candidate.state
             assert candidate.cost >= decision.myopic.cost
-            totals.append(candidate.cost + 2 * sum(bistro.future(candidate.state, layout.robots).values()))
+            totals.append(
+                candidate.cost
+                + 2 * sum(bistro.future(candidate.state, Policy(Planner.COURTEOUS, layout.robots)).values())
+            )
         assert totals == pytest.approx(sorted(totals))
 
 
@@ -88,6 +93,6 @@ def test_preparation_keeps_to_its_budget_and_more_budget_buys_more(bistro):
     layout, team = bistro.layout, ("cook", "server")
     policy = Policy(Planner.COURTEOUS, team).for_idle(0.1)
     chosen = [bistro.prepare(layout.start, "cleaner", policy, budget).chosen for budget in (0, 200, 900)]
-    futures = [sum(bistro.future(each.state, team).values()) for each in chosen]
+    futures = [sum(bistro.future(each.state, Policy(Planner.COURTEOUS, team)).values()) for each in chosen]
     assert chosen[0].plan == () and 0 < chosen[1].cost <= 200 < chosen[2].cost <= 900
     assert futures[0] > futures[1] > futures[2]

@@ -57,7 +57,7 @@ def test_the_sampler_finds_nearly_all_that_the_best_of_all_ends_saves(world):
     found = possible = 0
     for chooser, state, task, ends in along(world):
         team = chooser.layout.robots
-        later = cache(lambda end: 2 * sum(chooser.future(end, team).values()))  # noqa: B023 (used at once)
+        later = cache(lambda end: 2 * sum(chooser.future(end, Policy(Planner.COURTEOUS, team)).values()))  # noqa: B023 (used at once)
         decision = chooser.choose(state, task, Policy(Planner.COURTEOUS, team, 2.0))
         myopic = decision.myopic.cost + later(decision.myopic.state)
         found += myopic - decision.chosen.cost - later(decision.chosen.state)

@@ -33,7 +33,7 @@ def test_with_every_state_as_a_row_the_fit_solves_the_markov_chain():
     fit = ValueFit(Points(chooser.solvers.parts, layout.start), tasks.chances, tasks.shares, discount=0.8)
     fit.points.number(layout.start)
     for point, state in enumerate(fit.points.states):
-        future = np.array(list(chooser.future(state, layout.robots).values()))
+        future = np.array(list(chooser.future(state, Policy(Planner.COURTEOUS, layout.robots)).values()))
         [followers] = tasks.followers([state], layout.start, Budget())
         fit.rows[point] = Row(future, future / 3, ints(map(fit.points.number, followers)))
 

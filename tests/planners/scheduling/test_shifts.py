@@ -163,3 +163,16 @@ def test_people_get_their_own_actions_and_a_chart_with_names_and_deadlines(tmp_p
     assert "1 of 2 deadlines are missed" in result.stderr
     texts = set(ElementTree.parse(tmp_path / "out" / "gantt.svg").getroot().itertext())
     assert {"1  (at pump2 bed2)", "2  (not (soiled pump1))", "deadline", "missed deadline, to the task's end"} <= texts
+
+
+def test_a_goal_that_held_by_chance_is_reached_again_by_a_robot_that_can(tmp_path):
+    world = variant(LIBRARY, tmp_path, problem=("(at atlas stacks)", "(at atlas desk1)"))
+    goals = ["(exists (?b - book) (at ?b desk1))", "(at atlas stacks)", *["(not (used laptop1))"] * 7]
+    record, _ = shift(world, tmp_path, "\n".join(goals), "--planner", "myopic")
+    assert not record["undone"] and record["tasks"][0]["robot"] in ("ann", "ben")
+
+
+def test_a_task_that_only_a_colleague_can_do_is_noted(tmp_path):
+    record, result = shift(WARD, tmp_path, "aide=(not (soiled pump1))\nporter=(at monitor1 sluice)")
+    assert record["tasks"][0]["actors"] in ([], ["porter"]) and "(disinfect porter" in result.stdout
+    assert ("without porter doing it" in result.stderr) == bool(record["tasks"][0]["actors"])

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from courteous.domains.grounding.states import derive, plan_cost
+from courteous.domains.pddl.model import Literal
 from courteous.domains.pddl.syntax import Source
 from courteous.domains.scenarios.layout import ANYONE, Layout
 from courteous.planners.anticipation import Chooser
@@ -16,7 +17,7 @@ from courteous.planners.search.cegar import refinement
 from courteous.planners.search.config import CEGAR
 from courteous.planners.search.external.fast_downward import FastDownward
 from courteous.system.arrays import Lists
-from tests.harness import BISTRO, first_layout, ground, solve_problem, solver_for
+from tests.harness import BISTRO, LIBRARY, first_layout, ground, solve_problem, solver_for
 from tests.oracles import blind_cost, reachable
 from tests.random_sites import site_goal, site_layout, small_laboratory
 from tests.random_worlds import ITEMS, RandomWorld
@@ -185,3 +186,11 @@ def test_moves_that_need_different_things_are_not_folded_as_if_each_needed_them_
     grounding = ground(domain, problem)
     solver = solver_for(Layout.bare(grounding), ANYONE)
     assert solver.first_plan(grounding.start, grounding.goal(grounding.problem.goal)).cost == 4
+
+
+def test_a_team_that_shares_a_lift_gets_plans_that_run():
+    """Whatever is folded as travel, an enabling action must find each of its travellers in place."""
+    grounding = ground((LIBRARY / "domain.pddl").read_text(), (LIBRARY / "problem.pddl").read_text())
+    solver = solver_for(Layout.bare(grounding), ANYONE)
+    goals = [Literal(("at", book, desk)) for book in ("atlas", "codex") for desk in ("desk1", "desk4")]
+    assert all(solver.first_plan(grounding.start, grounding.goal(goal)).solved for goal in goals)

@@ -58,6 +58,7 @@ _PORTFOLIOS = {
         _Search("blind A*", "astar(blind())", 1.0, math.inf, True),
     ),
 }
+_PACKAGE = "up_fast_downward"
 _FAILURES: dict[int, Status] = {
     ExitCode.UNSOLVABLE: Status.UNSOLVABLE,
     ExitCode.GAVE_UP: Status.GAVE_UP,
@@ -67,12 +68,17 @@ _FAILURES: dict[int, Status] = {
 }
 
 
+def is_installed() -> bool:
+    """It has no wheel for Linux on Arm."""
+    return find_spec(_PACKAGE) is not None
+
+
 @cache
 def installation() -> Path:
     """Found without importing up-fast-downward, which would import all of unified-planning."""
-    package = find_spec("up_fast_downward")
+    package = find_spec(_PACKAGE)
     if package is None or package.origin is None:
-        raise CourteousError("Fast Downward is missing; install the package up-fast-downward")
+        raise CourteousError("Fast Downward is missing; install the package up-fast-downward, or use --solver auto")
     return Path(package.origin).parent / "downward"
 
 

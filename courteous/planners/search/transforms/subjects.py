@@ -11,11 +11,13 @@ from itertools import compress
 
 import numpy as np
 
+from courteous.domains.grounding.actions import ActionTable
+from courteous.domains.grounding.grounding import Grounding
 from courteous.domains.grounding.invariants.groups import Groups
 from courteous.domains.grounding.states import atoms_at, atoms_where, bits, indices, union
 from courteous.domains.pddl.atoms import Atom
 from courteous.domains.scenarios.layout import Layout
-from courteous.system.arrays import Bools, Lists, distinct, ints, marked
+from courteous.system.arrays import Bools, Lists, distinct, ints, marked, zeros
 from courteous.system.memo import Memo
 
 _FEW_ATOMS = 24  # for more, numpy is quicker
@@ -95,7 +97,7 @@ def _whereabouts(layout: Layout, groups: Groups) -> dict[str, int]:
                     found[name] |= group
         return dict(sorted(found.items()))
 
-    is_position = groups.changed_alone(layout.grounding.actions)
+    is_position = groups.changed_alone(_of_one_predicate(layout.grounding))
     listed = layout.fleet.members.intersection(layout.problem.vocabulary.objects)
     robots = listed or {name for names in compress(owners, is_position) for name in names}
     for group, names in compress(zip(groups.sets, owners, strict=True), ~is_position):
@@ -103,6 +105,16 @@ def _whereabouts(layout: Layout, groups: Groups) -> dict[str, int]:
             for name in names:
                 found[name] = found.get(name, 0) | group
     return dict(sorted(found.items()))
+
+
+def _of_one_predicate(grounding: Grounding) -> ActionTable:
+    """The actions that change atoms of one predicate only, as a move does. To pick a thing up changes two."""
+    predicates = zeros(len(grounding.atoms))
+    for number, atoms in enumerate(grounding.atom_table.ranges.values()):
+        predicates[atoms.start : atoms.stop] = number
+    effects = grounding.actions.possible_effects
+    changed = Lists.sets(effects.size, effects.owners, predicates[effects.items >> 1])
+    return grounding.actions.where(changed.lengths == 1)
 
 
 def _owners(atoms: Sequence[Atom], group: Sequence[int]) -> set[str]:

@@ -110,7 +110,15 @@ class Travel:
                 self._is_position[atoms] = True
                 self._is_taken[facts.take(traveller.moves).items >> 1] = True
                 self._is_taken[atoms] = True
-        return found
+        return [self._with_own_enablers(traveller, facts) for traveller in found]
+
+    def _with_own_enablers(self, traveller: _Traveller, facts: Lists) -> _Traveller:
+        """Nothing checks where another traveller is when an enabling action is taken, so none may involve one."""
+        if traveller.enablers is None:
+            return traveller
+        is_foreign = self._is_position & ~marked(self._subjects.atom_count, traveller.atoms)
+        involves_another = facts.any(is_foreign[facts.items >> 1])
+        return traveller._replace(enablers=traveller.enablers.where(~involves_another[traveller.enablers.items]))
 
     def _involved(self, atoms: Ints, rows: Ints) -> _Involved | None:
         """None unless each of these actions needs one of the atoms, and leaves one."""
