@@ -17,7 +17,7 @@ def candidate_files(layout: Layout, domain: Source, task: Task, decision: Decisi
     files = domain_files(domain.text)
     for rank, candidate in enumerate(decision.candidates, 1):
         changed = (start ^ candidate.end) & ~layout.dynamics.reset
-        goals = spell_goals([layout.tasks.formula(task)], layout.problem.vocabulary)
+        goals = spell_goals(grounding, [layout.tasks.formula(task)], candidate.end)
         goals += grounding.spell_condition(candidate.errands.also(Condition.of(candidate.end, changed)))
         refilled = union(atoms for atoms in grounding.numbers.values() if atoms & changed & grounding.numeric)
         goals += grounding.spell(candidate.end & refilled)

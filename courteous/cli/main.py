@@ -14,7 +14,7 @@ from typing import Any, NoReturn
 
 import click
 
-from courteous import __version__
+import courteous
 from courteous.system.errors import CourteousError, ExitCode
 from courteous.system.loading import reported
 
@@ -95,7 +95,7 @@ class _Commands(click.Group):
 
 
 @click.group(cls=_Commands, name="courteous", context_settings={"show_default": True})
-@click.version_option(__version__)
+@click.version_option(courteous.__version__)
 def main() -> None:
     """Plan for robots that share a world which never resets.
 

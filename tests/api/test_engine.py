@@ -144,7 +144,7 @@ def test_estimators_serve_their_own_domain_in_any_state_and_no_other(ward_estima
 
 
 EXAMPLES = get_example_problems()
-NEED_OVERLAP = {"matchcellar", "matchcellar_static_duration", "temporal_conditional", "temporal_counter"}
+NEED_OVERLAP = {"matchcellar", "matchcellar_static_duration", "temporal_conditional"}
 
 
 def is_valid(problem, plan):

@@ -20,10 +20,10 @@ SMALL = {"sequences": 2, "tasks": 6, "jobs": 1}
 
 
 def ward_objects(folder):
-    run(
-        "plan", WARD / "domain.pddl", WARD / "problem.pddl", "--scenario", WARD, "--robot", "porter", "--export", folder
-    )
-    return pddl.parse_domain(folder / "domain-numeric-fluents.pddl"), pddl.parse_problem(WARD / "problem.pddl")
+    """Its own goal has a `forall`, which the package does not read."""
+    ward = variant(WARD, folder, problem=("(forall (?e - equipment) (not (at ?e bed1)))", "(not (at pump1 bed1))"))
+    courteous.plan(ward / "domain.pddl", ward / "problem.pddl", scenario=WARD, robot="porter", export=folder)
+    return pddl.parse_domain(folder / "domain-numeric-fluents.pddl"), pddl.parse_problem(ward / "problem.pddl")
 
 
 def test_the_version_is_the_installed_one_and_the_cited_one():
@@ -194,10 +194,10 @@ start()
 @pytest.mark.parametrize(
     ("arguments", "code", "text"),
     [
-        (["plan", WARD / "domain.pddl", WARD / "problem.pddl", "--json"], 0, '"cost": 10, "optimal": true'),
+        (["plan", WARD / "domain.pddl", WARD / "problem.pddl", "--json"], 0, '"cost": 5, "optimal": true'),
         (["popf", PLANT / "domain.pddl", PLANT / "problem.pddl"], 0, "Makespan: 87.5"),
         (["plan", TRAY / "domain.pddl", TRAY / "problem.pddl", "--solver", "fast-downward"], 12, "up-fast-downward"),
-        (["schedule", WARD, "--task", "aide=(not (soiled pump1))", "--out", "out"], 11, "nothing can bring about"),
+        (["schedule", WARD, "--task", "aide=(soiled pump2)", "--out", "out"], 11, "nothing can bring about"),
         (["evaluate", "restaurant", "--sequences", 1, "--tasks", 3, "--out", "out"], 0, "courteous"),
         (["train", "data", "--out", "out"], 12, "courteous[train]"),
     ],

@@ -22,6 +22,7 @@ def test_standard_output_holds_the_plan_alone_and_standard_error_the_reasons():
 def test_json_has_the_contracts_keys():
     assert json.loads(plan_in(TRAY, "cook", "--json").stdout) == {
         "status": "solved",
+        "robot": "cook",
         "plan": ["(carry cook bowl1 stove sink)"],
         "cost": 8,
         "optimal": True,

@@ -73,7 +73,9 @@ def test_the_robot_that_a_goal_is_about_gets_it(tmp_path):
 @pytest.mark.parametrize("more", [[], ["--robot", "ada"]])
 def test_a_colleague_that_holds_something_blocks_nobody(more, tmp_path):
     holding = (r"\(gripper_free bo\)", "(carrying bo motors)"), (r"\(crate_at motors \w+\)", "")
-    lines = popf(edited(PLANT, tmp_path, *holding), "--scenario", PLANT, "--planner", "myopic", *more)
+    world = edited(PLANT, tmp_path, *holding)
+    assert popf(world, "--scenario", PLANT, *more)
+    lines = popf(world, "--scenario", PLANT, "--planner", "myopic", *more)
     assert len(lines) == 4 and all(" ada " in line for line in lines)
 
 

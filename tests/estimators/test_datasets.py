@@ -37,7 +37,8 @@ def test_labels_from_time_outs_are_marked_and_counted(tmp_path):
     world = variant(TRAY, tmp_path, scenario=('placement = "at"', 'placement = "at"\nfailure_cost = 500'))
     hasty = "--solver", "fast-downward", "--time-limit", 0.00001
     result = run("data", world, "--out", tmp_path / "out", "--states", 1, "--jobs", 1, *hasty)
-    assert "1 on time-outs" in result.stdout
+    heading, *rows = result.stdout.splitlines()
+    assert heading.endswith("on time-outs") and [row.split()[-1] for row in rows] == ["1", "1"]
     assert [(record["timeouts"], record["value"]) for record in records(tmp_path / "out")] == [(1, 500)] * 2
 
 

@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 
 from courteous.domains.grounding.grounding import Grounding
-from courteous.domains.grounding.states import Plan, State, plan_cost
+from courteous.domains.grounding.states import Plan, State, derive, plan_cost
+from courteous.domains.grounding.ways import way_of
 from courteous.domains.pddl.amounts import spell_amount
 from courteous.domains.pddl.atoms import is_reading, measured, spell, spell_number
-from courteous.domains.pddl.model import Comparison, Formula, Literal, Update, Variable, Vocabulary, instances
+from courteous.domains.pddl.model import Comparison, Formula, Literal, Update, Variable, instances
 
 
 def spell_formula(formula: Formula) -> str:
@@ -23,9 +24,22 @@ def spell_formula(formula: Formula) -> str:
     return f"({quantifier} ({' '.join(map(_typed, formula.variables))}) {body})"
 
 
-def spell_goals(formulas: Iterable[Formula], vocabulary: Vocabulary) -> list[str]:
-    """Their distinct conjuncts, with each `forall` spelt out, since the package `pddl` reads none in a goal."""
-    return list(dict.fromkeys(spell_formula(part) for each in formulas for part in instances(each, vocabulary)))
+def spell_goals(grounding: Grounding, formulas: Iterable[Formula], end: State) -> list[str]:
+    """Their conjuncts, which hold in `end`.
+
+    The package `pddl` reads only literals in a goal. So in a domain that it could read, a conjunct with a choice in it
+    becomes a comment, and the literals with which `end` meets it.
+    """
+    derived = derive(grounding.strata, end)
+    lines = []
+    for part in (part for formula in formulas for part in instances(formula, grounding.problem.vocabulary)):
+        is_kept = isinstance(part, Literal) or grounding.problem.is_durative
+        way = None if is_kept else way_of(grounding.goal(part), derived)
+        if way is None or way.tests:
+            lines.append(spell_formula(part))
+        else:
+            lines.append("\n    ".join([f"; for {spell_formula(part)}", *grounding.spell_condition(way.literals)]))
+    return list(dict.fromkeys(lines))
 
 
 def spell_plan(plan: Plan) -> str:
@@ -58,7 +72,7 @@ def write_problem(grounding: Grounding, name: str, state: State, goals: Iterable
         f"(:domain {problem.domain})",
         f"(:objects {problem.objects_text})",
         "\n    ".join(["(:init", *facts]) + ")",
-        "\n    ".join(["(:goal (and", *goals]) + "))",
+        "\n    ".join(["(:goal (and", *goals]) + "\n  ))",
     ]
     if problem.metric:
         sections.append(f"(:metric {problem.metric})")

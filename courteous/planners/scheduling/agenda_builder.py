@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import zip_longest
 
 from courteous.domains.grounding.states import Condition, Goal, Plan, State, derive, plan_cost, union
+from courteous.domains.grounding.ways import Way, way_of
 from courteous.domains.scenarios.tasks import Task
 from courteous.planners.anticipation.solvers import Solvers
 from courteous.planners.budget import Budget, Effort
@@ -17,7 +18,6 @@ from courteous.planners.scheduling.job_plans import JobPlanner
 from courteous.planners.scheduling.options import Option
 from courteous.planners.scheduling.segmentation import Segmenter
 from courteous.planners.scheduling.timetable import Timetable, lateness, misses_a_window
-from courteous.planners.scheduling.ways import Way, way_of
 from courteous.planners.scheduling.workload import Workload
 from courteous.planners.settings import SolverSettings
 

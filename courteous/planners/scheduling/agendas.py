@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from courteous.domains.grounding.states import Plan, State
+from courteous.domains.grounding.ways import Way
 from courteous.planners.scheduling.timetable import Timetable
-from courteous.planners.scheduling.ways import Way
 
 
 class Assignment(NamedTuple):

@@ -5,12 +5,12 @@ where each goal comes to hold.
 """
 
 from courteous.domains.grounding.states import Condition, Goal, Plan, State, derive
+from courteous.domains.grounding.ways import way_of
 from courteous.domains.scenarios.layout import Layout
 from courteous.planners.budget import Budget, Effort
 from courteous.planners.scheduling.agendas import Agenda, Assignment, Batch
 from courteous.planners.scheduling.crews import Crews
 from courteous.planners.scheduling.job_plans import JobPlanner
-from courteous.planners.scheduling.ways import way_of
 from courteous.planners.scheduling.workload import Workload
 
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Iterator, Sequence
 
 from courteous.domains.grounding.states import Goal, Plan, union
+from courteous.domains.grounding.ways import Way
 from courteous.domains.pddl.atoms import Atom
 from courteous.planners.anticipation import Chooser, Policy
 from courteous.planners.anticipation.candidates import Traffic
@@ -14,7 +15,6 @@ from courteous.planners.scheduling.agenda_builder import AgendaBuilder
 from courteous.planners.scheduling.agendas import Agenda, Assignment
 from courteous.planners.scheduling.config import ALLOCATION
 from courteous.planners.scheduling.options import TICKS
-from courteous.planners.scheduling.ways import Way
 from courteous.planners.settings import IDLE_WEIGHT
 
 
@@ -83,7 +83,7 @@ class ScheduleErrands:
     def _errands(self, agenda: Agenda, robot: str, free: int) -> Iterator[Agenda]:
         """Things are left alone that are still in use once half of its spare time has gone."""
         builder = self._builder
-        idle = self._layout.tasks.idle(robot)
+        idle = self._layout.duties.excusing(self._layout.tasks.idle(robot), agenda.state, ())
         makespan = agenda.timetable.makespan
         task = idle._replace(
             goal=self._keeping(idle.goal, agenda.kept.values()), after=builder.as_one_task(agenda).after

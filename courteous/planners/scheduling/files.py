@@ -13,7 +13,7 @@ def pddl_files(team: TeamSchedule) -> dict[str, str]:
     """The compiled files, and the same work as a problem and a plan of the user's own domain."""
     layout = team.layout
     kept = [team.workload.task(job).formula for job in sorted(team.robots) if job not in team.undone]
-    goals = spell_goals([*kept, *layout.duties.met_in(team.last)], layout.problem.vocabulary)
+    goals = spell_goals(layout.grounding, [*kept, *layout.duties.met_in(team.last)], team.last)
     expansion = str(team.times) if layout.problem.is_durative else spell_plan(team.plan)
     problem = write_problem(layout.grounding, "expansion", team.start, goals)
     return DurativeCompiler(team).files() | {"expansion.pddl": problem, "expansion.txt": expansion}

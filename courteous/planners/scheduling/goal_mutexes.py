@@ -11,10 +11,10 @@ from typing import NamedTuple
 from ortools.sat.python import cp_model
 
 from courteous.domains.grounding.states import Condition, Goal, State, bits
+from courteous.domains.grounding.ways import Way, with_ways
 from courteous.domains.scenarios.layout import Layout
 from courteous.planners.scheduling.config import ALLOCATION
 from courteous.planners.scheduling.cp_sat import solver_with
-from courteous.planners.scheduling.ways import Way, with_ways
 from courteous.system.memo import Memo
 
 

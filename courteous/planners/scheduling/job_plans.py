@@ -7,6 +7,7 @@ timed literals, and leave its robots within reach of a refill.
 from collections.abc import Iterator, Mapping, Sequence
 
 from courteous.domains.grounding.states import Goal, Plan, State, derive, plan_cost
+from courteous.domains.grounding.ways import Way
 from courteous.domains.scenarios.layout import ANYONE, Layout
 from courteous.planners.budget import Budget, Effort
 from courteous.planners.scheduling.agendas import Agenda, Assignment
@@ -17,7 +18,6 @@ from courteous.planners.scheduling.options import ticks
 from courteous.planners.scheduling.recharging import Recharging
 from courteous.planners.scheduling.segmentation import Segmenter
 from courteous.planners.scheduling.timetable import misses_a_window
-from courteous.planners.scheduling.ways import Way
 from courteous.planners.scheduling.window_search import Node, WindowSearch
 from courteous.planners.scheduling.workload import Workload
 

@@ -12,12 +12,12 @@ from typing import NamedTuple
 from courteous.domains.grounding.effects import Effect
 from courteous.domains.grounding.numeric import NumericCondition, bits_read
 from courteous.domains.grounding.states import EVERY_ATOM, Action, Condition, Goal, Plan, State, bits, derive, union
+from courteous.domains.grounding.ways import way_of
 from courteous.domains.pddl.atoms import Atom
 from courteous.domains.scenarios.layout import Layout
 from courteous.domains.scenarios.tasks import Task
 from courteous.planners.scheduling.options import ANY_TIME, SEPARATION, TICKS, Option, Window, ticks
 from courteous.planners.scheduling.read_write_sets import ReadWriteSets
-from courteous.planners.scheduling.ways import way_of
 from courteous.planners.scheduling.windows import Windows
 from courteous.planners.scheduling.workload import Terms
 from courteous.system.memo import Memo

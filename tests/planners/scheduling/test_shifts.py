@@ -173,6 +173,6 @@ def test_a_goal_that_held_by_chance_is_reached_again_by_a_robot_that_can(tmp_pat
 
 
 def test_a_task_that_only_a_colleague_can_do_is_noted(tmp_path):
-    record, result = shift(WARD, tmp_path, "aide=(not (soiled pump1))\nporter=(at monitor1 sluice)")
-    assert record["tasks"][0]["actors"] in ([], ["porter"]) and "(disinfect porter" in result.stdout
-    assert ("without porter doing it" in result.stderr) == bool(record["tasks"][0]["actors"])
+    record, result = shift(LIBRARY, tmp_path, "tess=(at atlas desk1)\nann=(at bible desk2)", "--planner", "myopic")
+    assert (record["tasks"][0]["robot"], record["tasks"][0]["actors"]) == ("tess", ["ann"])  # only pages handle books
+    assert "task 1 is for tess, but no plan was found without ann" in result.stderr
