@@ -30,7 +30,7 @@ def test_a_folder_imports_only_those_before_it(folder):
     assert used and used <= set(FOLDERS[: FOLDERS.index(folder) + 1])
 
 
-@pytest.mark.parametrize(("library", "users"), [("torch", ["estimators"]), ("click", ["cli"]), ("rich", ["cli"])])
+@pytest.mark.parametrize(("library", "users"), [("torch", ["estimators"]), ("click", ["cli"]), ("tqdm", ["cli"])])
 def test_a_library_stays_in_its_folder(library, users):
     assert [folder for folder in FOLDERS if any(name.startswith(library) for name in imports(folder))] == users
 

@@ -94,9 +94,8 @@ class PlanResult(Displayed):
         if self.makespan is None:
             return [[["step", "action"], *([str(step), action] for step, action in enumerate(self.plan, 1))]]
         steps = sorted(zip(self.starts, self.durations, self.plan, strict=True), key=lambda step: step[0])
-        return [
-            [["start", "duration", "action"], *([f"{start:g}", f"{length:g}", text] for start, length, text in steps)]
-        ]
+        rows = [[f"{start:g}", f"{duration:g}", action] for start, duration, action in steps]
+        return [[["start", "duration", "action"], *rows]]
 
     def remarks(self) -> Iterator[str]:
         if not self.solved:

@@ -23,8 +23,9 @@ class PlanningOptions(TypedDict, total=False):
 def planning_settings(options: Mapping[str, Any]) -> PlanningSettings:
     """From `PlanningOptions`, as a program gave them."""
     known = PlanningOptions.__annotations__
-    for name in options.keys() - known.keys():
-        raise InputError(f"there is no keyword '{name}'{suggestion(name, known)}")
+    for name in options:
+        if name not in known:
+            raise InputError(f"there is no keyword '{name}'{suggestion(name, known)}")
     solver = options.get("solver", SolverSettings())
     sampling = options.get("sampling", SamplingSettings())
     if not isinstance(solver, SolverSettings) or not isinstance(sampling, SamplingSettings):

@@ -63,9 +63,8 @@ class ScheduleResult(Displayed):
         times = ["start", "end", "deadline", "late"] if has_deadlines else ["start", "end"]
         rows = [["task", "robot", *times, "goal"]]
         for job, task in enumerate(self.tasks):
-            cells = [
-                "" if task[key] is None or (key == "late" and not task[key]) else f"{task[key]:.2f}" for key in times
-            ]
+            shown = task | {"late": task["late"] or None}
+            cells = ["" if shown[key] is None else f"{shown[key]:.2f}" for key in times]
             rows.append([str(job + 1), task["robot"] or "", *cells, self._team.workload.short_goal(job)])
         return [rows]
 

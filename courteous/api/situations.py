@@ -31,6 +31,8 @@ from courteous.system.errors import UsageError
 from courteous.system.files import write_new_files
 from courteous.system.loading import free_of_limits
 
+_NEEDS_THE_SCHEDULER = "a timed literal bears on this plan, so the scheduler must make it, with no candidates"
+
 
 class Situation:
     def __init__(
@@ -62,25 +64,25 @@ class Situation:
         if may_share and self._problem.minimises_makespan:
             return self._shared_out(policy, budget)
 
-        robot, alone = self._best_robot(budget)
+        robot, cost_alone = self._best_robot(budget)
         shared = None
-        if may_share and self._team_cost(budget) < alone:
+        if may_share and self._team_cost(budget) < cost_alone:
             with budget.aside(0.6) as own:
                 shared = self._shared_out(policy, own)
-            if shared.solved and alone == math.inf:
+            if shared.solved and cost_alone == math.inf:
                 return shared
 
         task = self._layout.tasks.for_goal(robot, self._problem.goal)
         task, decision = self._chooser.choose_excusing(self._layout.start, task, policy, budget)
         found = TimedOutcome.of(self._layout.grounding, decision.outcome)
+
         if self._meets_a_timed_literal(found):
             if is_one_decision:
-                raise UsageError(
-                    "a timed literal bears on this plan, so the scheduler must make it, with no candidates"
-                )
+                raise UsageError(_NEEDS_THE_SCHEDULER)
             return shared or self._shared_out(policy, budget)
         if shared and shared.cost is not None and shared.cost < found.outcome.cost:
             return shared
+
         if export:
             write_new_files(export, candidate_files(self._layout, self._domain, task, decision))
         return self._explained(robot, decision, self._judged(robot, found), policy, budget)
@@ -90,12 +92,10 @@ class Situation:
         if len(self._robots) > 1:
             raise UsageError(f"say which robot is idle with --robot: {', '.join(self._robots)}")
         [robot] = self._robots
-        _, decision = self._chooser.choose_excusing(
-            self._layout.start, self._layout.tasks.idle(robot), policy, budget, ceiling
-        )
-        return self._explained(
-            robot, decision, TimedOutcome.of(self._layout.grounding, decision.outcome), policy, budget
-        )
+        task = self._layout.tasks.idle(robot)
+        _, decision = self._chooser.choose_excusing(self._layout.start, task, policy, budget, ceiling)
+        found = TimedOutcome.of(self._layout.grounding, decision.outcome)
+        return self._explained(robot, decision, found, policy, budget)
 
     def _best_robot(self, budget: Budget) -> tuple[str, float]:
         """The one with the cheapest quick plan, and that cost. Those that list the task come first."""
@@ -110,9 +110,8 @@ class Situation:
         """That of a quick plan by all the robots together, where that could differ from one robot's."""
         if self._layout.fleet.shares_work:
             return math.inf
-        solver = Solver(
-            self._chooser.solvers.analysis, self._layout.fleet.actions_of(self._robots), self._settings.solver
-        )
+        actions = self._layout.fleet.actions_of(self._robots)
+        solver = Solver(self._chooser.solvers.analysis, actions, self._settings.solver)
         return self._quick_cost(solver, self._robots, budget)
 
     def _quick_cost(self, solver: Solver, robots: Sequence[str], budget: Budget) -> float:
@@ -135,8 +134,10 @@ class Situation:
     def _meets_a_timed_literal(self, found: TimedOutcome) -> bool:
         """Whether one may help a task that has no plan, comes before the plan's end, or may undo its goal later."""
         timed_literals = self._problem.timed_literals
-        if not timed_literals or not found.times:
-            return bool(timed_literals)
+        if not timed_literals:
+            return False
+        if not found.times:
+            return True
         read = set(symbols_read(self._problem.goal))
         may_undo = read & self._problem.vocabulary.derived or any(each.symbol in read for each in timed_literals)
         return bool(may_undo) or timed_literals[0].time < found.times.makespan + SEPARATION / TICKS

@@ -84,4 +84,7 @@ def _values(facts: Iterable[Atom]) -> dict[Atom, float]:
 
 
 def _is_about_the_same(one: Atom, other: Atom) -> bool:
-    return one[1:2] == other[1:2] and (symbol(one) == symbol(other) or len(one) == len(other) > 2)
+    if one[1:2] != other[1:2]:
+        return False
+    are_like_relations = len(one) == len(other) > 2
+    return symbol(one) == symbol(other) or are_like_relations

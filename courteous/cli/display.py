@@ -28,13 +28,10 @@ def tell_stage(entry: Entry) -> None:
 def progress(what: str, total: int) -> Iterator[Callable[[int], None]]:
     """Yields the function that advances it. A terminal gets a bar, and a log a line now and then."""
     if sys.stderr.isatty():
-        from rich.console import Console
-        from rich.progress import MofNCompleteColumn, Progress, SpinnerColumn
+        from tqdm import tqdm
 
-        columns = (SpinnerColumn(), *Progress.get_default_columns(), MofNCompleteColumn())
-        with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-            task = bar.add_task(what, total=total)
-            yield lambda count: bar.advance(task, count)
+        with tqdm(desc=what, total=total, unit="", leave=False) as bar:
+            yield bar.update
         return
     done = 0
     last = time.monotonic()

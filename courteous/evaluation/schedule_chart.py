@@ -81,8 +81,10 @@ def _draw_row(axes: Axes, level: int, bars: Sequence[Bar], errands: set[Bar], un
     for task, run in groupby(bars, lambda bar: bar.colour):
         own = list(run)
         if task is not None:
-            frames.append((own[0].start, own[-1].end - own[0].start))
-            axes.text((own[0].start + own[-1].end) / 2, level + 0.25, str(task + 1), ha="center", va="top", fontsize=7)
+            start = own[0].start
+            end = own[-1].end
+            frames.append((start, end - start))
+            axes.text((start + end) / 2, level + 0.25, str(task + 1), ha="center", va="top", fontsize=7)
     axes.broken_barh(frames, band, facecolors="none", edgecolor=_INK, linewidth=0.5)
 
 

@@ -25,7 +25,10 @@ class Failures(NamedTuple):
     seed: str = ""
 
     def strikes(self, owner: object, name: str, attempt: int) -> bool:
-        return name in self.chances and Random(f"{self.seed} {owner} {name} {attempt}").random() < self.chances[name]
+        if name not in self.chances:
+            return False
+        rng = Random(f"{self.seed} {owner} {name} {attempt}")
+        return rng.random() < self.chances[name]
 
 
 class Simulation:

@@ -178,6 +178,7 @@ def _figures(sequences: Sequence[Sequence[Step]]) -> Figures:
     solved = [step for step in tasks if step.status is Status.SOLVED]
     undid = [step.undid for step in steps]
     seconds = [step.seconds for step in tasks]
+    is_concurrent = all(step.working is not None for step in tasks)
     return Figures(
         mean_cost=fmean(step.cost for step in tasks),
         idle_cost=fsum(step.cost for step in steps if step.kind == "prepare") / len(tasks),
@@ -194,8 +195,8 @@ def _figures(sequences: Sequence[Sequence[Step]]) -> Figures:
         slowest_seconds=max(seconds),
         makespan=fmean(map(_MEASURES["makespan"], sequences)),
         waiting=fsum(step.waiting or 0.0 for step in steps) / len(sequences),
-        bound=None if any(step.working is None for step in tasks) else fmean(map(_busiest, sequences)),
-        waiting_share=None if any(step.working is None for step in tasks) else _waiting_share(steps),
+        bound=fmean(map(_busiest, sequences)) if is_concurrent else None,
+        waiting_share=_waiting_share(steps) if is_concurrent else None,
         service=_service(steps, len(sequences)) if tasks[0].arrival is not None else None,
     )
 

@@ -51,8 +51,12 @@ class Duties:
         """The mutex groups of one predicate, such as a robot's positions."""
         groups = self._mutexes.all
         atoms = self._grounding.atoms
-        members = map(groups.lists.at, range(len(groups.sets)))
-        return [group for group, own in zip(groups.sets, members, strict=True) if atoms[own[0]][0] == atoms[own[-1]][0]]
+        own_groups = []
+        for number, group in enumerate(groups.sets):
+            members = groups.lists.at(number)
+            if atoms[members[0]][0] == atoms[members[-1]][0]:  # atoms are numbered by predicate
+                own_groups.append(group)
+        return own_groups
 
     def _is_excused(self, duty: _Duty, state: State, used: Collection[str]) -> bool:
         return bool(duty.robots) and duty.robots.isdisjoint(used) and not self._grounding.meets(duty.goal, state)

@@ -87,7 +87,11 @@ def read_log(source: Source) -> Log:
 def _refuse_serial_dates(tasks: Sequence[LoggedTask]) -> None:
     """A spreadsheet may save a date as its count of days, which would be taken for seconds."""
     times = [task.time for task in tasks if task.time is not None]
-    if not times or min(times) < _SERIAL_DAYS.start or max(times) > _SERIAL_DAYS.stop or max(times) - min(times) > 366:
+    if not times:
+        return
+    are_in_range = _SERIAL_DAYS.start <= min(times) and max(times) <= _SERIAL_DAYS.stop
+    are_within_a_year = max(times) - min(times) <= 366
+    if not (are_in_range and are_within_a_year):
         return
     for task in tasks:
         if task.time is not None and round(task.time, 3) != task.time:

@@ -52,10 +52,9 @@ def total(cost: float, outlook: Outlook) -> tuple[float, float]:
 
 def ranked(candidates: Sequence[Candidate], outlooks: Sequence[Outlook]) -> list[Candidate]:
     """Best first. Of equal totals, the one that costs less now wins, and then the one found first."""
-    pairs = zip(candidates, outlooks, strict=True)
-    return [
-        pair[0] for pair in sorted(pairs, key=lambda pair: (total(pair[0].cost + pair[0].delay, pair[1]), pair[0].cost))
-    ]
+    totals = [total(each.cost + each.delay, outlook) for each, outlook in zip(candidates, outlooks, strict=True)]
+    order = sorted(range(len(candidates)), key=lambda number: (totals[number], candidates[number].cost))
+    return [candidates[number] for number in order]
 
 
 def _writes(plan: Plan) -> int:

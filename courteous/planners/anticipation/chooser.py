@@ -193,9 +193,8 @@ class Chooser:
         while True:
             own = duties.excusing(task, state, used)
             decision = self.choose(state, own, policy, budget, ceiling, traffic, kept)
-            used |= self.layout.fleet.members.intersection(
-                name for each in decision.outcome.plan for name in each.call[1:]
-            )
+            named = {name for action in decision.outcome.plan for name in action.call[1:]}
+            used |= named & self.layout.fleet.members
             if duties.excusing(task, state, used).goal == own.goal:
                 return own, decision
 

@@ -102,10 +102,12 @@ class Execution:
 
     def done(self, pending: Pending) -> "Execution":
         """A dispatched plan stays in the ledger while its `after` must wait for a colleague."""
-        ahead = self.prospect.of(pending)
-        if pending.is_dispatched and ahead and ahead.clear == len(ahead.rest.plan):
+        ahead = self.prospect.of(pending) if pending.is_dispatched else None
+        only_its_after_waits = ahead is not None and ahead.clear == len(ahead.rest.plan)
+        nothing_waits = ahead is not None and ahead.clear == len(ahead.options)
+        if only_its_after_waits:
             return self._moved_on(*self.monitor.progress.advanced(pending, self.state, len(pending.plan)))
-        if pending.waits_for and not (pending.is_dispatched and ahead and ahead.clear == len(ahead.options)):
+        if pending.waits_for and not nothing_waits:
             raise InputError(f"{pending.robot} waits for {', '.join(pending.waits_for)}, which must report first")
 
         ledger = self.ledger.without_plan(pending)
@@ -121,13 +123,17 @@ class Execution:
     def failed(self, pending: Pending, executed: int) -> "Execution":
         """What is left of a dispatched plan is tried again as a new plan, in its old place among the others."""
         place = pending.running_place(executed)
-        if pending.released > pending.executed + 1 and place is not None:
+        runs_several = pending.released > pending.executed + 1
+        if runs_several and place is not None:
             return self._failed_beside_others(pending, place)
-        if pending.is_abandoned and pending.steps and executed not in pending.steps:
-            return self  # that report has come before
+        was_reported = pending.is_abandoned and pending.steps and executed not in pending.steps
+        if was_reported:
+            return self
+
         pending, state = self._advanced(pending, executed if place is None else 0)
         advanced = self.but(self.ledger.with_plan(pending), state)
-        if not pending.is_dispatched or pending.is_abandoned or not advanced.prospect.of(pending):
+        may_go_on = pending.is_dispatched and not pending.is_abandoned and advanced.prospect.of(pending)
+        if not may_go_on:
             return advanced.stopping(pending)
         if pending.failures + 1 >= DISPATCHING.attempts:
             return advanced._giving_up(pending)

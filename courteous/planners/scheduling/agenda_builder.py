@@ -82,8 +82,8 @@ class AgendaBuilder:
     ) -> Agenda | None:
         """Its jobs are entered in the order in which its plan reaches them."""
         parts = list(zip_longest(batch, known))
-        is_planned = self._serving(agenda, batch[0], batch[0].plan or parts[0][1]) is not None if batch[1:] else True
-        if not is_planned:
+        first, first_plan = parts[0]
+        if len(batch) > 1 and self._serving(agenda, first, first.plan or first_plan) is None:
             parts = self._batcher.parts(agenda, batch, budget) or list(zip_longest(batch, ()))
         for assignment, plan in parts:
             extended = self.extended(agenda, assignment, effort, budget, plan)
@@ -120,8 +120,7 @@ class AgendaBuilder:
         untried = {assignment.job: assignment.robot for assignment in agenda.assignments if assignment.job in cases}
         while undone := [job for job in untried if job not in agenda.kept]:
             job = undone[-1]
-            robots = sorted(self.workload.jobs[job], key=agenda.timetable.free_at)
-            robots.sort(key=untried.pop(job).__ne__)
+            robots = self._robots_for(job, untried.pop(job), agenda)
             kept = {other: way for other, way in agenda.kept.items() if other in cases}
             agendas = (
                 self._again(agenda, Assignment(job, robot), cases[job], kept, effort, budget) for robot in robots
@@ -136,7 +135,8 @@ class AgendaBuilder:
 
     def entered(self, agenda: Agenda, assignment: Assignment, plan: Plan) -> Agenda | None:
         """With a plan that meets the job's goal, for the first time or again. None if it misses a window."""
-        job, robot = assignment[:2]
+        job = assignment.job
+        robot = assignment.robot
         terms = self.workload.terms[job]
         before = self._refill_before(job, robot, plan) if terms.release else ()
         options = self.segmenter.options(None, robot, agenda.state, before)
@@ -181,6 +181,10 @@ class AgendaBuilder:
         """Whether its goal says only where robots are or what state they are in, which any later job would disturb."""
         atoms = self.segmenter.atoms_of(self.planner.goals[job])
         return bool(atoms) and not atoms & ~(self._fixtures.of_robots & ~self.goal_mutexes.one_way)
+
+    def _robots_for(self, job: int, first: str, agenda: Agenda) -> list[str]:
+        """The others follow as they become free."""
+        return sorted(self.workload.jobs[job], key=lambda robot: (robot != first, agenda.timetable.free_at(robot)))
 
     def _again(
         self,
@@ -228,13 +232,19 @@ class AgendaBuilder:
         state = self.layout.grounding.replay(agenda.state, plan)
         timetable, slots = agenda.timetable.add(options, joins=False)
         stranded = self._stranded(agenda, self.crews.actors(plan) or [robot], state, timetable)
-        choices = [] if misses_a_window(slots) else [(timetable, state)]
+
+        is_in_time = not misses_a_window(slots)
         interleaved = self._interleaver.interleaved(agenda.start, timetable, slots, agenda.timetable.free_at(robot))
-        if interleaved and not misses_a_window(interleaved[0].slots):
-            choices.append((interleaved[0], self._with_clock_of(state, interleaved[1])))
-        if not choices:
+        if interleaved:
+            other_timetable, other_state = interleaved
+            is_better = not is_in_time or self._delay(other_timetable) < self._delay(timetable)
+            if is_better and not misses_a_window(other_timetable.slots):
+                timetable = other_timetable
+                state = self._with_clock_of(state, other_state)
+                is_in_time = True
+        if not is_in_time:
             return None
-        timetable, state = min(choices, key=lambda each: self._delay(each[0])) if interleaved else choices[0]
+
         extended = replace(
             agenda,
             state=state,
@@ -314,5 +324,7 @@ class AgendaBuilder:
 
 def _shared_beginning(one: Sequence[Batch], other: Sequence[Batch]) -> int:
     """Its length."""
-    differences = (place for place, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1])
-    return next(differences, min(len(one), len(other)))
+    for place, (first, second) in enumerate(zip(one, other, strict=False)):
+        if first != second:
+            return place
+    return min(len(one), len(other))

@@ -27,13 +27,16 @@ class Allocation(NamedTuple):
     jobs_with_errands: int = 6  # the last so many. What an earlier one leaves, later ones mostly change again
     tried_candidates: int = 3  # of a job's plans with errands, each of which means planning the rest again
 
-    def entries(self, jobs: int) -> int:
+    def local_entries(self, jobs: int) -> int:
+        """The most plans that one local search may enter in agendas."""
         return 1200 if jobs <= self.few_jobs else 3000
 
-    def work(self, jobs: int) -> int:
+    def local_work(self, jobs: int) -> int:
+        """And the most work to find them."""
         return (25 if jobs <= self.few_jobs else 400) * 10**6
 
     def list_effort(self, jobs: int) -> Effort:
+        """A few jobs are planned anew at each change. Many keep their plans, so those are worth more effort."""
         return Effort.RANK if jobs <= self.few_jobs else Effort.LABEL
 
 

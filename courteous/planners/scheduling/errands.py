@@ -123,7 +123,8 @@ class ScheduleErrands:
 
 def _is_no_worse(agenda: Agenda, other: Agenda) -> bool:
     """But for its cost."""
-    return all(own <= others for own, others in zip(agenda.rank[:-1], other.rank[:-1], strict=True))
+    figures = zip(agenda.rank._replace(cost=0), other.rank._replace(cost=0), strict=True)
+    return all(own <= others for own, others in figures)
 
 
 def errands_in(builder: AgendaBuilder, agenda: Agenda) -> frozenset[tuple[int, Atom]]:

@@ -11,7 +11,7 @@ from courteous.domains.grounding.states import Condition
 from courteous.domains.scenarios.capabilities import Capabilities
 from courteous.planners.budget import Budget, Effort
 from courteous.planners.scheduling.agenda_builder import AgendaBuilder
-from courteous.planners.scheduling.agendas import Agenda, Assignment, Batch
+from courteous.planners.scheduling.agendas import Agenda, Assignment, Batch, Rank
 from courteous.planners.scheduling.config import ALLOCATION
 from courteous.planners.scheduling.options import ticks
 from courteous.planners.scheduling.workload import Terms
@@ -22,17 +22,23 @@ Rule = Callable[[int, Terms], tuple[float, ...]]
 
 def soonest_start(start: int, terms: Terms) -> tuple[float, ...]:
     """No robot waits while there is a job for it. It takes the one with the least time left for its weight."""
-    return start, max(0, terms.due.deadline - start) / terms.due.weight if terms.due else math.inf
+    if terms.due is None:
+        return start, math.inf
+    return start, max(0, terms.due.deadline - start) / terms.due.weight
 
 
 def earliest_deadline(start: int, terms: Terms) -> tuple[float, ...]:
     """A robot may wait for an urgent job to be released."""
-    return terms.due.deadline if terms.due else math.inf, start
+    if terms.due is None:
+        return math.inf, start
+    return terms.due.deadline, start
 
 
 def highest_priority(start: int, terms: Terms) -> tuple[float, ...]:
     """For when not all deadlines can be met."""
-    return start, -terms.due.weight if terms.due else 0, terms.due.deadline if terms.due else 0
+    if terms.due is None:
+        return start, 0, 0
+    return start, -terms.due.weight, terms.due.deadline
 
 
 class ListScheduler:
@@ -70,7 +76,10 @@ class ListScheduler:
                 set_aside.clear()
                 continue
             pairs = self._sorted(agenda, [job for job in jobs if not self._comes_last[job]] or jobs, rule)
-            extended = self._best(agenda, pairs, rule, budget) if is_eager else self._first(agenda, pairs[:1], budget)
+            if is_eager:
+                extended = self._best(agenda, pairs, rule, budget)
+            else:
+                extended = self._first(agenda, pairs[:1], budget)
             extended = extended or self.by_any_means(agenda, pairs[0].job, budget)
             if extended is None:
                 set_aside.add(pairs[0].job)
@@ -120,10 +129,8 @@ class ListScheduler:
             rivals = [pair for pair in pairs if self._workload.is_in_line(pair.job)]
         else:
             nearest = self._nearest(agenda, self._tied(agenda, pairs, rule), budget)
-            rivals = [
-                nearest,
-                *(pair for pair in pairs if pair.job == nearest.job and self._is_spare(pair, nearest, pairs)),
-            ]
+            spares = [pair for pair in pairs if pair.job == nearest.job and self._is_spare(pair, nearest, pairs)]
+            rivals = [nearest, *spares]
         extensions = self._extensions(agenda, rivals, ALLOCATION.list_effort(len(self._workload.jobs)), budget)
         return min(islice(extensions, ALLOCATION.compared_robots), key=_end_of_latest, default=None)
 
@@ -143,11 +150,7 @@ class ListScheduler:
             apart = builder.extended(extended, nearest, effort, budget)
             batch += (nearest._replace(is_batched=True),)
             together = apart and builder.with_batch(agenda, batch, effort, budget)
-            if not apart or not together or together.rank[1:3] > extended.rank[1:3]:
-                break
-            if together.rank.cost - extended.rank.cost >= ALLOCATION.batch_cost * (
-                apart.rank.cost - extended.rank.cost
-            ):
+            if not apart or not together or not _pays(extended.rank, together.rank, apart.rank):
                 break
             extended = together
         return extended
@@ -185,6 +188,13 @@ class ListScheduler:
         self, agenda: Agenda, pairs: Sequence[Assignment], effort: Effort, budget: Budget
     ) -> Iterator[Agenda]:
         return filter(None, (self._builder.extended(agenda, pair, effort, budget) for pair in pairs))
+
+
+def _pays(before: Rank, together: Rank, apart: Rank) -> bool:
+    """Whether one more job is better planned together with a batch than apart from it."""
+    if (together.losses, together.lateness) > (before.losses, before.lateness):
+        return False
+    return together.cost - before.cost < ALLOCATION.batch_cost * (apart.cost - before.cost)
 
 
 def _end_of_latest(agenda: Agenda) -> tuple[int, int, int, float]:

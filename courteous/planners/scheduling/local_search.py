@@ -28,8 +28,8 @@ class LocalSearch:
         """Each agenda changes one assignment, or its place, and is no worse than the last."""
         builder = self._builder
         job_count = len(self._workload.jobs)
-        last_entry = builder.entries + ALLOCATION.entries(job_count)
-        last_work = self._budget.work + ALLOCATION.work(job_count)
+        last_entry = builder.entries + ALLOCATION.local_entries(job_count)
+        last_work = self._budget.work + ALLOCATION.local_work(job_count)
         seen = {agenda.assignments}
         failures = 0.0
         while (
@@ -61,7 +61,7 @@ class LocalSearch:
         def is_hopeless(part: Agenda) -> bool:
             """More jobs make nothing earlier."""
             own = _score(part)
-            return is_settled and (own.lateness, score.stranded, own.makespan) > score[2:5]
+            return is_settled and (own.lateness, own.makespan) > (score.lateness, score.makespan)
 
         effort = ALLOCATION.list_effort(len(self._workload.jobs))
         found = self._builder.planned(assignments, effort, self._budget, agenda, known, is_hopeless)
@@ -108,9 +108,10 @@ class LocalSearch:
             return self._rng.randrange(len(assignments))
         slots = agenda.timetable.slots
         late = {slot.option.task for slot in slots if slot.option.due and slot.reached > slot.option.due.deadline}
+        if late:
+            return self._rng.choice([place for place, each in enumerate(assignments) if each.job in late])
         last = max(assignments, key=lambda each: agenda.timetable.free_at(each.robot)).robot
-        is_critical = (lambda each: each.job in late) if late else (lambda each: each.robot == last)
-        return self._rng.choice([place for place, each in enumerate(assignments) if is_critical(each)])
+        return self._rng.choice([place for place, each in enumerate(assignments) if each.robot == last])
 
     def _new_place(self, assignments: Sequence[Assignment], place: int) -> int:
         """Among many jobs, only passing one of the same robot is likely to change anything."""

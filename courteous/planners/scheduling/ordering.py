@@ -47,9 +47,10 @@ def ordered(
     if merit(best.slots) > (False, 0, bound) and budget.seconds:
         spans = [_Span(slot.option.window.earliest, slot.start, tail=0) for slot in best.slots]
         solution = _Model(options, spans, start, end, in_order, is_fused).solved(ORDERING.model_work, budget)
-        best = (
-            in_rounds(solution.options, solution.starts) if is_fused else fuse(solution.options, Termination.CONTINUE)
-        )
+        if is_fused:
+            best = in_rounds(solution.options, solution.starts)
+        else:
+            best = fuse(solution.options, Termination.CONTINUE)
         bound = max(bound, solution.least_makespan)
         least_lateness = solution.least_lateness
     schedule = fuse(best.options, termination) if termination is Termination.ANY else best
@@ -87,12 +88,11 @@ def _by_stretches(options: Sequence[Option], state: State, in_order: int, budget
         end = Condition.of(_after(stretch, state), union(option.writes for option in stretch))
         model = _Model(stretch, _spans(stretch, done, suffix), state, end, in_order, is_fused=False)
         reordered = model.solved(ORDERING.stretch_work, budget).options
-        # The tails know nothing of the windows and the deadlines further on.
-        is_changed = is_timed and reordered != stretch
-        if not is_changed or merit(done.slots_for(reordered + options[last:])) <= merit(
-            done.slots_for(options[first:])
-        ):
-            options[first:last] = reordered
+        if is_timed and reordered != stretch:  # the tails know nothing of the windows and the deadlines further on
+            rest = options[last:]
+            if merit(done.slots_for(reordered + rest)) > merit(done.slots_for(stretch + rest)):
+                reordered = stretch
+        options[first:last] = reordered
 
         state = _after(options[first : first + step], state)
         done, _ = done.add(options[first : first + step], joins=False)

@@ -60,7 +60,7 @@ class Scheduler:
     def schedule(self, termination: Termination, budget: Budget, spent: float = 0.0) -> TeamSchedule:
         """A first schedule may take all of the budget. Better ones do without the seconds that were `spent` before."""
         with budget.share("list scheduling", 1):
-            self._list_schedule(soonest_start, False, budget)
+            self._list_schedule(soonest_start, budget, is_eager=False)
         _note(budget, "list scheduling", self._best)
         if self._best.rank.left_out:
             self._complete(budget)
@@ -80,9 +80,8 @@ class Scheduler:
 
         result = self._finished(filled, termination, budget)
         if termination is Termination.ALL and filled is not agenda:  # there, all wait for an errand that is fused in
-            result = min(
-                result, self._finished(agenda, termination, budget), key=lambda team: merit(team.schedule.slots)
-            )
+            unfilled = self._finished(agenda, termination, budget)
+            result = min(result, unfilled, key=lambda team: merit(team.schedule.slots))
         budget.note("bound", f"{result.bound / TICKS}; the order is {'proven' if result.is_proven else 'unproven'}")
         if misses_a_window(result.schedule.slots):
             reason = f"under the termination '{termination}' they miss a timed literal's window; use 'continue'"
@@ -94,7 +93,7 @@ class Scheduler:
     def _best(self) -> Agenda:
         return min(self._found, key=_RANK)
 
-    def _list_schedule(self, rule: Rule, is_eager: bool, budget: Budget, batch_size: int = 1) -> None:
+    def _list_schedule(self, rule: Rule, budget: Budget, is_eager: bool = True, batch_size: int = 1) -> None:
         agenda = None
         try:
             for agenda in self._list_scheduler.growing(rule, is_eager, batch_size, budget):  # noqa: B007
@@ -128,15 +127,14 @@ class Scheduler:
     def _allocate(self, budget: Budget) -> None:
         """The last agenda that it finds has the best assignments, planned with more effort."""
         dues = {terms.due for terms in self._workload.terms if terms.due}
-        self._list_schedule(soonest_start, True, budget)
-        budget.note("priority rules", _figures(self._best))
+        self._list_schedule(soonest_start, budget)
         if not self._workload.is_ordered or any(len(job) > 1 for job in self._workload.jobs):
-            self._list_schedule(soonest_start, True, budget, ALLOCATION.batch_size)
+            self._list_schedule(soonest_start, budget, batch_size=ALLOCATION.batch_size)
         if dues and self._best.rank.lateness:
-            self._list_schedule(earliest_deadline, True, budget)
+            self._list_schedule(earliest_deadline, budget)
         if len({due.weight for due in dues}) > 1 and self._best.rank.lateness:
-            self._list_schedule(highest_priority, True, budget)
-        budget.note("priority rules", _figures(self._best))
+            self._list_schedule(highest_priority, budget)
+        _note(budget, "priority rules", self._best)
 
         with budget.share("local search", 0.85):
             self._local_search(budget)
@@ -157,7 +155,7 @@ class Scheduler:
         self._keep(BranchAndBound(self._builder, budget).improved(best))
         if self._best is not best:
             self._settle(self._best, budget)
-            budget.note("branch and bound", _figures(self._best))
+            _note(budget, "branch and bound", self._best)
 
     def _shortest(self, found: Sequence[Agenda], budget: Budget) -> tuple[Agenda, Agenda]:
         """Of the first few with different plans, the best once they are ordered: as planned, and so ordered."""
@@ -170,7 +168,8 @@ class Scheduler:
                 break
             options = agenda.timetable.options
             plans = frozenset(option.plan for option in options)
-            if plans in seen or agenda.rank._replace(lateness=0, makespan=busiest(options))[:5] >= best.rank[:5]:
+            bound = agenda.rank._replace(lateness=0, makespan=busiest(options), cost=best.rank.cost)
+            if plans in seen or bound >= best.rank:
                 continue
             seen.add(plans)
             options_left -= len(options)
@@ -229,14 +228,10 @@ class Scheduler:
 
 
 def _note(budget: Budget, stage: str, agenda: Agenda) -> None:
-    budget.note(stage, _figures(agenda))
-
-
-def _figures(agenda: Agenda) -> str:
     rank = agenda.rank
     figures = [f"makespan {rank.makespan / TICKS}", f"cost {rank.cost:.10g}", f"{len(agenda.undone)} undone"]
     if rank.lateness:
         figures.append(f"weighted lateness {rank.lateness / TICKS}")
     if rank.left_out:
         figures.append(f"{rank.left_out} left out")
-    return ", ".join(figures)
+    budget.note(stage, ", ".join(figures))

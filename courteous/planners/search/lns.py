@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from courteous.domains.grounding.states import atoms_at
-from courteous.planners.search.batches import Scratch
 from courteous.planners.search.best_first import cost_to_finish, gather, scatter
 from courteous.planners.search.config import BEST_FIRST
 from courteous.planners.search.encoding import Encoding
 from courteous.planners.search.goals import Goals
 from courteous.planners.search.heuristics.ff import COLUMNS, keep_column, restrict
+from courteous.planners.search.things_in_play import Scratch
 from courteous.planners.search.transitions import (
     Model,
     cost_in,

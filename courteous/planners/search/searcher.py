@@ -12,11 +12,13 @@ from courteous.domains.grounding.states import Goal, Plan, State, Strata, derive
 from courteous.planners.budget import Budget, OutOfTimeError
 from courteous.planners.outcomes import Outcome, Status
 from courteous.planners.search import batches, lns
-from courteous.planners.search.batches import Batch, Records, Scratch, Strategy
+from courteous.planners.search.batches import Batch, Strategy
 from courteous.planners.search.best_first import RARELY, SearchConfig
 from courteous.planners.search.config import BEST_FIRST, LNS, SIZES
 from courteous.planners.search.encoding import Encoding
 from courteous.planners.search.goals import Goals, PackedGoals, pack
+from courteous.planners.search.records import IS_SURE, Records
+from courteous.planners.search.things_in_play import Scratch, survey
 from courteous.planners.search.transforms.routes import Routes
 from courteous.planners.search.transitions import unfold
 from courteous.planners.search.workspace import workspace
@@ -151,7 +153,7 @@ class Searcher:
         words = self._encoding.words_of([state])[0]
         wants = np.zeros(2 * self._encoding.subjects.atom_count)
         in_play = np.zeros(len(self._scratch.codes), np.bool_)
-        dearest = batches.survey(self._model, self._scratch, workspace(), goals, weights, words, wants, in_play)
+        dearest = survey(self._model, self._scratch, workspace(), goals, weights, words, wants, in_play)
         return Survey(words, in_play, wants, dearest)
 
     def replan(
@@ -279,7 +281,7 @@ class Searcher:
         budget.spend(space.work[0])
         if is_inexact[0]:  # some states were lost, so nothing is proven, now or from the records
             batch.is_proven[:] = batch.costs == 0
-            self._records.facts[:, batches.IS_SURE] = False
+            self._records.facts[:, IS_SURE] = False
         if not is_in_time:
             raise OutOfTimeError
         return batch
