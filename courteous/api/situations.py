@@ -85,7 +85,7 @@ class Situation:
 
         if export:
             write_new_files(export, candidate_files(self._layout, self._domain, task, decision))
-        return self._explained(robot, decision, self._judged(robot, found), policy, budget)
+        return self._explained(robot, decision, self._judged(robot, found, budget), policy, budget)
 
     def prepare(self, policy: Policy, ceiling: float, budget: Budget) -> PlanResult:
         refuse_timed_literals(self._problem)
@@ -124,12 +124,13 @@ class Situation:
             return solver.solve(start, task.goal, Effort.RANK, budget.part()).cost
         return math.inf
 
-    def _judged(self, robot: str, found: TimedOutcome) -> TimedOutcome:
+    def _judged(self, robot: str, found: TimedOutcome, budget: Budget) -> TimedOutcome:
         if self._problem.timed_literals:
             return found._replace(outcome=found.outcome._replace(optimal=False))
         if not found.outcome.optimal:
             return found
-        return judged(found, self._layout.grounding, self._layout.dynamics.begin(robot, self._layout.start))
+        start = self._layout.dynamics.begin(robot, self._layout.start)
+        return judged(found, self._layout.grounding, start, budget)
 
     def _meets_a_timed_literal(self, found: TimedOutcome) -> bool:
         """Whether one may help a task that has no plan, comes before the plan's end, or may undo its goal later."""
@@ -152,7 +153,7 @@ class Situation:
         layout = chooser.layout
         with budget.share("sharing", 0.9):
             found = shared_out(chooser, self._robots, policy, self._settings.solver, budget)
-        result = PlanResult.of(judged(found, layout.grounding, layout.start), budget)
+        result = PlanResult.of(judged(found, layout.grounding, layout.start, budget), budget)
         if found.end is None:
             return result
         return replace(result, future=chooser.future(found.end, policy, budget), cut_short=budget.is_cut_short)

@@ -98,7 +98,7 @@ horizon = click.option(
     help="Look one task ahead with this weight; the paper's is 1.  [default: as tuned, or the long-run value]",
 )
 estimators = click.option("--estimators", type=FOLDER, help="What `courteous tune` or `train` wrote.")
-lookahead = click.option("--lookahead", is_flag=True, help="Find future costs by solving, even if estimators exist.")
+lookahead = click.option("--lookahead", is_flag=True, help="Find future costs by solving, with nothing stored.")
 upcoming = click.option(
     "--upcoming",
     type=FILE,
@@ -126,7 +126,7 @@ solver = _bundle(
         "--time-limit",
         type=Finite(0, 10**6, min_open=True),
         default=SolverSettings.time_limit,
-        help="Seconds for a whole decision, or for a label.",
+        help="Seconds for a whole decision or schedule, for a label, or for the check of a task.",
     ),
     click.option(
         "--memory-limit", type=COUNT, default=SolverSettings.memory_limit, help="Megabytes for Fast Downward."

@@ -1,11 +1,9 @@
 """`courteous popf`, also called `courteous-popf`: `plan` as PlanSys2 and ROSPlan call their planner."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
-from click.core import ParameterSource
 
 from courteous.api import plans
 from courteous.api.plan_results import PlanResult
@@ -18,13 +16,13 @@ from courteous.planners.settings import PlanningSettings
 _TIME_LIMIT = 8.0  # ROSPlan stops its planner after 10 s, and PlanSys2 after 15
 
 
-@click.command()
+@click.command(context_settings={"default_map": {"time_limit": _TIME_LIMIT}})
 @plan_arguments
 def popf(domain: Path, problem: Path, planning: PlanningSettings, **options: Any) -> None:
     """Plan one task, and print the plan as the planner POPF does.
 
     This is the command for PlanSys2 and ROSPlan, and it is also installed as courteous-popf. It takes the options of
-    `courteous plan`. The time limit is 8 s unless you give one, since those systems stop waiting after 10 or 15 s.
+    `courteous plan`, except --json. Its time limit is shorter, since those systems stop waiting after 10 or 15 s.
 
     \b
     Example:
@@ -34,8 +32,6 @@ def popf(domain: Path, problem: Path, planning: PlanningSettings, **options: Any
         check_domain(Source.read(domain))
         click.echo(PlanResult(Status.SOLVED, cost=0).popf, nl=False)
         return
-    if click.get_current_context().get_parameter_source("time_limit") is ParameterSource.DEFAULT:
-        planning = replace(planning, solver=replace(planning.solver, time_limit=_TIME_LIMIT))
     result = plans.plan(domain, problem, **options, **vars(planning))
     click.echo(result.popf, nl=False)
     tell_remarks(result)

@@ -17,7 +17,7 @@ from courteous.system.loading import LoadingTimeoutError
 @click.argument("domain_path", metavar="DOMAIN", type=options.FILE)
 @click.argument("problem_path", metavar="PROBLEM", type=options.FILE)
 @click.option("--scenario", required=True, help="A scenario file, or a bundled world.")
-@click.option("--robot", help="The idle robot.")
+@click.option("--robot", help="The idle robot. It is required if the team has several.")
 @click.option("--budget", type=options.Finite(0), required=True, help="The most that its plan may cost.")
 @options.idle_weight
 @options.planning

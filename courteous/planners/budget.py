@@ -89,6 +89,7 @@ class Budget:
         own = Budget(share * self.seconds, self.trace)
         deadline = own.deadline
         yield own
+        self._noted = own._noted
         if own.deadline > deadline:
             self.deadline += own.deadline - deadline
 

@@ -32,6 +32,10 @@ class UsageError(InputError):
     code = ExitCode.USAGE
 
 
+class GroundingLimitError(InputError):
+    """A problem with more ground actions and atoms than fit in memory."""
+
+
 class UnsupportedError(InputError):
     """Valid PDDL that lies outside classical planning with action costs."""
 

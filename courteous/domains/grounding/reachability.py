@@ -19,7 +19,7 @@ from courteous.domains.pddl.amounts import functions_in
 from courteous.domains.pddl.atoms import Atom
 from courteous.domains.pddl.model import Comparison, Literal, Problem, Update
 from courteous.system.arrays import Bools, Ints
-from courteous.system.errors import InputError
+from courteous.system.errors import GroundingLimitError
 from courteous.system.loading import checkpoint
 
 ACTION = "action"
@@ -55,7 +55,7 @@ class Reachability:
         try:
             self._saturate()
         except TooLargeError:
-            raise InputError(
+            raise GroundingLimitError(
                 f"{problem.origin}: grounding passes the limit of {MAX_GROUND_SIZE:,} actions and atoms; "
                 "use fewer objects, or actions with fewer parameters"
             ) from None

@@ -64,7 +64,9 @@ def _snap_actions(schema: Schema, grounding: Grounding) -> Iterator[Schema]:
         is_fixed = not any(f"={name}" in changeable for name in functions_in(timing.duration))
         start_effects, end_effects = timing.changes
         running = Junction(True, (timing.at_start, timing.over_all))
-        yield snap(_START, timing.at_start, start_effects, 0.0)
+        start = snap(_START, timing.at_start, start_effects, 0.0)
+        if start.changes:
+            yield start
         yield snap(_END, running, end_effects, timing.duration if is_fixed else 0.0)
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from courteous.domains.grounding.states import Goal, Plan, State, derive, plan_cost
 from courteous.domains.grounding.ways import Way
 from courteous.domains.scenarios.layout import ANYONE, Layout
+from courteous.planners.anticipation.errands.refilling import ending_at_a_refill
 from courteous.planners.budget import Budget, Effort
 from courteous.planners.scheduling.agendas import Agenda, Assignment
 from courteous.planners.scheduling.config import ALLOCATION
@@ -96,7 +97,7 @@ class JobPlanner:
         return search.plan(root, known, ALLOCATION.window_nodes[effort], budget)
 
     def safe(self, agenda: Agenda, assignment: Assignment, plan: Plan, effort: Effort, budget: Budget) -> Plan:
-        """With the cheapest detour to a refill for each robot that it would strand, if there is one."""
+        """For each robot that it would strand, with the cheapest change that is found to avert that."""
 
         def strands(robot: str, plan: Plan) -> bool:
             if not self.recharging.refills(robot):
@@ -106,9 +107,26 @@ class JobPlanner:
 
         for robot in self.actors(assignment, plan):
             if strands(robot, plan):
-                detours = self.detours(agenda, assignment, robot, plan, ALLOCATION.detours, effort, budget)
-                plan = next((each for each in sorted(detours, key=plan_cost) if not strands(robot, each)), plan)
+                others = [
+                    *self.detours(agenda, assignment, robot, plan, ALLOCATION.detours, effort, budget),
+                    *self._with_a_reserve(agenda, assignment, robot, effort, budget),
+                ]
+                plan = next((each for each in sorted(others, key=plan_cost) if not strands(robot, each)), plan)
         return plan
+
+    def _with_a_reserve(
+        self, agenda: Agenda, assignment: Assignment, robot: str, effort: Effort, budget: Budget
+    ) -> Iterator[Plan]:
+        """Plans that go on to a refill, without that last stretch. They may refill many times, unlike a detour."""
+        for actions in self.recharging.refills(robot).values():
+            goal = ending_at_a_refill(self.goal(assignment), actions)
+            plan = self.keeping(agenda.state, assignment, goal, agenda.kept, effort, budget)
+            if plan is None:
+                continue
+            while plan and self.serves(agenda, assignment, self._grounding.replay(agenda.state, plan[:-1])):
+                plan = plan[:-1]
+            if self._fits(agenda, assignment, plan):
+                yield plan
 
     def detours(
         self, agenda: Agenda, assignment: Assignment, robot: str, plan: Plan, most: int, effort: Effort, budget: Budget

@@ -21,6 +21,7 @@ from courteous.planners.scheduling.window_search import Node, WindowSearch
 from courteous.planners.search.solver import Solver
 from courteous.planners.search.views import Analysis
 from courteous.planners.settings import SolverSettings
+from courteous.system.loading import LoadingTimeoutError
 
 
 def solve_jointly(
@@ -36,7 +37,11 @@ def solve_jointly(
     With `is_ordered`, each robot's line is kept.
     """
     agenda = builder.opened(builder.workload.robots)
-    layout = Layout(builder.layout.scenario, _compiled(builder, agenda.start, jobs, kept, is_ordered))
+    try:
+        with budget.loading():
+            layout = Layout(builder.layout.scenario, _compiled(builder, agenda.start, jobs, kept, is_ordered))
+    except LoadingTimeoutError:
+        return Status.TIMEOUT
     actions = layout.fleet.actions_of(layout.fleet.members if layout.fleet.shares_work else builder.workload.robots)
     segmenter = Segmenter(layout, builder.workload.holds_robots)
     goal = segmenter.windows.settled(layout.grounding.goal(layout.problem.goal))

@@ -61,11 +61,13 @@ class ListScheduler:
     def growing(self, rule: Rule, is_eager: bool, batch_size: int, budget: Budget) -> Iterator[Agenda]:
         """Agendas with more and more jobs. Unless it `is_eager`, it takes the first pair that has a plan.
 
-        A job for which no plan is found is set aside, and tried again once the others are done.
+        A job for which no plan is found is set aside, and tried again once the others are done. A robot that has
+        failed at a job, and can reach no refill, is asked last from then on.
         """
         agenda = self._builder.opened(self._workload.robots)
         left = list(range(len(self._workload.jobs)))
         set_aside: set[int] = set()
+        stranded: set[str] = set()
         size_at_last_try = 0
         while left:
             jobs = [job for job in self._workload.next_jobs(left) if job not in set_aside]
@@ -76,10 +78,13 @@ class ListScheduler:
                 set_aside.clear()
                 continue
             pairs = self._sorted(agenda, [job for job in jobs if not self._comes_last[job]] or jobs, rule)
+            pairs.sort(key=lambda pair: pair.robot in stranded)
             if is_eager:
                 extended = self._best(agenda, pairs, rule, budget)
             else:
                 extended = self._first(agenda, pairs[:1], budget)
+            if extended is None and self._is_stranded(agenda, pairs[0].robot):
+                stranded.add(pairs[0].robot)
             extended = extended or self.by_any_means(agenda, pairs[0].job, budget)
             if extended is None:
                 set_aside.add(pairs[0].job)
@@ -180,6 +185,9 @@ class ListScheduler:
         able = len(self.able[chosen.job])
         is_needed = any(other.robot == pair.robot and len(self.able[other.job]) < able for other in pairs)
         return pair.robot != chosen.robot and not is_needed
+
+    def _is_stranded(self, agenda: Agenda, robot: str) -> bool:
+        return self._builder.planner.recharging.is_stranded(robot, agenda.state, agenda.timetable.free_at(robot))
 
     def _is_met(self, agenda: Agenda, job: int) -> bool:
         return self._builder.layout.grounding.meets(self._builder.planner.goals[job], agenda.state)

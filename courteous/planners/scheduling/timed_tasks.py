@@ -4,6 +4,8 @@ The cheapest plan in turns comes first, with its independent actions overlapped.
 plan misses a window, or several robots might end sooner. So most problems never load the scheduler.
 """
 
+from contextlib import suppress
+
 from courteous.domains.grounding.grounding import Grounding
 from courteous.domains.grounding.states import State
 from courteous.planners.budget import Budget
@@ -17,7 +19,8 @@ from courteous.planners.scheduling.windows import Windows
 from courteous.planners.search.bare import solve_bare
 from courteous.planners.search.classical import GroundTask
 from courteous.planners.settings import SolverSettings
-from courteous.system.loading import LoadingTimeoutError, free_of_limits
+from courteous.system.errors import GroundingLimitError
+from courteous.system.loading import LoadingTimeoutError, bounded, free_of_limits
 
 
 def solve_timed(task: GroundTask, settings: SolverSettings, budget: Budget) -> TimedOutcome:
@@ -33,7 +36,7 @@ def solve_timed(task: GroundTask, settings: SolverSettings, budget: Budget) -> T
         in_turns = solve_bare(task, settings, own)
     if in_turns.reason and in_turns.status is not Status.TIMEOUT:
         return TimedOutcome(in_turns)
-    best = judged(_fitted(grounding, in_turns), grounding, task.start)
+    best = judged(_fitted(grounding, in_turns), grounding, task.start, budget)
 
     for team in teams:
         if best.outcome.optimal or (best.times and not problem.minimises_makespan):
@@ -41,20 +44,28 @@ def solve_timed(task: GroundTask, settings: SolverSettings, budget: Budget) -> T
         best = best.or_sooner(_shared(grounding, team, settings, budget))
         if best.times:
             break
-    if teams and not best.times and not in_turns.solved:
+    if teams and not best.times and not in_turns.solved and budget.seconds:
         best = best.or_sooner(_fitted(grounding, solve_bare(task, settings, budget)))
-    return judged(best, grounding, task.start)
+    return judged(best, grounding, task.start, budget)
 
 
-def judged(found: TimedOutcome, grounding: Grounding, start: State) -> TimedOutcome:
+def judged(found: TimedOutcome, grounding: Grounding, start: State, budget: Budget) -> TimedOutcome:
     """A proof that the sum of the durations is the least is no proof for a metric that has `total-time` in it."""
     problem = grounding.problem
     if not found.times or not problem.counts_makespan:
         return found
     if not problem.minimises_makespan:
         return found._replace(outcome=found.outcome._replace(optimal=False))
-    bound = critical_path(grounding, start, problem.goal) if found.bound is None else found.bound
-    return found._replace(outcome=found.outcome._replace(optimal=found.times.ends_by(bound)), bound=bound)
+    bound = _bound(grounding, start, budget) if found.bound is None else found.bound
+    is_optimal = found.times.ends_by(bound or 0.0)
+    return found._replace(outcome=found.outcome._replace(optimal=is_optimal), bound=bound)
+
+
+def _bound(grounding: Grounding, start: State, budget: Budget) -> float | None:
+    """It grounds the problem again, so there may be no time or room for it."""
+    with suppress(LoadingTimeoutError, GroundingLimitError), bounded(budget.deadline):
+        return critical_path(grounding, start, grounding.problem.goal)
+    return None
 
 
 def _fitted(grounding: Grounding, outcome: Outcome) -> TimedOutcome:

@@ -32,6 +32,7 @@ from courteous.planners.outcomes import Outcome, Status
 from courteous.planners.search.transforms.numeric_relaxation import comparing_heads
 from courteous.planners.search.transforms.snap_actions import snapped, weakened, weakened_change
 from courteous.system.arrays import Bools, Lists, ints, marked
+from courteous.system.errors import GroundingLimitError
 
 _DEPTH = 4  # of preconditions, that a reason follows back
 _IN_TURNS = (
@@ -194,7 +195,10 @@ def _overlap_may_help(grounding: Grounding, actions: ActionTable, state: State, 
     """Whether the goal is within reach, and no supply runs out, once starts and ends are actions of their own."""
     changeable = grounding.changeable
     snap_actions = (snap for schema in grounding.problem.schemas for snap in _snap_actions(schema, changeable))
-    snaps = snapped(grounding, state, snap_actions)
+    try:
+        snaps = snapped(grounding, state, snap_actions)
+    except GroundingLimitError:  # there are up to twice as many of them
+        return True
     own = snaps.actions.where(~_is_among(snaps.actions, grounding.actions) | _is_among(snaps.actions, actions))
     ground = snaps.goal(weakened(goal, changeable))
     return _Reach(snaps, own, snaps.start).allows(ground) and not _shortage(snaps, own, snaps.start, ground)

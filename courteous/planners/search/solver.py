@@ -65,6 +65,7 @@ class Solver:
             if effort < stage.least_effort:
                 continue
             with budget.share(stage.name, stage.share):
+                budget.check()  # before it builds its tables, which no clock interrupts
                 has_run = False
                 for found in stage.run(attempt, best, stage.work[effort]):
                     best = best.improved_by(found)

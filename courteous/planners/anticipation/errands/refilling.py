@@ -5,7 +5,7 @@ from functools import partial
 from operator import add
 
 from courteous.domains.grounding.grounding import Grounding
-from courteous.domains.grounding.states import Action, Goal, Plan, State, derive, plan_cost
+from courteous.domains.grounding.states import Action, Goal, Plan, State, conjoin, derive, plan_cost
 from courteous.domains.pddl.atoms import spell
 from courteous.planners.anticipation.candidates import Candidate, Pool
 from courteous.planners.anticipation.config import SAMPLING
@@ -22,22 +22,37 @@ def leads(this_round: Round) -> Iterator[Lead]:
 def refilled(pool: Pool, errands: Errands, base: Candidate) -> Iterator[Lead]:
     grounding = pool.layout.grounding
     for term, actions in errands.refills(pool.solver.actions).items():
-        for start, plan in ((base.end, base.plan), (pool.start, ())):
-            way = _route(pool, start, refill_goal(actions))
-            if not way.solved:
-                continue
-            for state, detour in refilling(grounding, start, way.plan, actions, grounding.numbers[term]):
+        for way in _ways_to_a_refill(pool, base, actions):
+            for state, before in refilling(grounding, pool.start, way, actions, grounding.numbers[term]):
                 rest = _route(pool, state, base.goal)
                 if not rest.solved:
                     continue
-                before = plan + detour
                 end = grounding.replay(state, rest.plan)
                 yield Lead(spell(term), plan_cost(before + rest.plan), end, base.goal, partial(add, before, rest.plan))
+
+
+def _ways_to_a_refill(pool: Pool, base: Candidate, actions: Sequence[Action]) -> Iterator[Plan]:
+    """From the start: one that does the task first, and one that does not.
+
+    If the task's plan ends out of reach of a refill, the first is planned as a whole, with more refills on the way.
+    """
+    onward = _route(pool, base.end, refill_goal(actions))
+    if onward.solved:
+        yield base.plan + onward.plan
+    elif (whole := _route(pool, pool.start, ending_at_a_refill(base.goal, actions))).solved:
+        yield whole.plan
+    direct = _route(pool, pool.start, refill_goal(actions))
+    if direct.solved:
+        yield direct.plan
 
 
 def refill_goal(actions: Sequence[Action]) -> Goal:
     """To be where one of the actions can be used."""
     return Goal(tuple(dict.fromkeys(action.precondition for action in actions)))
+
+
+def ending_at_a_refill(goal: Goal, actions: Sequence[Action]) -> Goal:
+    return Goal(tuple(conjoin(goal.cases, refill_goal(actions).cases)), goal.axioms)
 
 
 def refilling(

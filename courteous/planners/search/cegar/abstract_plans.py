@@ -77,7 +77,8 @@ class AbstractPlanner:
         self, state: State, goal: Condition, atoms: int, wanted: Condition, allowance: Allowance, budget: Budget
     ) -> Found:
         ceiling, _, work = allowance
-        found = self._astar(atoms, wanted).search(state, goal, self._patterns.for_goal(goal), ceiling, work, budget)
+        patterns = self._patterns.for_goal(goal, budget)
+        found = self._astar(atoms, wanted).search(state, goal, patterns, ceiling, work, budget)
         if found.trips is not None or not found.bound < ceiling < math.inf:
             return found
         # A coarser view sees a thing only where it is, where the goal wants it, or in hand. Its bound is exact for

@@ -13,6 +13,7 @@ import numpy as np
 
 from courteous.domains.grounding.actions import facts_as_sets
 from courteous.domains.grounding.states import Condition, bits, truth_table, union
+from courteous.planners.budget import Budget
 from courteous.planners.search.cegar.projection import Abstraction, AbstractTrips
 from courteous.planners.search.cegar.structure import NOBODY, Structure
 from courteous.planners.search.config import CEGAR
@@ -100,13 +101,14 @@ class PatternDatabases:
         self._graph = Memo(self._build_graph, 256)
         self._patterns = Memo(self._build_patterns, 1024)
 
-    def for_goal(self, goal: Condition) -> list[Pattern]:
+    def for_goal(self, goal: Condition, budget: Budget) -> list[Pattern]:
         """They use only atoms that are relevant to the goal and in the scope of its subjects."""
         subjects = self._structure.subjects
         strong = self._structure.strengthened(goal)
         relevant = self._structure.relevant(goal.atoms)
         patterns: list[Pattern] = []
         for subject in sorted(subjects.of(goal.atoms)):
+            budget.check()
             atoms = (goal.atoms | subjects.scope([subject]) & relevant) & subjects.about[subject]
             patterns += self._patterns(subject, atoms, self._shared & relevant, strong.within(atoms))
         return sorted(patterns, key=lambda pattern: not pattern.is_summed)

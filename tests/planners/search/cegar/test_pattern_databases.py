@@ -3,6 +3,7 @@ import math
 import pytest
 
 from courteous.domains.pddl.syntax import Source
+from courteous.planners.budget import Budget
 from courteous.planners.search.cegar.pattern_databases import PatternDatabases
 from tests.harness import WARD, first_layout, solver_for
 from tests.oracles import reachable
@@ -14,7 +15,9 @@ def estimator(layout, robot, state, case):
     views = solver_for(layout, robot).views
     structure = views.refinement(state)._structure
     travel = structure.travel
-    patterns = PatternDatabases(structure, views._routes(travel), travel.actions.costs[travel.trips]).for_goal(case)
+    patterns = PatternDatabases(structure, views._routes(travel), travel.actions.costs[travel.trips]).for_goal(
+        case, Budget()
+    )
 
     def estimate(state):
         summed, others = 0.0, [0.0]
