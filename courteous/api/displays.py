@@ -51,5 +51,5 @@ class Stored(Displayed):
 
     def __fspath__(self) -> str:
         if self.folder is None:
-            raise InputError("this result was not stored; give `out`")
+            raise InputError("this result was not stored; give `out` to the call that made it")
         return str(self.folder)

@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, SkipValidation
 
 from courteous.api.arguments import checked
 from courteous.api.displays import Displayed, Rows
@@ -69,7 +69,7 @@ class Evaluation(Displayed):
 
 @checked
 def evaluate(
-    scenario: ScenarioLike,
+    scenario: SkipValidation[ScenarioLike],
     *,
     out: str | Path | None = None,
     planners: Mapping[str, PlannerLike] | str | list[str] = list(Planner),  # noqa: B006
@@ -138,5 +138,6 @@ def _named(planners: Mapping[str, PlannerLike] | str | Iterable[str]) -> Mapping
         return {planner.value: planner for planner in Planner if planner in chosen}
     for name in planners:
         if not re.fullmatch(r"\w[\w .+-]*", name) or name == PREPARED or name.endswith(TURNS):
-            raise InputError(f"'{name}' cannot be the name of a planner")
+            rule = f"it takes letters, digits, spaces and . + - _, is not '{PREPARED}', and does not end in '{TURNS}'"
+            raise InputError(f"'{name}' cannot be the name of a planner: {rule}")
     return planners

@@ -2,14 +2,19 @@
 
 import os
 import sys
+from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from courteous.domains.pddl.syntax import Source
-from courteous.system.errors import InputError
+from courteous.planners.scheduling.options import SEPARATION, TICKS
+from courteous.system.errors import InputError, UnsupportedError
 
 Pddl = Any
 """A path, a `pddl.core.Domain` or `pddl.core.Problem`, or a `unified_planning.model.Problem`, which is both."""
+
+Formula = Any
+"""PDDL text, or a formula of the package `pddl`, whose `str` is that."""
 
 
 class Texts(NamedTuple):
@@ -22,26 +27,29 @@ def texts_of(domain: Pddl, problem: Pddl) -> Texts:
     """Either may be None if the other is a problem of unified-planning."""
     if problem is None or domain is None:
         whole = domain if problem is None else problem
-        if not _is_unified(whole):
+        if not is_unified(whole):
             raise InputError("give a domain and a problem, or one problem of unified-planning")
+        _check_epsilon(whole)
         return Texts(*_unified_sources(whole), bars_undefined=True)
-    return Texts(domain_source(domain), problem_source(problem), bars_undefined=_is_unified(problem))
+    return Texts(domain_source(domain), problem_source(problem), bars_undefined=is_unified(problem))
 
 
 def domain_source(domain: Pddl) -> Source:
-    return _unified_sources(domain)[0] if _is_unified(domain) else _source(domain, "Domain")
+    return _unified_sources(domain)[0] if is_unified(domain) else _source(domain, "Domain")
 
 
 def problem_source(problem: Pddl) -> Source:
-    return _unified_sources(problem)[1] if _is_unified(problem) else _source(problem, "Problem")
+    return _unified_sources(problem)[1] if is_unified(problem) else _source(problem, "Problem")
 
 
-def is_object(given: Pddl) -> bool:
+def _is_object(given: Pddl) -> bool:
     return not isinstance(given, str | os.PathLike)
 
 
 def _source(given: Pddl, kind: str) -> Source:
-    if not is_object(given):
+    if isinstance(given, str) and "(define" in given.lower():
+        raise InputError(f"the {kind.lower()} must be the path of a file, not its text")
+    if not _is_object(given):
         return Source.read(Path(given))
     from pddl import core
 
@@ -51,7 +59,7 @@ def _source(given: Pddl, kind: str) -> Source:
     return Source(f"the {kind.lower()} {given.name}", str(given))
 
 
-def _is_unified(given: Pddl) -> bool:
+def is_unified(given: Pddl) -> bool:
     """That library is slow to import, and whoever has one of its problems has done so."""
     model = sys.modules.get("unified_planning.model")
     return model is not None and isinstance(given, model.Problem)
@@ -61,3 +69,9 @@ def _unified_sources(problem: Pddl) -> tuple[Source, Source]:
     from courteous.api.unified.conversion import Conversion
 
     return Conversion(problem).sources
+
+
+def _check_epsilon(problem: Pddl) -> None:
+    """Its `epsilon` is the least gap between happenings, which PDDL cannot state."""
+    if problem.epsilon and problem.epsilon > Fraction(SEPARATION, TICKS) and problem.kind.has_continuous_time():
+        raise UnsupportedError(f"only the engine of unified-planning keeps happenings {problem.epsilon} apart")

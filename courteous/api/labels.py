@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt, SkipValidation
 
 from courteous.api.arguments import checked
 from courteous.api.displays import Rows, Stored
@@ -42,7 +42,7 @@ class Labelled(Stored):
 
 @checked
 def label(
-    scenario: ScenarioLike,
+    scenario: SkipValidation[ScenarioLike],
     *,
     out: str | Path,
     robot: str | None = None,

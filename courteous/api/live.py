@@ -12,6 +12,7 @@ from courteous.api.live_site import LiveSite
 from courteous.api.notes import warn
 from courteous.api.observations import Report
 from courteous.api.own_planners import PlannerLike, policy_of
+from courteous.api.planning_options import names
 from courteous.api.results import Dispatch, Proposal, dispatch_of, proposal_of
 from courteous.api.saved import Saved, StateFile
 from courteous.api.scenarios import ScenarioLike
@@ -60,7 +61,7 @@ class LivePlanner:
         estimators: str | os.PathLike[str] | None = None,
         lookahead: bool = False,
         horizon: float | None = None,
-        robots: Iterable[str] = (),
+        robots: str | Iterable[str] = (),
         sampling: SamplingSettings = SamplingSettings(),
         solver: SolverSettings = SolverSettings(),
         time_limit: float | None = None,
@@ -74,7 +75,7 @@ class LivePlanner:
         self._scenario = Scenario.load(scenario)
         folder = Path(estimators) if estimators else None
         assembly = Assembly.of(
-            self._scenario, PlanningSettings(tuple(robots), folder, lookahead, horizon, sampling, solver)
+            self._scenario, PlanningSettings(names(robots), folder, lookahead, horizon, sampling, solver)
         )
         self._policy = policy_of(planner, assembly)
         self._idle_policy = assembly.policy(Planner.COURTEOUS)

@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
+from courteous.api.inputs import Formula
 from courteous.domains.grounding.grounding import InvalidPlanError
 from courteous.domains.grounding.states import Condition, Goal, State, plain_number
 from courteous.domains.pddl.atoms import spell, spell_number
 from courteous.domains.pddl.formulas import read_goal
 from courteous.domains.pddl.model import Junction
-from courteous.domains.pddl.syntax import Source
+from courteous.domains.pddl.syntax import Source, fold
 from courteous.domains.scenarios.layout import Layout
 from courteous.estimators.assembly import Assembly
 from courteous.planners.anticipation import Decision, Policy
@@ -19,7 +20,7 @@ from courteous.planners.anticipation.lookahead import Estimator
 from courteous.planners.budget import Effort
 from courteous.planners.outcomes import Outcome, Status
 from courteous.planners.settings import Planner
-from courteous.system.errors import InputError
+from courteous.system.errors import InputError, suggestion
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Choice:
     plan: tuple[str, ...]
     cost: float
     state: frozenset[str]  # what the next task finds, after the task's `after` and the reset
+    _turn: "Turn" = field(repr=False, compare=False)
     _outcome: Outcome = field(repr=False, compare=False)
     _goal: Goal = field(repr=False, compare=False)
     _left: State = field(repr=False, compare=False)
@@ -56,12 +58,16 @@ class Turn:
         return frozenset([*map(spell, self._grounding.static), *numbers])
 
     def objects(self, type_name: str = "object") -> list[str]:
-        return list(self._layout.problem.vocabulary.members(frozenset([type_name.lower()])))
+        vocabulary = self._layout.problem.vocabulary
+        kind = fold(type_name)
+        if kind not in vocabulary.types:
+            raise InputError(f"the domain has no type '{type_name}'{suggestion(kind, vocabulary.types)}")
+        return list(vocabulary.members(frozenset([kind])))
 
-    def solve(self, *errands: str) -> Choice | None:
+    def solve(self, *errands: Formula) -> Choice | None:
         """The cheapest plan that is found for the task and these further goals, which are PDDL formulas."""
         pool = self._pool
-        further = [read_goal(Source("an errand", text), self._layout.problem.vocabulary) for text in errands]
+        further = [read_goal(Source("an errand", str(each)), self._layout.problem.vocabulary) for each in errands]
         goal = self._grounding.goal(Junction(True, (self._layout.tasks.formula(pool.task), *further)))
         outcome = pool.solver.solve(pool.start, goal, Effort.IMPROVE, pool.budget)
         return self._choice(outcome, goal) if outcome.solved else None
@@ -69,8 +75,10 @@ class Turn:
     def run(self, plan: Iterable[str]) -> Choice:
         """For a plan that was made in some other way. It must be the robot's to carry out, and reach the goal."""
         pool = self._pool
+        if isinstance(plan, str) or not isinstance(plan, Iterable):
+            raise InputError(f"a plan is a Choice or a list of actions, not {type(plan).__name__}")
         try:
-            actions, end = self._grounding.run(pool.start, plan)
+            actions, end = self._grounding.run(pool.start, map(str, plan))
         except InvalidPlanError as error:
             raise InputError(f"in the plan of {self.robot} for {self.goal}, {error}") from None
         for action in actions:
@@ -80,22 +88,29 @@ class Turn:
             raise InputError(f"the plan of {self.robot} misses {self.goal}, or the scenario's `every_goal`")
         return self._choice(Outcome.of(actions, optimal=False), pool.task.goal)
 
-    def future(self, choice: Choice) -> float:
+    def future(self, choice: "PlanLike") -> float:
         """What the robots whose future counts are expected to pay afterwards. It is infinite at a dead end."""
-        [outlook] = self._pool.forecast.rough([choice._left])
+        [outlook] = self._pool.forecast.rough([self._own(choice)._left])
         [now] = self._pool.forecast.rough([self._pool.first.state])
         return math.inf if outlook.risk > now.risk else outlook.later
+
+    def _own(self, plan: "PlanLike") -> Choice:
+        """A choice that was made in another turn is only a list of actions here."""
+        if not isinstance(plan, Choice):
+            return self.run(plan)
+        return plan if plan._turn is self else self.run(plan.plan)
 
     def _choice(self, outcome: Outcome, goal: Goal) -> Choice:
         end = self._grounding.replay(self._pool.start, outcome.plan)
         left = self._layout.dynamics.finish(self._pool.task, end)
         state = frozenset(self._grounding.spell(left))
-        return Choice(tuple(map(str, outcome.plan)), plain_number(outcome.cost), state, outcome, goal, left)
+        return Choice(tuple(map(str, outcome.plan)), plain_number(outcome.cost), state, self, outcome, goal, left)
 
 
-OwnPlanner = Callable[[Turn], Choice | Iterable[str] | None]
+PlanLike = Choice | Iterable[str]
+OwnPlanner = Callable[[Turn], PlanLike | None]
 """It returns the plan to carry out, or None if it has none."""
-OwnSampler = Callable[[Turn], Iterable[Choice | None]]
+OwnSampler = Callable[[Turn], Iterable[PlanLike | None]]
 """It gives the plans to rank, besides the myopic one."""
 OwnEstimator = Callable[[str, list[frozenset[str]]], Iterable[float]]
 """From a robot and some states, the expected cost of that robot's next task in each."""
@@ -143,7 +158,7 @@ def _decide(planner: OwnPlanner, pool: Pool) -> Decision:
     answer = planner(turn)
     if answer is None:
         return Decision(Status.GAVE_UP, reason="the planner gave no plan")
-    choice = answer if isinstance(answer, Choice) else turn.run(answer)
+    choice = turn._own(answer)
     chosen = pool.add(choice._outcome, choice._goal, Condition())
     if chosen is None:
         return Decision(Status.GAVE_UP, reason="the planner's plan costs more than the budget")
@@ -152,14 +167,21 @@ def _decide(planner: OwnPlanner, pool: Pool) -> Decision:
 
 def _sample(sampler: OwnSampler, pool: Pool) -> None:
     """A plan that undoes what the scenario's `keep` or `errands_on` protects is passed over."""
-    for choice in filter(None, sampler(Turn(pool))):
+    turn = Turn(pool)
+    plans = sampler(turn)
+    if not isinstance(plans, Iterable):
+        raise InputError(f"a sampler must give a list of plans, not {type(plans).__name__}")
+    for plan in plans:
         pool.budget.check()
-        pool.add(choice._outcome, choice._goal, Condition(), parent=pool.first)
+        if plan is not None:
+            choice = turn._own(plan)
+            pool.add(choice._outcome, choice._goal, Condition(), parent=pool.first)
 
 
 def _estimator(estimator: OwnEstimator, layout: Layout, robot: str) -> Estimator:
     def future_costs(states: Sequence[State]) -> list[float]:
-        costs = list(map(float, estimator(robot, [frozenset(layout.grounding.spell(state)) for state in states])))
+        given = estimator(robot, [frozenset(layout.grounding.spell(state)) for state in states])
+        costs = [math.nan if cost is None else float(cost) for cost in given] if isinstance(given, Iterable) else []
         if len(costs) != len(states) or not all(map(math.isfinite, costs)):
             raise InputError(f"the estimator must give a finite number for each of the {len(states)} states")
         return costs

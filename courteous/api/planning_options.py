@@ -42,6 +42,8 @@ def planning_settings(options: Mapping[str, Any]) -> PlanningSettings:
     )
 
 
-def names(given: str | Iterable[str]) -> tuple[str, ...]:
-    """One text is one name, and not its letters."""
-    return (given,) if isinstance(given, str) else tuple(given)
+def names(given: object) -> tuple[str, ...]:
+    """From one or several, as text. One text is one name, and not its letters."""
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return tuple(map(str, given))
+    return () if given is None else (str(given),)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
-from courteous.api.inputs import Pddl, texts_of
+from courteous.api.inputs import Formula, Pddl, texts_of
 from courteous.api.notes import warn
 from courteous.api.plan_results import PlanResult
 from courteous.api.planning_options import PlanningOptions, planning_settings
@@ -23,6 +23,7 @@ from courteous.system.loading import LoadingTimeoutError, free_of_limits
 if TYPE_CHECKING:
     from courteous.api.own_planners import PlannerLike
     from courteous.api.scenarios import ScenarioLike
+    from courteous.api.upcoming import Upcoming
 
 
 def plan(
@@ -31,9 +32,9 @@ def plan(
     *,
     scenario: "ScenarioLike | None" = None,
     robot: str | None = None,
-    goal: str | None = None,
+    goal: Formula = None,
     planner: "PlannerLike | None" = None,
-    upcoming: str | Path | None = None,
+    upcoming: "str | Path | list[Upcoming] | None" = None,
     now: str | None = None,
     export: str | Path | None = None,
     trace: Trace | None = None,
@@ -45,7 +46,7 @@ def plan(
     if not scenario and (robot or export or upcoming or now or is_about_the_future or planner not in (None, "myopic")):
         raise UsageError("these options are about future tasks, so they need --scenario")
     texts = texts_of(domain, problem)
-    goal_source = None if goal is None else Source("--goal", goal)
+    goal_source = None if goal is None else Source("--goal", str(goal))
     budget = Budget(settings.solver.time_limit, trace)
     try:
         if not scenario:
@@ -59,7 +60,7 @@ def plan(
             with free_of_limits:
                 from courteous.api.situations import Situation
             situation = Situation(scenario, texts, goal_source, robot, settings)
-        policy = situation.policy(planner or Planner.COURTEOUS, Path(upcoming) if upcoming else None, now)
+        policy = situation.policy(planner or Planner.COURTEOUS, upcoming, now)
         return situation.plan(policy, budget, Path(export) if export else None)
     except LoadingTimeoutError as error:
         return PlanResult.out_of_time(error)

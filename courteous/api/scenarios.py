@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from courteous.api.inputs import Pddl, domain_source, is_object, problem_source
+from courteous.api.inputs import Pddl, domain_source, is_unified, problem_source
 from courteous.domains.scenarios.scenario import Scenario
 
 ScenarioLike = Scenario | str | Path
@@ -15,8 +15,11 @@ def load_scenario(name: str | Path, domain: Pddl = None, problem: Pddl | Sequenc
 
     `problem` may be a list of layouts. A problem of unified-planning brings its domain along.
     """
-    problems = list(problem) if isinstance(problem, list | tuple) else [] if problem is None else [problem]
-    if domain is None and problems and is_object(problems[0]) and hasattr(problems[0], "actions"):
+    if problem is None and is_unified(domain):
+        problem = domain
+    given = problem if isinstance(problem, list | tuple) else [problem]
+    problems = [each for each in given if each is not None]
+    if domain is None and problems and is_unified(problems[0]):
         domain = problems[0]
     layouts = {f"layout-{number}": problem_source(each) for number, each in enumerate(problems, 1)}
     return Scenario.load(name, None if domain is None else domain_source(domain), layouts)

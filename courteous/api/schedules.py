@@ -6,6 +6,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Unpack
 
+from courteous.api.inputs import Formula
 from courteous.api.notes import warn
 from courteous.api.own_planners import Variant, policy_of
 from courteous.api.planning_options import PlanningOptions, names, planning_settings
@@ -32,7 +33,7 @@ _WRITING_A_TASK = 0.01  # and so many more for each task
 
 def schedule(
     scenario: ScenarioLike,
-    tasks: str | Iterable[str] = (),
+    tasks: Formula | Iterable[Formula] = (),
     *,
     task_file: str | Path | None = None,
     now: Time | None = None,

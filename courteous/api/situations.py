@@ -12,10 +12,11 @@ from courteous.api.notes import warn
 from courteous.api.own_planners import PlannerLike, policy_of
 from courteous.api.plan_results import PlanResult
 from courteous.api.scenarios import ScenarioLike
+from courteous.api.upcoming import Upcoming, read_upcoming
 from courteous.domains.pddl.events import refuse_timed_literals, with_events, without_timed_literals
 from courteous.domains.pddl.model import Problem, symbols_read
 from courteous.domains.pddl.syntax import Source
-from courteous.domains.scenarios.jobs import read_jobs
+from courteous.domains.scenarios.jobs import Job, read_jobs
 from courteous.domains.scenarios.mid_life import in_mid_life
 from courteous.domains.scenarios.scenario import Scenario
 from courteous.domains.scenarios.times import time_of_day
@@ -49,8 +50,13 @@ class Situation:
         self._chooser = _around(self._assembly, without_timed_literals(self._problem))
         self._layout = self._chooser.layout
 
-    def policy(self, planner: PlannerLike, upcoming: Path | None, now: str | None) -> Policy:
-        known = read_jobs(Source.read(upcoming), self._layout) if upcoming else []
+    def policy(self, planner: PlannerLike, upcoming: str | Path | list[Upcoming] | None, now: str | None) -> Policy:
+        """The known tasks are in a file, or in a list."""
+        known: list[Job] = []
+        if isinstance(upcoming, str | Path):
+            known = read_jobs(Source.read(Path(upcoming)), self._layout)
+        elif upcoming:
+            known = read_upcoming(upcoming, self._layout)
         period = self._layout.tasks.period(None if now is None else time_of_day(now))
         return policy_of(planner, self._assembly)._replace(upcoming=known, period=period)
 

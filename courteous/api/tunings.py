@@ -5,7 +5,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt, SkipValidation
 
 from courteous.api.arguments import checked
 from courteous.api.displays import Rows, Stored
@@ -55,7 +55,7 @@ class Tuned(Stored):
 
 @checked
 def tune(
-    scenario: ScenarioLike,
+    scenario: SkipValidation[ScenarioLike],
     *,
     out: str | Path | None = None,
     horizons: tuple[NonNegativeFloat, ...] = (),

@@ -14,6 +14,7 @@ from courteous.system.files import locked, write_atomically
 
 _VERSIONS = {"estimator": 2, "long-run": 2, "run": 3, "scenes": 2, "schedule": 3, "state": 3, "summary": 3}
 """Of each format that is past version 1. Its reader takes every earlier one too."""
+_READABLE = 160  # characters of two settings that an error still shows side by side
 
 
 def stamped(kind: str, content: Mapping[str, Any]) -> str:
@@ -83,10 +84,10 @@ def check_claim(folder: Path, kind: str, settings: Mapping[str, Any]) -> bool:
     wanted = json.loads(json.dumps(settings))
     if differing := [key for key in stored | wanted if stored.get(key) != wanted.get(key)]:
         key = differing[0]
+        there, here = str(stored.get(key)), str(wanted.get(key))
+        values = f" ({key} is {there} there and {here} here)" if len(there + here) <= _READABLE else ""
         raise InputError(
-            f"{folder} holds another {kind}, which differs in {', '.join(differing)} "
-            f"({key} is {str(stored.get(key))[:80]} there and {str(wanted.get(key))[:80]} here); "
-            "choose another folder"
+            f"{folder} holds another {kind}, which differs in {', '.join(differing)}{values}; choose another folder"
         )
     return True
 

@@ -11,9 +11,10 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache, partial
+from pickle import PicklingError
 from typing import Any, TypeVar
 
-from courteous.system.errors import LostWorkError
+from courteous.system.errors import InputError, LostWorkError
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -110,6 +111,10 @@ def _on_cores(
         _relay().drain()
     except BrokenExecutor:
         raise LostWorkError("a worker died, perhaps for lack of memory") from None
+    except PicklingError as error:
+        raise InputError(
+            "your function cannot be sent to other processes; give jobs=1 to run it in this one"
+        ) from error
     finally:
         _relay().listen = lambda _: None
         with warnings.catch_warnings(action="ignore"):  # that results were left unused

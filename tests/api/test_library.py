@@ -3,12 +3,14 @@
 import json
 import subprocess
 import sys
+import threading
 import warnings
 from html.parser import HTMLParser
 from importlib.metadata import version
 
 import pddl
 import pytest
+from pddl.logic import Predicate, constants
 from unified_planning.io import PDDLReader
 
 import courteous
@@ -49,6 +51,27 @@ def test_files_and_objects_give_the_same_plan(tmp_path, ward_estimators):
         assert len(costs) == 1 and None not in costs
 
 
+def test_a_goal_may_be_a_formula_and_known_tasks_a_list(tmp_path):
+    files = WARD / "domain.pddl", WARD / "problem.pddl"
+    formula = Predicate("at", *constants("pump2 bed2"))
+    assert courteous.plan(*files, goal=formula).plan == courteous.plan(*files, goal="(at pump2 bed2)").plan
+    assert courteous.schedule(WARD, [formula]).tasks[0]["goal"] == "(at pump2 bed2)"
+
+    (tmp_path / "next.txt").write_text("aide=(at pump2 bed2)")
+    from_file, from_list = (
+        courteous.plan(*files, scenario=WARD, robot="porter", upcoming=known)
+        for known in (tmp_path / "next.txt", [("aide", "(at pump2 bed2)")])
+    )
+    assert from_file.record == from_list.record
+
+
+def test_a_gap_that_pddl_cannot_state_is_left_to_the_engine():
+    problem = PDDLReader().parse_problem(PLANT / "domain.pddl", PLANT / "problem.pddl")
+    problem.epsilon = 1
+    with pytest.raises(courteous.UnsupportedError, match="engine"):
+        courteous.plan(problem)
+
+
 def test_a_scenario_takes_objects_in_place_of_its_files(tmp_path):
     lines = (WARD / "scenario.toml").read_text().splitlines()
     (tmp_path / "tasks.toml").write_text("\n".join(line for line in lines if ".pddl" not in line))
@@ -57,6 +80,8 @@ def test_a_scenario_takes_objects_in_place_of_its_files(tmp_path):
     assert [step["cost"] for step in ours.steps] == [step["cost"] for step in theirs.steps]
     assert courteous.LivePlanner(scenario).plan("aide", "(at pump2 bed2)").cost >= 20
     assert courteous.schedule(scenario, "(at pump2 bed2)").tasks[0]["end"] > 20
+    unified = PDDLReader().parse_problem(WARD / "domain.pddl", WARD / "problem.pddl")
+    assert courteous.LivePlanner(courteous.load_scenario(tmp_path / "tasks.toml", unified)).state
 
 
 @pytest.mark.parametrize(
@@ -68,6 +93,8 @@ def test_a_scenario_takes_objects_in_place_of_its_files(tmp_path):
         (lambda: courteous.plan(WARD / "domain.pddl", WARD / "problem.pddl", robot="aide"), "scenario"),
         (lambda: courteous.evaluate(WARD, sequences=0), "sequences"),
         (lambda: courteous.evaluate(WARD, planners={"=1+1": "myopic"}), "name of a planner"),
+        (lambda: courteous.plan((WARD / "domain.pddl").read_text(), WARD / "problem.pddl"), "not its text"),
+        (lambda: courteous.evaluate(None), "not NoneType"),
         (lambda: courteous.schedule(WARD, []), "no tasks"),
         (lambda: courteous.schedule(WARD, "(at pump2 bed2)", termination="soon"), "termination"),
     ],
@@ -152,6 +179,42 @@ def test_an_estimator_and_a_sampler_of_ones_own_decide_the_errands():
 def test_a_plan_of_ones_own_must_be_the_robots_and_reach_the_goal(plan, message):
     with pytest.raises(courteous.InputError, match=message):
         courteous.LivePlanner(WARD, planner=lambda turn: plan).plan("aide", "(at pump2 bed2)")
+
+
+def test_a_choice_from_an_earlier_turn_is_checked_as_any_plan():
+    choices = []
+
+    def stale(turn):
+        choices.append(turn.solve())
+        return choices[0]
+
+    live = courteous.LivePlanner(WARD, planner=stale)
+    live.plan("aide", "(at pump2 bed2)")
+    live.done()
+    with pytest.raises(courteous.InputError, match="not applicable"):
+        live.plan("aide", "(at pump2 bed3)")
+
+
+@pytest.mark.parametrize(
+    ("planner", "message"),
+    [
+        (lambda turn: " ".join(turn.solve().plan), "list of actions"),
+        (lambda turn: turn.future(None), "list of actions"),
+        (lambda turn: turn.objects("pumps"), "did you mean 'pump'"),
+        (courteous.Variant(sampler=lambda turn: turn.solve()), "list of plans"),
+        (courteous.Variant(estimator=lambda robot, states: 1.0), "a finite number for each"),
+        (courteous.Variant(estimator=lambda robot, states: [None for _ in states]), "a finite number for each"),
+    ],
+)
+def test_a_mistake_in_ones_own_planner_is_named(planner, message):
+    with pytest.raises(courteous.InputError, match=message):
+        courteous.LivePlanner(WARD, planner=planner, robots="aide").plan("aide", "(at pump2 bed2)")
+
+
+def test_a_planner_that_cannot_go_to_a_worker_says_what_to_do():
+    lock = threading.Lock()
+    with pytest.raises(courteous.InputError, match="jobs=1"):
+        courteous.evaluate(WARD, planners={"mine": lambda turn: lock and None}, sequences=2, tasks=1, jobs=2)
 
 
 def test_a_run_of_ones_own_code_is_never_taken_for_a_finished_one(tmp_path):

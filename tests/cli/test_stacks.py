@@ -86,6 +86,16 @@ def test_the_tasks_of_an_object_or_a_robot_that_has_gone_are_left_out(removals, 
     assert popf(edited(PLANT, tmp_path, *((pattern, "") for pattern in removals)), "--scenario", PLANT)
 
 
+def test_a_robot_that_has_gone_is_known_by_its_table_and_leaves_shared_tasks_and_the_log(tmp_path):
+    site = variant(PLANT, tmp_path / "site")
+    text = re.sub(r"(?m)#.*", "", (site / "scenario.toml").read_text())
+    shared = '[[tasks]]\ngoal = "(crate_at bolts line1)"\nrobots = {}\n'
+    (site / "scenario.toml").write_text(f'log = "log.csv"\n{text}' + shared.format('"bo"') + shared.format('"robot"'))
+    (site / "log.csv").write_text("robot,goal\nbo,(crate_at bolts line1)\nada,(crate_at bolts line1)\n")
+    world = edited(PLANT, tmp_path / "now", (r"(?m)^.*\(\w+ bo[ )].*$", ""), (r"(?<=ada) bo", ""))
+    assert popf(world, "--scenario", site)
+
+
 def test_a_problem_with_no_metric_gets_the_scenarios(tmp_path):
     world = variant(PLANT, tmp_path / "a", domain=("(speed ?r - robot)\n", "(speed ?r - robot) (lifted)\n"))
     domain = (world / "domain.pddl").read_text()

@@ -13,6 +13,7 @@ from unified_planning.model.problem_kind_versioning import LATEST_PROBLEM_KIND_V
 
 from courteous.api.notes import warn
 from courteous.api.own_planners import PlannerLike, policy_of
+from courteous.api.planning_options import names
 from courteous.api.plans import solve_problem
 from courteous.api.scenarios import ScenarioLike
 from courteous.api.unified.conversion import Conversion
@@ -39,6 +40,7 @@ _WITHOUT_PROOF = (
     "FINAL_VALUE", "CONTINUOUS_TIME", "DURATION_INEQUALITIES", "MAKESPAN", "STATIC_FLUENTS_IN_DURATIONS",
     "FLUENTS_IN_DURATIONS", "INT_TYPE_DURATIONS", "REAL_TYPE_DURATIONS",
 )  # fmt: skip
+_METRIC_LEFT_OUT = "the metric is no sum of action costs, so this plan was made without it"
 
 
 def register_engine(environment: Any = None) -> None:
@@ -71,7 +73,7 @@ class CourteousEngine(Engine, OneshotPlannerMixin):  # type: ignore[misc]
             raise InputError("the parameters `scenario` and `robot` go together")
         self._chooser: Chooser | None = None
         if scenario and robot:
-            settings = PlanningSettings(tuple(robots), Path(estimators) if estimators else None, lookahead, horizon)
+            settings = PlanningSettings(names(robots), Path(estimators) if estimators else None, lookahead, horizon)
             self._assembly = assembly = Assembly.of(Scenario.load(scenario), settings)
             self._robot = assembly.scenario.robot(robot)
             self._policy = policy_of(planner, assembly)
@@ -115,7 +117,9 @@ class CourteousEngine(Engine, OneshotPlannerMixin):  # type: ignore[misc]
         is_cheapest = outcome.optimal and has_metric and not metrics.get("extra") and not ours.is_durative
         status = Result.SOLVED_OPTIMALLY if is_cheapest else Result.SOLVED_SATISFICING
         texts = {name: str(value) for name, value in {"cost": outcome.cost, **metrics}.items()}
-        return PlanGenerationResult(status, conversion.plan(found), self.NAME, metrics=texts)
+        is_left_out = problem.quality_metrics and not has_metric
+        messages = [LogMessage(LogLevel.WARNING, _METRIC_LEFT_OUT)] if is_left_out else []
+        return PlanGenerationResult(status, conversion.plan(found), self.NAME, metrics=texts, log_messages=messages)
 
     def _converted(self, problem: Any) -> tuple[Conversion, Problem, bool]:
         """With whether ours has its metric. One that no action costs can stand for is left out, since any plan does."""

@@ -379,7 +379,9 @@ def _timed_literals(facts: Sequence[Group], reader: FormulaReader) -> list[Timed
         if time is None or time < 0:
             raise expected(written, "a time that is 0 or later")
         fact = group(node, "a fact in parentheses")
-        if fact.head == "=":
+        if fact.head in ("increase", "decrease", "scale-up", "scale-down"):
+            raise fault(fact, f"a timed literal may set a number with =, but not {fact.head} it", UnsupportedError)
+        if fact.head in ("=", "assign"):
             _add_value(fact, reader, numbers[time])
         else:
             _add_literal(fact, reader, truth[time])

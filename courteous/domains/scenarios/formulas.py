@@ -1,6 +1,5 @@
 """The PDDL in a scenario's keys, read and checked against one problem."""
 
-import re
 from collections.abc import Mapping
 
 from courteous.domains.grounding.grounding import changeable_symbols
@@ -54,8 +53,7 @@ class ScenarioFormulas:
             return False
         if any(symbol(atom) not in self.changeable for atom in problem.init ^ self._problem.init):
             return False
-        words = re.findall(r"[^\s()\"']+", fold(self._scenario.text))
-        return changed_functions(problem, self._problem).isdisjoint(words)
+        return changed_functions(problem, self._problem).isdisjoint(self._scenario.words)
 
     def _read_given(self, robot: str) -> tuple[Change, ...]:
         text = self._scenario.file.robots[robot].given

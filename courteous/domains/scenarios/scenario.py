@@ -1,5 +1,6 @@
 """A scenario: a domain, its layouts, and what each robot may be asked to do."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -58,6 +59,8 @@ class Scenario:
         """
         if isinstance(name, Scenario):
             return name
+        if not isinstance(name, str | os.PathLike):
+            raise InputError(f"a scenario is a path, a bundled world's name or a Scenario, not {type(name).__name__}")
         bundled = WORLDS.get(name) if isinstance(name, str) else None
         path = bundled / "scenario.toml" if bundled else Path(name)
         if path.is_dir():
@@ -88,10 +91,21 @@ class Scenario:
         return cls(source, file, domain, problems, log=read_log(read("log", file.log)) if file.log else None)
 
     @cached_property
-    def text(self) -> str:
-        """All that it says of tasks, in which to look for a name."""
-        logged = dict.fromkeys(row.goal.text for row in (self.log.tasks if self.log else ()))
-        return "\n".join([self.source.text, *logged])
+    def words(self) -> frozenset[str]:
+        """Its robots, and every name in its PDDL or among the values of its variables. Comments play no part."""
+        file = self.file
+        texts = [*file.robots, file.every_goal, file.errands_on]
+        entries: list[TaskEntry] = list(file.tasks)
+        for robot in file.robots.values():
+            texts.append(robot.given)
+            entries += robot.tasks
+        for entry in entries:
+            texts += [entry.goal, entry.after, entry.where]
+            for values in entry.each.values():
+                texts += [values] if isinstance(values, str) else values
+        if self.log:
+            texts += {row.goal.text for row in self.log.tasks}
+        return frozenset(word for text in texts for word in _plain(text).split())
 
     def layout_names(self, split: Split) -> list[str]:
         listed = {"validation": self.file.validation_problem, "test": self.file.test_problem}

@@ -5,11 +5,12 @@ timed literals, and leave its robots within reach of a refill.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
 from courteous.domains.grounding.states import Goal, Plan, State, derive, plan_cost
 from courteous.domains.grounding.ways import Way
 from courteous.domains.scenarios.layout import ANYONE, Layout
-from courteous.planners.anticipation.errands.refilling import ending_at_a_refill
+from courteous.planners.anticipation.errands.refilling import ending_at_a_refill, without_last_stretch
 from courteous.planners.budget import Budget, Effort
 from courteous.planners.scheduling.agendas import Agenda, Assignment
 from courteous.planners.scheduling.config import ALLOCATION
@@ -123,8 +124,7 @@ class JobPlanner:
             plan = self.keeping(agenda.state, assignment, goal, agenda.kept, effort, budget)
             if plan is None:
                 continue
-            while plan and self.serves(agenda, assignment, self._grounding.replay(agenda.state, plan[:-1])):
-                plan = plan[:-1]
+            plan = without_last_stretch(self._grounding, agenda.state, plan, partial(self.serves, agenda, assignment))
             if self._fits(agenda, assignment, plan):
                 yield plan
 

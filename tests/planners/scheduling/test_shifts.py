@@ -79,6 +79,40 @@ def test_a_robot_recharges_before_a_task_would_strand_it(tmp_path):
     assert_meets(STRAND, tmp_path, [task["goal"] for task in record["tasks"]])
 
 
+def ring(folder):
+    """Of 15 places. The short way from p0 to p6 takes a full battery, and the long way passes two chargers."""
+    (folder / "domain.pddl").write_text("""(define (domain ring) (:requirements :typing :fluents) (:types robot place)
+      (:predicates (in ?r - robot ?p - place) (next ?a ?b - place) (charger ?p - place) (seen ?p - place))
+      (:functions (battery ?r - robot) (total-cost))
+      (:action go :parameters (?r - robot ?a ?b - place)
+        :precondition (and (in ?r ?a) (next ?a ?b) (>= (battery ?r) 1))
+        :effect (and (not (in ?r ?a)) (in ?r ?b) (decrease (battery ?r) 1) (increase (total-cost) 1)))
+      (:action look :parameters (?r - robot ?p - place) :precondition (in ?r ?p)
+        :effect (and (seen ?p) (increase (total-cost) 1)))
+      (:action charge :parameters (?r - robot ?p - place) :precondition (and (in ?r ?p) (charger ?p))
+        :effect (and (assign (battery ?r) 6) (increase (total-cost) 9))))""")
+    places = [f"p{number}" for number in range(15)]
+    facts = [f"(next {a} {b}) (next {b} {a})" for a, b in pairwise([*places, "p0"])]
+    facts += ["(charger p0) (charger p11) (charger p7)"]
+    (folder / "problem.pddl").write_text(f"""(define (problem day) (:domain ring)
+      (:objects ann - robot {" ".join(places)} - place)
+      (:init (in ann p0) (= (battery ann) 6) (= (total-cost) 0) {" ".join(facts)})
+      (:goal (seen p6)) (:metric minimize (total-cost)))""")
+    (folder / "scenario.toml").write_text(
+        'domain = "domain.pddl"\nproblem = "problem.pddl"\nreset = "seen"\n'
+        '[[robots.ann.tasks]]\ngoal = "(seen ?p)"\neach = { "?p" = "place" }'
+    )
+
+
+def test_a_robot_takes_the_way_with_chargers_if_the_short_one_would_strand_it(tmp_path):
+    ring(tmp_path)
+    files = tmp_path / "domain.pddl", tmp_path / "problem.pddl"
+    plan = json.loads(run("plan", *files, "--scenario", tmp_path, "--json").stdout)["plan"]
+    assert "(charge ann p11)" in plan and plan[-1] == "(look ann p6)"
+    shift(tmp_path, tmp_path, "ann=(seen p6)\nann=(seen p9)", "--planner", "myopic")
+    assert_meets(tmp_path, tmp_path, ["(seen p6)", "(seen p9)"])
+
+
 def test_a_task_that_cannot_be_fitted_in_is_named_and_the_rest_is_written(tmp_path):
     world = variant(STRAND, tmp_path, problem=("(charger_at shipping)", ""))
     tasks = "ada=(crate_at bolts line1)\nada=(crate_at motors store)"  # 34 and 68.5 m, on a charge for 75

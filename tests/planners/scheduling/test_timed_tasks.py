@@ -102,6 +102,15 @@ def test_a_charger_that_closes_in_an_hour_changes_nothing(more, tmp_path):
     assert timed["makespan"] == plant(tmp_path, "", *more)["makespan"]
 
 
+def test_a_timed_literal_may_set_a_number_but_not_increase_it(tmp_path):
+    record = plant(tmp_path, "(at 1 (= (speed bo) 2))")
+    files = tmp_path / "d.pddl", tmp_path / "p.pddl"
+    files[1].write_text(files[1].read_text().replace("(at 1 (=", "(at 1 (assign"))  # as unified-planning writes it
+    assert json.loads(run("plan", *files, "--json").stdout) == record
+    files[1].write_text(files[1].read_text().replace("(at 1 (assign", "(at 1 (increase"))
+    assert "may set a number" in run("plan", *files, code=34).stderr
+
+
 def test_a_robot_charges_before_the_charger_closes(tmp_path):
     options = "--scenario", PLANT, "--robot", "ada"
     assert (

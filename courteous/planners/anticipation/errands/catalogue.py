@@ -100,8 +100,8 @@ class Errands:
     def _anonymous(self) -> Symmetry:
         """Of the things that the scenario speaks of only through quantifiers, which no coming task can tell apart."""
         layout = self._layout
-        texts = [layout.scenario.text, *{task.goal_text + (task.after_text or "") for task in layout.tasks.all}]
-        named = set(re.findall(r"[^\s()\"',\[\]]+", fold(" ".join(texts))))
+        texts = {task.goal_text + (task.after_text or "") for task in layout.tasks.all}
+        named = layout.scenario.words.union(re.findall(r"[^\s(),]+", fold(" ".join(texts))))
         return Symmetry(layout.grounding, self.subjects.whereabouts.keys() - named, for_any_goal=True)
 
     def _find_refills(self, actions: ActionTable) -> dict[Atom, list[Action]]:

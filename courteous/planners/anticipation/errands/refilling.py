@@ -1,8 +1,7 @@
 """Errands that see to a number, such as a battery's charge: after the task, or before it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from operator import add
 
 from courteous.domains.grounding.grounding import Grounding
 from courteous.domains.grounding.states import Action, Goal, Plan, State, conjoin, derive, plan_cost
@@ -20,30 +19,30 @@ def leads(this_round: Round) -> Iterator[Lead]:
 
 
 def refilled(pool: Pool, errands: Errands, base: Candidate) -> Iterator[Lead]:
+    """With a refill after the task or before it. If the task ends out of reach of one, it is also planned anew."""
     grounding = pool.layout.grounding
     for term, actions in errands.refills(pool.solver.actions).items():
-        for way in _ways_to_a_refill(pool, base, actions):
-            for state, before in refilling(grounding, pool.start, way, actions, grounding.numbers[term]):
-                rest = _route(pool, state, base.goal)
-                if not rest.solved:
-                    continue
-                end = grounding.replay(state, rest.plan)
-                yield Lead(spell(term), plan_cost(before + rest.plan), end, base.goal, partial(add, before, rest.plan))
+        plans: list[Plan] = []
+        for start, plan in ((base.end, base.plan), (pool.start, ())):
+            way = _route(pool, start, refill_goal(actions))
+            if way.solved:
+                for state, detour in refilling(grounding, start, way.plan, actions, grounding.numbers[term]):
+                    rest = _route(pool, state, base.goal)
+                    if rest.solved:
+                        plans.append(plan + detour + rest.plan)
+            elif plan:
+                plans += _with_a_reserve(pool, base.goal, actions)
+        for plan in plans:
+            yield Lead(
+                spell(term), plan_cost(plan), grounding.replay(pool.start, plan), base.goal, partial(tuple, plan)
+            )
 
 
-def _ways_to_a_refill(pool: Pool, base: Candidate, actions: Sequence[Action]) -> Iterator[Plan]:
-    """From the start: one that does the task first, and one that does not.
-
-    If the task's plan ends out of reach of a refill, the first is planned as a whole, with more refills on the way.
-    """
-    onward = _route(pool, base.end, refill_goal(actions))
-    if onward.solved:
-        yield base.plan + onward.plan
-    elif (whole := _route(pool, pool.start, ending_at_a_refill(base.goal, actions))).solved:
-        yield whole.plan
-    direct = _route(pool, pool.start, refill_goal(actions))
-    if direct.solved:
-        yield direct.plan
+def _with_a_reserve(pool: Pool, goal: Goal, actions: Sequence[Action]) -> Iterator[Plan]:
+    grounding = pool.layout.grounding
+    whole = _route(pool, pool.start, ending_at_a_refill(goal, actions))
+    if whole.solved:
+        yield without_last_stretch(grounding, pool.start, whole.plan, partial(grounding.meets, goal))
 
 
 def refill_goal(actions: Sequence[Action]) -> Goal:
@@ -53,6 +52,13 @@ def refill_goal(actions: Sequence[Action]) -> Goal:
 
 def ending_at_a_refill(goal: Goal, actions: Sequence[Action]) -> Goal:
     return Goal(tuple(conjoin(goal.cases, refill_goal(actions).cases)), goal.axioms)
+
+
+def without_last_stretch(grounding: Grounding, start: State, plan: Plan, is_done: Callable[[State], bool]) -> Plan:
+    """Of a plan for `ending_at_a_refill`. What is left ends with the reserve to reach one."""
+    while plan and is_done(grounding.replay(start, plan[:-1])):
+        plan = plan[:-1]
+    return plan
 
 
 def refilling(
