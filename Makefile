@@ -38,5 +38,5 @@ benchmark: setup
 	$(BIN)/python benchmarks/sites.py examples/laboratory
 	$(BIN)/python benchmarks/dispatch.py examples/library examples/laboratory
 	$(BIN)/python benchmarks/speed.py
-	$(BIN)/python benchmarks/commands.py
+	$(BIN)/python benchmarks/commands.py restaurant examples/laboratory
 	$(BIN)/python benchmarks/observations.py restaurant house

@@ -48,7 +48,7 @@ def ratio(path: Path) -> float:
         Path("domain.pddl").write_text(scenario.domain.text)
         for problem in list(problems(scenario, run))[:5]:
             Path("task.pddl").write_text(problem)
-            theirs.append(measure(*DRIVER, "--alias", "lama-first", "domain.pddl", "task.pddl"))
+            theirs.append(measure(*DRIVER, "--alias", "lama-first", "domain.pddl", "task.pddl", may_fail=True))
             assert "Solution found" in theirs[-1].output
     figures = run.summary.planners["courteous"]
     baseline = median(usage.wall for usage in theirs)
@@ -67,7 +67,7 @@ def ratio(path: Path) -> float:
 if __name__ == "__main__":
     if len(sys.argv) != 2 or not (paths := sorted(Path(sys.argv[1]).resolve().glob("*/scenario.toml"))):
         sys.exit(__doc__)
-    measure(COURTEOUS, "check", paths[0])  # compiles the searches, if this is their first use
+    measure(COURTEOUS, "compile")
     print("| world | Fast Downward | ours, a task | mean decision | slowest | memory | saving | ratio |")
     ratios = [ratio(path.parent) for path in paths]
     print(f"ratio: median {median(ratios):.2f}, worst {max(ratios):.2f}")

@@ -19,15 +19,17 @@ class Usage(NamedTuple):
     output: str
 
 
-def measure(*command: object, **environment: str) -> Usage:
+def measure(*command: object, may_fail: bool = False, **environment: str) -> Usage:
     """The peak memory is the child's own: a small launcher keeps it from inheriting ours."""
     launcher = (
         "import os, subprocess, sys, time; began = time.perf_counter(); child = subprocess.Popen(sys.argv[1:]); "
-        "use = os.wait4(child.pid, 0)[2]; "
-        "print(time.perf_counter() - began, use.ru_utime + use.ru_stime, use.ru_maxrss // 1024)"
+        "_, status, use = os.wait4(child.pid, 0); "
+        "print(time.perf_counter() - began, use.ru_utime + use.ru_stime, use.ru_maxrss // 1024); sys.exit(bool(status))"
     )
     arguments = [sys.executable, "-c", launcher, *map(str, command)]
-    done = subprocess.run(arguments, env=os.environ | environment, capture_output=True, text=True, check=True)
+    done = subprocess.run(arguments, env=os.environ | environment, capture_output=True, text=True, check=False)
+    if done.returncode and not may_fail:
+        raise RuntimeError(f"{command} failed:\n{done.stderr}")
     *lines, last = done.stdout.splitlines()
     wall, cpu, megabytes = last.split()
     return Usage(float(wall), float(cpu), int(megabytes), "\n".join(lines))

@@ -60,7 +60,7 @@ def labels() -> None:
         problem = write_problem(layout.grounding, "solve", state, [task.goal_text, layout.scenario.file.every_goal])
         Path("solve.pddl").write_text(problem)
         search = BISTRO / "domain.pddl", "solve.pddl", "--search", "astar(ff())"
-        usage = measure(*DRIVER, "--overall-time-limit", f"{CAP}s", *search)
+        usage = measure(*DRIVER, "--overall-time-limit", f"{CAP}s", *search, may_fail=True)
         driver.append(usage)
         ours = Chooser(layout, 0).solvers[task.robot].solve(state, task.goal, Effort.PROVE, Budget())
         theirs = re.search(r"Plan cost: (\d+)", usage.output)

@@ -4,7 +4,8 @@ A branch is a job, a robot for it, a case of its goal, and its plan with or with
 join the batch before it. The search gets far more work while jobs are left out, undone or late than for the makespan.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from operator import attrgetter
 
 from courteous.planners.budget import Budget, Effort
@@ -14,8 +15,10 @@ from courteous.planners.scheduling.config import ALLOCATION
 
 
 class BranchAndBound:
-    def __init__(self, builder: AgendaBuilder, budget: Budget) -> None:
+    def __init__(self, builder: AgendaBuilder, robots: Sequence[Iterable[str]], budget: Budget) -> None:
+        """`robots` has those that are tried for each job."""
         self._builder = builder
+        self._robots = robots
         self._workload = builder.workload
         self._budget = budget
         self._jobs = range(len(builder.workload.jobs))
@@ -24,6 +27,11 @@ class BranchAndBound:
         """Better and better ones, depth first."""
         builder = self._builder
         least_losses = builder.goal_mutexes.least_losses(self._jobs) if best.rank[:2] > (0, 0) else 0
+
+        def is_hopeless(agenda: Agenda) -> bool:
+            bound = Rank(0, least_losses, self._least_lateness(agenda), 0, agenda.rank.makespan)
+            return bound[:5] >= best.rank[:5]
+
         first_entry = builder.entries
         first_work = self._budget.work
         stack = [builder.opened(self._workload.robots)]
@@ -37,8 +45,7 @@ class BranchAndBound:
                 return
 
             agenda = stack.pop()
-            bound = Rank(0, least_losses, self._least_lateness(agenda), 0, agenda.rank.makespan)
-            if bound[:5] >= best.rank[:5]:
+            if is_hopeless(agenda):
                 continue
             timing = frozenset((slot.start, slot.option.task, slot.option.plan) for slot in agenda.timetable.slots)
             if timing in seen:
@@ -50,7 +57,7 @@ class BranchAndBound:
             if agenda.rank < best.rank:
                 best = agenda
                 yield best
-            stack += sorted(self._branches(agenda), key=attrgetter("rank"), reverse=True)
+            stack += sorted(self._branches(agenda, is_hopeless), key=attrgetter("rank"), reverse=True)
 
     def _least_lateness(self, agenda: Agenda) -> int:
         """No job is done before a robot for it is free."""
@@ -61,13 +68,11 @@ class BranchAndBound:
                 lateness += due.weight * max(0, free - due.deadline)
         return lateness
 
-    def _branches(self, agenda: Agenda) -> Iterator[Agenda]:
+    def _branches(self, agenda: Agenda, is_hopeless: Callable[[Agenda], bool]) -> Iterator[Agenda]:
         left = [job for job in self._jobs if job not in agenda.jobs]
         for job in self._workload.next_jobs(left):
-            for robot in self._workload.jobs[job]:
-                for assignment in self._ways_to_do(agenda, Assignment(job, robot)):
-                    if entered := self._builder.entered(agenda, assignment, assignment.plan or ()):
-                        yield entered
+            for robot in self._robots[job]:
+                yield from self._ways_to_do(agenda, Assignment(job, robot), is_hopeless)
             if batched := self._in_the_last_batch(agenda, job):
                 yield batched
 
@@ -79,12 +84,11 @@ class BranchAndBound:
         added = Assignment(job, batch[0].robot, is_batched=True)
         return self._builder.with_batch(before, (*batch, added), Effort.LABEL, self._budget)
 
-    def _ways_to_do(self, agenda: Agenda, pair: Assignment) -> list[Assignment]:
-        """Each has its plan."""
+    def _ways_to_do(self, agenda: Agenda, pair: Assignment, is_hopeless: Callable[[Agenda], bool]) -> Iterator[Agenda]:
         planner = self._builder.planner
-        cases = planner.nearest_cases(pair, agenda.state)
+        entered = cache(lambda plan: self._builder.entered(agenda, pair._replace(plan=plan), plan))
         plans = []
-        for case in cases:
+        for case in planner.nearest_cases(pair, agenda.state):
             assignment = pair._replace(case=case)
             goal = planner.goal(assignment)
             plan = planner.keeping(agenda.state, assignment, goal, agenda.kept, Effort.LABEL, self._budget)
@@ -92,6 +96,9 @@ class BranchAndBound:
                 plan = planner.keeping(agenda.state, assignment, goal, {}, Effort.LABEL, self._budget)
             if plan is None:
                 continue
+            direct = entered(plan)
+            if direct and not self._builder.layout.problem.events and is_hopeless(direct):
+                continue  # with a detour, it would end later still
             plans.append(planner.in_time(agenda, assignment, plan, Effort.LABEL, self._budget))
             plans += planner.detours(agenda, assignment, pair.robot, plan, len(plan), Effort.LABEL, self._budget)
-        return [pair._replace(plan=plan) for plan in dict.fromkeys(plans) if plan is not None]
+        return filter(None, (entered(plan) for plan in dict.fromkeys(plans) if plan is not None))

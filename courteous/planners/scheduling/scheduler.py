@@ -152,7 +152,8 @@ class Scheduler:
         if len(self._workload.jobs) > ALLOCATION.few_jobs:
             return
         best = self._best
-        self._keep(BranchAndBound(self._builder, budget).improved(best))
+        robots = self._workload.jobs if best.rank.left_out else self._list_scheduler.able
+        self._keep(BranchAndBound(self._builder, robots, budget).improved(best))
         if self._best is not best:
             self._settle(self._best, budget)
             _note(budget, "branch and bound", self._best)
