@@ -1,6 +1,6 @@
 """Finds what is probably wrong with a scenario, although it can be read."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from courteous.planners.search.transforms.strips import NotStripsError
 from courteous.planners.search.views import Analysis
 from courteous.planners.settings import SolverSettings
 
+_BATCH = 64  # tasks that are searched in one call. Progress is shown between calls
 _MOST_IDLE_STATES = 100  # that `after` leads to. A counter would go on for ever
 
 
@@ -37,8 +38,10 @@ def check_layout(
     for robot in layout.robots:
         start = layout.dynamics.begin(robot, layout.start)
         solvers[robot].warm_up(start)
-        for task in layout.tasks[robot]:
-            yield from _unsolved(layout, solvers[robot], start, task, Budget(settings.time_limit))
+        tasks = layout.tasks[robot]
+        for task, is_easy in zip(tasks, _are_easy(solvers[robot], start, tasks), strict=True):
+            if not is_easy:
+                yield from _unsolved(layout, solvers[robot], start, task, Budget(settings.time_limit))
             advance()
     for robot, key, example in breaches(layout, solvers):
         yield Finding(robot, f"{key} breaks an invariant of the domain: {example}")
@@ -62,9 +65,14 @@ def _idle_robots(layout: Layout) -> Iterator[Finding]:
             yield Finding(robot, "has no tasks: it can do none of the shared ones")
 
 
+def _are_easy(solver: Solver, start: State, tasks: Sequence[Task]) -> Iterator[bool]:
+    """For each task, whether a quick search finds a plan."""
+    for first in range(0, len(tasks), _BATCH):
+        goals = [task.goal for task in tasks[first : first + _BATCH]]
+        yield from solver.have_quick_plans(start, goals) if solver.in_process else [False] * len(goals)
+
+
 def _unsolved(layout: Layout, solver: Solver, start: State, task: Task, budget: Budget) -> Iterator[Finding]:
-    if solver.in_process and solver.has_quick_plan(start, task.goal):
-        return
     outcome = solver.cost(start, task.goal, Effort.RANK, budget)
     if not outcome.solved:
         outcome = solver.cost(start, task.goal, Effort.PROVE, budget, outcome)

@@ -1,6 +1,6 @@
 """Plans for one robot in one layout, from any state to any goal."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from courteous.domains.grounding.actions import ActionTable
 from courteous.domains.grounding.states import Condition, Goal, State
@@ -80,10 +80,10 @@ class Solver:
         [outcome] = searcher.plans(state, goals, ESTIMATE, budget or Budget())
         return verified(outcome, self._layout.grounding, state, goal)
 
-    def has_quick_plan(self, state: State, goal: Goal) -> bool:
-        """Like `first_plan`, without the replay."""
-        searcher, goals = self.views.searcher(state, [goal])
-        return searcher.plans(state, goals, ESTIMATE, Budget())[0].solved
+    def have_quick_plans(self, state: State, goals: Sequence[Goal]) -> list[bool]:
+        """Like `first_plan` for each, in one call and without the replay."""
+        searcher, own_goals = self.views.searcher(state, goals)
+        return [outcome.solved for outcome in searcher.plans(state, own_goals, ESTIMATE, Budget())]
 
     def prepare_views(self, state: State) -> None:
         """Builds those for states like this one."""
