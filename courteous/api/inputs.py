@@ -25,13 +25,14 @@ class Texts(NamedTuple):
 
 def texts_of(domain: Pddl, problem: Pddl) -> Texts:
     """Either may be None if the other is a problem of unified-planning."""
-    if problem is None or domain is None:
-        whole = domain if problem is None else problem
-        if not is_unified(whole):
-            raise InputError("give a domain and a problem, or one problem of unified-planning")
-        _check_epsilon(whole)
-        return Texts(*_unified_sources(whole), bars_undefined=True)
-    return Texts(domain_source(domain), problem_source(problem), bars_undefined=is_unified(problem))
+    task = domain if problem is None else problem
+    if is_unified(task):
+        _check_epsilon(task)
+    if problem is not None and domain is not None:
+        return Texts(domain_source(domain), problem_source(problem), bars_undefined=is_unified(problem))
+    if not is_unified(task):
+        raise InputError("give a domain and a problem, or one problem of unified-planning")
+    return Texts(*_unified_sources(task), bars_undefined=True)
 
 
 def domain_source(domain: Pddl) -> Source:
@@ -42,14 +43,10 @@ def problem_source(problem: Pddl) -> Source:
     return _unified_sources(problem)[1] if is_unified(problem) else _source(problem, "Problem")
 
 
-def _is_object(given: Pddl) -> bool:
-    return not isinstance(given, str | os.PathLike)
-
-
 def _source(given: Pddl, kind: str) -> Source:
     if isinstance(given, str) and "(define" in given.lower():
         raise InputError(f"the {kind.lower()} must be the path of a file, not its text")
-    if not _is_object(given):
+    if isinstance(given, str | os.PathLike):
         return Source.read(Path(given))
     from pddl import core
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from courteous.domains.pddl.atoms import READING, is_reading, spell, symbol, unspell
-from courteous.domains.pddl.syntax import fold
+from courteous.domains.pddl.syntax import words_in
 from courteous.domains.scenarios.layout import Layout
 from courteous.domains.scenarios.scenario import Scenario
 
@@ -49,9 +49,9 @@ class Scene(NamedTuple):
         return is_declared and all(name in self.objects for name in names)
 
 
-def _words(scenario: Scenario, robot: str) -> set[str]:
+def _words(scenario: Scenario, robot: str) -> frozenset[str]:
     entries = scenario.entries(robot)
     texts = [scenario.file.robots[robot].given or "", *(task.goal for task in entries)]
     texts += [row.goal.text for row in (scenario.log.tasks if scenario.log and not entries else ())]
     texts += [" ".join(names) for task in entries for names in task.each.values() if isinstance(names, list)]
-    return set(re.findall(r"[^\s()]+", fold(" ".join(texts))))
+    return words_in(*texts)

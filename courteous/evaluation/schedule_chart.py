@@ -1,7 +1,8 @@
 """The Gantt chart of a schedule: a row for each robot, a colour and a number for each task, and the deadlines."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 
 from matplotlib.artist import Artist
@@ -89,7 +90,8 @@ def _draw_row(axes: Axes, level: int, bars: Sequence[Bar], errands: set[Bar], un
 
 
 def _draw_deadlines(axes: Axes, team: TeamSchedule, spans: Mapping[int, Span], rows: list[str], until: float) -> None:
-    """Above the robot's row, and tied to the task's end. One that lies beyond the chart stands at its edge."""
+    """Above the robot's row, and tied to the task's end. One that lies beyond the chart is an arrow at its edge."""
+    marks: defaultdict[float, list[tuple[float, int]]] = defaultdict(list)
     for job, span in spans.items():
         due = team.workload.terms[job].due
         if due is None:
@@ -99,9 +101,27 @@ def _draw_deadlines(axes: Axes, team: TeamSchedule, spans: Mapping[int, Span], r
         colour = LATE if span.late else _INK
         marker = "v" if deadline < until else ">"
         axes.plot([deadline], [level], marker, color=colour, markersize=4, clip_on=False)
-        axes.text(deadline, level - 0.05, str(job + 1), ha="center", va="bottom", fontsize=6, color=colour)
+        if deadline < until:
+            marks[level].append((deadline, job))
         if span.late:
             axes.plot([deadline, span.end / TICKS], [level, level], color=LATE, linewidth=1)
+
+    for level, own in marks.items():
+        for time, label in _labels(own, letter=0.6 * LETTER_WIDTH * until):
+            axes.text(time, level - 0.05, label, ha="center", va="bottom", fontsize=6, color=_INK)
+
+
+def _labels(marks: Iterable[tuple[float, int]], letter: float) -> list[tuple[float, str]]:
+    """The numbers of tasks at their times. Those that would run into each other share a label."""
+    labels: list[tuple[float, str]] = []
+    for time, job in sorted(marks):
+        label = str(job + 1)
+        while labels and time - labels[-1][0] < letter * (len(labels[-1][1] + label) / 2 + 1):
+            earlier_time, earlier = labels.pop()
+            time = (earlier_time + time) / 2
+            label = f"{earlier}, {label}"
+        labels.append((time, label))
+    return labels
 
 
 def _keys(team: TeamSchedule, spans: Mapping[int, Span], has_errands: bool) -> Iterator[tuple[str, Artist]]:

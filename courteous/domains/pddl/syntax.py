@@ -130,6 +130,12 @@ def _nested_lists(source: Source) -> Group:
     return top
 
 
+def words_in(*texts: str | None) -> frozenset[str]:
+    """As the reader would see them, so with no comments."""
+    lines = (line for text in texts for line in fold(text or "").split("\n"))
+    return frozenset(token for line in lines for token in _tokens(line)) - {"(", ")"}
+
+
 def _tokens(line: str) -> list[str]:
     code, _, _comment = line.partition(";")
     return _WORD.findall(_COMMA.sub(" ", code))

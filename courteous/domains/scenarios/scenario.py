@@ -10,7 +10,7 @@ from typing import Literal
 from courteous.domains.pddl.formulas import NUMBER
 from courteous.domains.pddl.model import Problem
 from courteous.domains.pddl.reader import read_problem
-from courteous.domains.pddl.syntax import Source, fold, parse, show
+from courteous.domains.pddl.syntax import Source, fold, parse, show, words_in
 from courteous.domains.scenarios.logs import Log, LoggedTask, read_log
 from courteous.domains.scenarios.schema import Key, ScenarioFile, TaskEntry, fault_at, line_of, read_scenario_file
 from courteous.domains.worlds import SEEDS, WORLDS, layout_text
@@ -105,7 +105,7 @@ class Scenario:
                 texts += [values] if isinstance(values, str) else values
         if self.log:
             texts += {row.goal.text for row in self.log.tasks}
-        return frozenset(word for text in texts for word in _plain(text).split())
+        return words_in(*texts)
 
     def layout_names(self, split: Split) -> list[str]:
         listed = {"validation": self.file.validation_problem, "test": self.file.test_problem}

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from courteous.domains.grounding.relations import MAX_GROUND_SIZE
 from courteous.domains.pddl.formulas import read_effect, read_filter
 from courteous.domains.pddl.model import Change, Formula, Problem, symbols_read
-from courteous.domains.pddl.syntax import Source, fold
+from courteous.domains.pddl.syntax import Source, fold, words_in
 from courteous.domains.scenarios.scenario import Scenario
 from courteous.domains.scenarios.schema import Key, TaskEntry
 from courteous.system.errors import suggestion
@@ -89,7 +89,7 @@ class TaskLists:
 
     def _names_what_is_gone(self, *sources: Source) -> bool:
         gone = self._vocabulary.gone
-        return bool(gone) and any(gone.intersection(re.findall(r"[^\s()]+", fold(each.text))) for each in sources)
+        return bool(gone) and not gone.isdisjoint(words_in(*(each.text for each in sources)))
 
     def check_filters(self, changeable: Collection[str]) -> None:
         for key, name in self._filtered_by:

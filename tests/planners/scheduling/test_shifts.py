@@ -199,6 +199,11 @@ def test_people_get_their_own_actions_and_a_chart_with_names_and_deadlines(tmp_p
     assert {"1  (at pump2 bed2)", "2  (not (soiled pump1))", "deadline", "missed deadline, to the task's end"} <= texts
 
 
+def test_deadlines_that_fall_together_share_a_label(tmp_path):
+    shift(WARD, tmp_path, "robot,goal,deadline\naide,(at pump2 bed2),5\naide,(at pump1 bed2),5", "--planner", "myopic")
+    assert "1, 2" in ElementTree.parse(tmp_path / "out" / "gantt.svg").getroot().itertext()
+
+
 def test_a_goal_that_held_by_chance_is_reached_again_by_a_robot_that_can(tmp_path):
     world = variant(LIBRARY, tmp_path, problem=("(at atlas stacks)", "(at atlas desk1)"))
     goals = ["(exists (?b - book) (at ?b desk1))", "(at atlas stacks)", *["(not (used laptop1))"] * 7]

@@ -1,6 +1,5 @@
 """The errands that a layout allows, each as one literal that a plan could bring about for good."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -19,7 +18,7 @@ from courteous.domains.grounding.states import (
     union,
 )
 from courteous.domains.pddl.atoms import Atom
-from courteous.domains.pddl.syntax import fold
+from courteous.domains.pddl.syntax import words_in
 from courteous.domains.scenarios.layout import Layout
 from courteous.planners.anticipation.candidates import Pool
 from courteous.planners.anticipation.errands.refills import refills
@@ -100,8 +99,8 @@ class Errands:
     def _anonymous(self) -> Symmetry:
         """Of the things that the scenario speaks of only through quantifiers, which no coming task can tell apart."""
         layout = self._layout
-        texts = {task.goal_text + (task.after_text or "") for task in layout.tasks.all}
-        named = layout.scenario.words.union(re.findall(r"[^\s(),]+", fold(" ".join(texts))))
+        texts = {text for task in layout.tasks.all for text in (task.goal_text, task.after_text)}
+        named = layout.scenario.words | words_in(*texts)
         return Symmetry(layout.grounding, self.subjects.whereabouts.keys() - named, for_any_goal=True)
 
     def _find_refills(self, actions: ActionTable) -> dict[Atom, list[Action]]:
