@@ -1,4 +1,4 @@
-"""Plans for a problem's own start and goal, with no scenario. A small classical one loads no compiled code."""
+"""Plans for a problem's own start and goal, with no scenario. An easy classical one loads no compiled code."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -40,21 +40,31 @@ def solve_bare(task: GroundTask, settings: SolverSettings, budget: Budget) -> Ou
 
 
 def _ever_better(task: GroundTask, settings: SolverSettings, budget: Budget) -> Iterator[Outcome]:
+    """The searches in process take longer to load than a small task takes outside, but are quicker after that."""
     grounding, actions, start, goal, _ = task
     is_numeric = has_numbers(actions, grounding.strata, goal)
     engine = settings.engine()
-    is_large = len(actions) > PORTFOLIO.few_actions and settings.name == "auto"
+    is_auto = settings.name == "auto"
+    is_large = is_auto and len(actions) > PORTFOLIO.few_actions
+    is_small_and_classical = is_auto and not is_large and not is_numeric
+
+    def outside(effort: Effort, best: Outcome) -> Outcome:
+        if engine is None or best.proven or (is_large and is_numeric):
+            return best
+        found = solve_whole(task, engine, effort, budget, best.cost)
+        return best.improved_by(verified(found, grounding, start, goal))
 
     solver = None
     best = Outcome(Status.GAVE_UP)
-    if is_large or engine is None:
+    if is_small_and_classical:
+        best = outside(Effort.RANK, best)
+        yield best
+    if not best.proven and (is_small_and_classical or is_large or engine is None):
         solver = _in_process(grounding, settings, budget)
-        best = solver.solve(start, goal, Effort.IMPROVE, budget)
+        best = best.improved_by(solver.solve(start, goal, Effort.IMPROVE, budget))
         yield best
-    if engine and not best.proven and not (is_large and is_numeric):
-        found = solve_whole(task, engine, Effort.PROVE, budget, best.cost)
-        best = best.improved_by(verified(found, grounding, start, goal))
-        yield best
+    best = outside(Effort.PROVE, best)
+    yield best
     if not best.proven and (is_numeric or solver):
         solver = solver or _in_process(grounding, settings, budget)
         yield solver.solve(start, goal, Effort.PROVE, budget, best)
