@@ -48,7 +48,7 @@ def ratio(path: Path) -> float:
         Path("domain.pddl").write_text(scenario.domain.text)
         for problem in list(problems(scenario, run))[:5]:
             Path("task.pddl").write_text(problem)
-            theirs.append(measure(*DRIVER, "--alias", "lama-first", "domain.pddl", "task.pddl", may_fail=True))
+            theirs.append(measure(*DRIVER, "--alias", "lama-first", "domain.pddl", "task.pddl"))
             assert "Solution found" in theirs[-1].output
     figures = run.summary.planners["courteous"]
     baseline = median(usage.wall for usage in theirs)

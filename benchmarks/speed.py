@@ -33,7 +33,7 @@ CAP = 8
 
 def label(scenario: object, folder: str, states: int, jobs: int = 1, **environment: str) -> Usage:
     usage = measure(COURTEOUS, "data", scenario, "--out", folder, "--states", states, "--jobs", jobs, **environment)
-    assert f": {states} states" in usage.output
+    assert {len(Dataset.read(each).records) for each in Path(folder).glob("[!.]*")} == {states}
     return usage
 
 
