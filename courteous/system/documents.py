@@ -84,7 +84,8 @@ def check_claim(folder: Path, kind: str, settings: Mapping[str, Any]) -> bool:
     wanted = json.loads(json.dumps(settings))
     if differing := [key for key in stored | wanted if stored.get(key) != wanted.get(key)]:
         key = differing[0]
-        there, here = str(stored.get(key)), str(wanted.get(key))
+        there = str(stored.get(key))
+        here = str(wanted.get(key))
         values = f" ({key} is {there} there and {here} here)" if len(there + here) <= _READABLE else ""
         raise InputError(
             f"{folder} holds another {kind}, which differs in {', '.join(differing)}{values}; choose another folder"

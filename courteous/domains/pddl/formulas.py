@@ -39,7 +39,7 @@ Signature = tuple[frozenset[str], ...]  # the types that each argument may have
 
 NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?")
 _OPPOSITES = {"<": ">=", "<=": ">", "=": "/=", ">=": "<", ">": "<="}
-_UPDATES = {"assign": "=", "increase": "+", "decrease": "-", "scale-up": "*", "scale-down": "/"}
+UPDATES = {"assign": "=", "increase": "+", "decrease": "-", "scale-up": "*", "scale-down": "/"}
 _UNSUPPORTED = {
     "oneof": "uncertain facts and effects",
     "unknown": "unknown facts and sensing",
@@ -254,9 +254,9 @@ class FormulaReader:
     def _simple_effect(self, node: Group, scope: Scope) -> Literal:
         """A numeric effect, a delete effect or an add effect."""
         head = node.head
-        if head in _UPDATES and head not in self.vocabulary.predicates:
+        if head in UPDATES and head not in self.vocabulary.predicates:
             _, target, amount = group(node, f"({head} (FUNCTION) AMOUNT)", 3)
-            return update(_UPDATES[head], self.function(target, scope), self.amount(amount, scope), scope.values())
+            return update(UPDATES[head], self.function(target, scope), self.amount(amount, scope), scope.values())
         if head == "not":
             _, deleted = group(node, "(not ATOM)", 2)
             return Literal(self.basic_atom(deleted, scope), positive=False)

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from courteous.domains.pddl.atoms import Atom
 from courteous.domains.pddl.durative import DurativeReader
-from courteous.domains.pddl.formulas import FormulaReader, Signature, number, typed_list, update
+from courteous.domains.pddl.formulas import UPDATES, FormulaReader, Signature, number, typed_list, update
 from courteous.domains.pddl.happenings import commuting
 from courteous.domains.pddl.metrics import TOTAL_COST, Metric
 from courteous.domains.pddl.model import (
@@ -379,10 +379,10 @@ def _timed_literals(facts: Sequence[Group], reader: FormulaReader) -> list[Timed
         if time is None or time < 0:
             raise expected(written, "a time that is 0 or later")
         fact = group(node, "a fact in parentheses")
-        if fact.head in ("increase", "decrease", "scale-up", "scale-down"):
-            raise fault(fact, f"a timed literal may set a number with =, but not {fact.head} it", UnsupportedError)
         if fact.head in ("=", "assign"):
             _add_value(fact, reader, numbers[time])
+        elif fact.head in UPDATES:
+            raise fault(fact, f"a timed literal may set a number with =, but not {fact.head} it", UnsupportedError)
         else:
             _add_literal(fact, reader, truth[time])
 

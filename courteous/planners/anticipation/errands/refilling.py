@@ -19,23 +19,25 @@ def leads(this_round: Round) -> Iterator[Lead]:
 
 
 def refilled(pool: Pool, errands: Errands, base: Candidate) -> Iterator[Lead]:
-    """With a refill after the task or before it. If the task ends out of reach of one, it is also planned anew."""
     grounding = pool.layout.grounding
     for term, actions in errands.refills(pool.solver.actions).items():
-        plans: list[Plan] = []
-        for start, plan in ((base.end, base.plan), (pool.start, ())):
-            way = _route(pool, start, refill_goal(actions))
-            if way.solved:
-                for state, detour in refilling(grounding, start, way.plan, actions, grounding.numbers[term]):
-                    rest = _route(pool, state, base.goal)
-                    if rest.solved:
-                        plans.append(plan + detour + rest.plan)
-            elif plan:
-                plans += _with_a_reserve(pool, base.goal, actions)
-        for plan in plans:
-            yield Lead(
-                spell(term), plan_cost(plan), grounding.replay(pool.start, plan), base.goal, partial(tuple, plan)
-            )
+        for plan in _plans_with_a_refill(pool, base, actions, grounding.numbers[term]):
+            end = grounding.replay(pool.start, plan)
+            yield Lead(spell(term), plan_cost(plan), end, base.goal, partial(tuple, plan))
+
+
+def _plans_with_a_refill(pool: Pool, base: Candidate, actions: Sequence[Action], number: int) -> Iterator[Plan]:
+    """After the task or before it. If the task ends out of reach of a refill, it is also planned anew."""
+    for start, done in ((base.end, base.plan), (pool.start, ())):
+        way = _route(pool, start, refill_goal(actions))
+        if not way.solved:
+            if done:
+                yield from _with_a_reserve(pool, base.goal, actions)
+            continue
+        for state, detour in refilling(pool.layout.grounding, start, way.plan, actions, number):
+            rest = _route(pool, state, base.goal)
+            if rest.solved:
+                yield done + detour + rest.plan
 
 
 def _with_a_reserve(pool: Pool, goal: Goal, actions: Sequence[Action]) -> Iterator[Plan]:
